@@ -5,7 +5,7 @@ import json
 import polars as pl
 
 from benchmarks.results import pass_fail
-from tealeaves.files.archives import Archive
+from tealeaves.io.archives import Archive
 
 TIME = "2025-01-01T00-00-00.000000"
 TEXT = "The train covers 80 miles a day,\nso in two days it covers 160. " * 8

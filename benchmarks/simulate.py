@@ -1,10 +1,14 @@
 """Simulations with a known truth, shared by the calibration job and the tests."""
 
+from functools import partial
+
 import numpy as np
 
-from tealeaves.stats.comparison import compare_all
+from tealeaves.stats import comparison
 from tealeaves.stats.runs import RunNoise
 from tealeaves.stats.split import Cells
+
+compare_all = partial(comparison.compare_all, alpha=0.05)
 
 # Questions in each repository of SWE-bench Verified.
 SWE_BENCH = (231, 75, 44, 34, 32, 22, 22, 19, 10, 8, 2, 1)

@@ -7,7 +7,7 @@ from functools import cache
 import polars as pl
 
 from benchmarks.timing import DATA, generated
-from tealeaves.files.streams import read_text
+from tealeaves.io.streams import read_text
 
 WIKIPEDIA = DATA / "topics" / "wikipedia"
 TOPICS = DATA / "topics" / "benchmark-topics.txt"

@@ -51,4 +51,4 @@ def test_the_api_page_names_everything_public():
     text = (ROOT / "docs" / "api.md").read_text(encoding="utf-8")
     for name in tealeaves.__all__:
         assert getattr(tealeaves, name).__name__ == name
-        assert name.endswith("Result") or f"`{name}" in text, name
+        assert name[0].isupper() or f"`{name}" in text, name

@@ -7,20 +7,21 @@ from benchmarks.topics import WIKIPEDIA, articles, rated_sets
 from tealeaves import coherence
 from tealeaves.corpus.sources import open_corpus
 from tealeaves.corpus.tokenizers import choose_tokenizer
+from tealeaves.options import completed
 from tealeaves.topics.evidence import Needs, Reference
 from tealeaves.topics.lists import Topic
-from tealeaves.topics.measures.table import Settings, measure_table
+from tealeaves.topics.measures.table import MeasureOptions, measure_table
 from tealeaves.topics.terms import Terms
 
 RIDGE = 0.05
 
 
 def ingredients(topics, corpus):
-    blend, needs = measure_table(Settings())["blend"].scorer, Needs()
+    blend, needs = measure_table(completed(MeasureOptions, {}))["blend"].scorer, Needs()
     tokenizer = choose_tokenizer("words", tokenised=False)
     terms = Terms.of([Topic("", "", tuple(words)) for words in topics], tokenizer, 10)
     blend.ask(terms, needs)
-    evidence = Reference(open_corpus(corpus), tokenizer, None).gather(terms, needs)
+    evidence = Reference(open_corpus(corpus), tokenizer).gather(terms, needs)
     return {name: values[0] for name, values in blend.ingredients(terms, evidence).items()}
 
 

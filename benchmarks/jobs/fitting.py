@@ -102,7 +102,7 @@ def held_out(texts, training, topics):
 
 def read(texts):
     corpus = open_corpus(texts)
-    return read_documents(corpus, corpus.tokenizer(None, "english"), 1)
+    return read_documents(corpus, corpus.tokenizer(None, "english"))
 
 
 def run(documents=1000, iterations=500):

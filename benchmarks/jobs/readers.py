@@ -8,7 +8,12 @@ from benchmarks import logs
 from benchmarks.results import results_file
 from benchmarks.timing import generated, header, python, side_by_side
 
-OURS = "import sys; from tealeaves.scores.read import read_rows; read_rows(sys.argv[1:], {})"
+OURS = """
+import sys
+from tealeaves.evals.read.sources import ReadOptions, read_rows
+from tealeaves.options import completed
+read_rows(sys.argv[1:], completed(ReadOptions, {}))
+"""
 
 # Both sides import what any analysis needs, so that a small file does not only time imports.
 START = """
@@ -29,7 +34,7 @@ ARCHIVE = (
     "msgspec",
     """
 import msgspec
-from tealeaves.files.archives import Archive
+from tealeaves.io.archives import Archive
 with Archive(files[0]) as archive:
     for member in archive.namelist():
         msgspec.json.decode(archive.read(member))

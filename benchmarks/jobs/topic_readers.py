@@ -10,10 +10,10 @@ from functools import partial
 import polars as pl
 
 from benchmarks.timing import DATA, generated, header, python, side_by_side
-from tealeaves.files.streams import zstd
+from tealeaves.io.streams import zstd
 
 START = "import sys, numpy, polars as pl; path = sys.argv[1]\n"
-READ_TOPICS = "from tealeaves.topics.readers import read_topics; read_topics(path, words=20)"
+READ_TOPICS = "from tealeaves.topics.read import read_topics; read_topics(path, words=20)"
 READ_CORPUS = """
 from tealeaves.corpus.sources import open_corpus
 for piece in open_corpus(path).pieces(1):

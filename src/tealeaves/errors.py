@@ -1,48 +1,47 @@
-"""The one error that bad input raises, and helpers that word it."""
+"""The errors that bad input raises."""
 
-from collections.abc import Collection, Iterable
+from collections.abc import Iterable
 from importlib import import_module
-from itertools import islice
 from types import ModuleType
-from typing import SupportsInt
+
+from tealeaves.messages import SPELLING, listed
 
 
 class InputError(ValueError):
-    """Input that cannot be used. The message is one line: where, the cause and the remedy."""
+    """Input that cannot be used. The message is one line: where, the cause and the remedy.
+
+    Attributes:
+        source: The file or argument at fault.
+        cause: What is wrong with it.
+        remedy: What to do.
+    """
 
     def __init__(self, source: object, cause: str, remedy: str) -> None:
         super().__init__(str(source), cause, remedy)
+        self.source, self.cause, self.remedy = str(source), cause, remedy
 
     def __str__(self) -> str:
-        source, cause, remedy = self.args
-        return " ".join(f"{source}: {cause}. {remedy}.".splitlines())
+        return " ".join(f"{self.source}: {self.cause}. {self.remedy}.".splitlines())
 
 
-def some(names: Collection[object], most: int = 5) -> str:
-    """List the first few names for a message, and count the rest."""
-    shown = ", ".join(str(name) for name in islice(names, most))
-    return shown if len(names) <= most else f"{shown} and {len(names) - most:,} more"
+class OptionError(InputError):
+    """An option's value cannot be used.
+
+    Attributes:
+        parameter: The name of the keyword argument.
+    """
+
+    def __init__(self, parameter: str, cause: str, remedy: str) -> None:
+        super().__init__(parameter, cause, remedy)
+        self.parameter, self.source = parameter, SPELLING.get()(parameter, None)
 
 
-def plural(count: SupportsInt, noun: str) -> str:
-    return f"{int(count):,} {noun}{'' if count == 1 else 's'}"
-
-
-def check_choice(option: str, value: object, choices: Iterable[str]) -> None:
+def check_choice(parameter: str, value: object, choices: Iterable[str]) -> None:
     choices = list(choices)
     if value not in choices:
-        raise InputError(option, f"{value!r} is not known", f"Choose from {some(choices, 40)}")
-
-
-def check_probability(option: str, value: float) -> None:
-    if not 0 < value < 1:
-        raise InputError(option, f"{value} is out of range", "Give a number between 0 and 1")
-
-
-def check_count(option: str, count: float | None, least: int, most: float) -> None:
-    if count is not None and not (least <= count <= most and count == int(count)):
-        remedy = f"Give a whole number from {least} to {most:,.0f}"
-        raise InputError(option, f"{count:,} is out of range", remedy)
+        raise OptionError(
+            parameter, f"{value!r} is not known", f"Choose from {listed(choices, 40)}"
+        )
 
 
 def import_extra(module: str, extra: str) -> ModuleType:

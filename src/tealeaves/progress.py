@@ -1,6 +1,5 @@
 """A progress bar on stderr that appears only when work turns out to be long."""
 
-import signal
 import sys
 import threading
 import time
@@ -42,9 +41,6 @@ class Progress:
         return bar
 
     def __enter__(self) -> Self:
-        if sys.platform != "win32":
-            # Long work must be stoppable, and importing Polars makes waits carry on through Ctrl-C.
-            signal.siginterrupt(signal.SIGINT, True)
         return self
 
     def __exit__(self, *_: object) -> None:

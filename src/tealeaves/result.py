@@ -1,16 +1,17 @@
 """What every analysis returns."""
 
 import json
-import os
-from dataclasses import dataclass, fields
+from collections.abc import Mapping
+from dataclasses import dataclass, field, fields
 from functools import cached_property
-from pathlib import Path
 from typing import TYPE_CHECKING, Any, ClassVar
 
 import numpy as np
 import polars as pl
 
 from tealeaves.errors import check_choice
+from tealeaves.io.paths import PathLike, as_path
+from tealeaves.signature import Signature
 
 if TYPE_CHECKING:
     from tealeaves.report.figure import Figure
@@ -25,10 +26,19 @@ class Result:
     view: ClassVar[str]
     """The module in `report.views` that presents this kind of result."""
     notes: tuple[str, ...] = ()
+    options: Mapping[str, Any] = field(default_factory=dict)
+    """The keyword arguments that it was made with, defaults included."""
+    signatures: tuple[Signature, ...] = ()
+    """What its scores depend on."""
+
+    @property
+    def passed(self) -> bool | None:
+        """Whether a requirement was met; None if nothing was required."""
+        return None
 
     @property
     def tables(self) -> dict[str, pl.DataFrame]:
-        values = {field.name: getattr(self, field.name) for field in fields(self)}
+        values = {one.name: getattr(self, one.name) for one in fields(self)}
         return {name: value for name, value in values.items() if isinstance(value, pl.DataFrame)}
 
     def to_json(self) -> str:
@@ -44,13 +54,13 @@ class Result:
 
         return {figure.name: figure for figure in report.page.figures_in(report.page.parts(self))}
 
-    def to_html(self, path: str | os.PathLike[str] | None = None) -> str | None:
+    def to_html(self, path: PathLike | None = None) -> str | None:
         """What `--html` writes: to `path`, or else as text."""
         from tealeaves import report
 
         if path is None:
             return report.page.render(self)
-        report.page.write(self, Path(path).expanduser())
+        report.page.write(self, as_path(path))
         return None
 
     def to_csv(self, table: str | pl.DataFrame) -> str:
@@ -75,11 +85,11 @@ class Result:
 
         return report.export.as_latex(self._frame(table))
 
-    def export(self, folder: str | os.PathLike[str]) -> None:
+    def export(self, folder: PathLike) -> None:
         """Write every table and figure, in every format, into a new folder."""
         from tealeaves import report
 
-        report.export.write(self, Path(folder).expanduser())
+        report.export.write(self, as_path(folder))
 
     def _frame(self, table: str | pl.DataFrame) -> pl.DataFrame:
         if isinstance(table, pl.DataFrame):

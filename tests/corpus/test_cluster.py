@@ -10,7 +10,7 @@ from pathlib import Path
 import pytest
 from planted import THEMES, themed_corpus
 
-from tealeaves import InputError, coherence, index, workers
+from tealeaves import InputError, coherence, index, parallel
 
 TEXTS = [" ".join(document) for document in themed_corpus(800)]
 OPTIONS = {"measure": ["smooth_npmi", "umass", "rss_npmi_dice"], "stop_words": ["x1"]}
@@ -85,7 +85,7 @@ def test_killing_a_worker_in_mid_run_changes_nothing(client, shards, expected, t
 
 def test_an_address_that_does_not_answer(monkeypatch):
     pytest.importorskip("distributed")
-    monkeypatch.setattr(workers, "_CONNECT_SECONDS", 0.3)
+    monkeypatch.setattr(parallel, "_CONNECT_SECONDS", 0.3)
     with socket.socket() as reserved:
         reserved.bind(("127.0.0.1", 0))
         with pytest.raises(InputError, match="no Dask scheduler answers"):

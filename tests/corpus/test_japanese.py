@@ -71,7 +71,7 @@ THAI = "วันนี้อากาศดีมากและเราจะ
 @pytest.mark.parametrize(
     ("documents", "terms", "message"),
     [
-        ([SENTENCE], ["地震"], "Japanese.*--tokenizer ja"),
+        ([SENTENCE], ["地震"], "Japanese.*tokenizer='ja'"),
         ([SENTENCE], [], "Japanese"),
         (["猫が好き", "犬も好き"], ["猫", "犬"], "Japanese"),
         ([CHINESE], ["研究"], "Chinese.*spaces"),

@@ -15,10 +15,11 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from tealeaves.corpus import batch, lines, shards
-from tealeaves.corpus.sources import open_corpus
+from tealeaves.corpus.sources import CorpusOptions, open_corpus
 from tealeaves.corpus.tokenizers import choose_tokenizer
 from tealeaves.errors import InputError
-from tealeaves.files.streams import zstd
+from tealeaves.io.streams import zstd
+from tealeaves.options import completed
 
 TEXTS = [f'Doc {number}, "café" and; more {"word " * (number % 7)}end' for number in range(120)]
 TOKENS = [text.split() for text in TEXTS]
@@ -37,7 +38,9 @@ def documents(corpus, workers=2, name="whitespace"):
 
 
 def words(source, **options):
-    return [tokens for tokens, _ in documents(open_corpus(source, **options))]
+    return [
+        tokens for tokens, _ in documents(open_corpus(source, completed(CorpusOptions, options)))
+    ]
 
 
 def text(texts=TEXTS, end="\n"):
@@ -160,7 +163,7 @@ def test_line_breaks_inside_a_document_do_not_end_it(write):
 def test_other_encodings_must_be_named(name, encoding, write):
     path = write(name, FILES[name].decode().replace("\\u00e9", "é").encode(encoding))
     assert words(path, encoding=encoding) == TOKENS
-    with pytest.raises(InputError, match="--encoding"):
+    with pytest.raises(InputError, match="encoding="):
         words(path)
 
 
@@ -227,7 +230,7 @@ def test_long_text_files_could_be_either(write, tmp_path):
     write("a.txt", "a short first file")
     write("b.txt", text())
     write("c.txt", text())
-    with pytest.raises(InputError, match="--documents files or --documents lines"):
+    with pytest.raises(InputError, match="documents='files' or documents='lines'"):
         open_corpus(tmp_path)
     assert len(words(tmp_path, documents="files")) == 3
     assert len(words(tmp_path, documents="lines")) == 241
@@ -245,7 +248,7 @@ def test_long_text_files_could_be_either(write, tmp_path):
         ("a.txt", "version https://git-lfs.github.com/spec/v1\n", "Git LFS"),
         ("a.csv", "id,text\n" + "1,a\n" * 50 + "2,b, c\n", "line 52 has 3 fields"),
         ("a.pdf", "%PDF", "not read"),
-        ("a.jsonl", '{"body": "a"}', "no 'text' column, only body.*--text-column"),
+        ("a.jsonl", '{"body": "a"}', "no 'text' column, only body.*text_column"),
         ("a.csv", "id,body\n1,a", "no 'text' column, only id, body"),
         ("a.jsonl", '"a"', "not a JSON object"),
         ("a.jsonl", '{"text": [{"role": "user"}]}', "neither text"),

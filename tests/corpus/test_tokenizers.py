@@ -107,7 +107,7 @@ def test_exactly_invalid_utf8_is_refused(parts):
     tokenizer = choose_tokenizer("whitespace", tokenised=False)
     batch = Batch(data, "corpus.txt", by_line=True)
     if data.decode(errors="ignore").encode() != data:
-        with pytest.raises(InputError, match=r"corpus\.txt: .*UTF-8.*--encoding"):
+        with pytest.raises(InputError, match=r"corpus\.txt: .*UTF-8.*encoding="):
             tokenizer.tokens(batch)
     else:
         expected = [line.split() for line in data.decode().split("\n")]

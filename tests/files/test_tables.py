@@ -12,7 +12,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from tealeaves import InputError
-from tealeaves.files import records, streams, tables
+from tealeaves.io import records, streams, tables
 
 ROWS = [{"id": "007", "text": "café, noir"}, {"id": "1.10", "text": "b; c"}]
 CSV = 'id,text\n007,"café, noir"\n1.10,b; c\n'
@@ -22,7 +22,7 @@ LINES = "".join(json.dumps(row) + "\n" for row in ROWS)
 
 def read(path, **options):
     with streams.reading(path):
-        return tables.scan_table(path, **options).collect().to_dicts()
+        return tables.read_table(path, tables._filled_rows, **options).to_dicts()
 
 
 FILES = {
@@ -66,7 +66,7 @@ def test_an_encoding_is_named_not_guessed(write, name, encoding):
     text = CSV if name == "t.csv" else json.dumps(ROWS, ensure_ascii=False)
     path = write(name, text.encode(encoding))
     assert read(path, encoding=encoding) == ROWS
-    with pytest.raises(InputError, match="--encoding"):
+    with pytest.raises(InputError, match="encoding="):
         read(path)
 
 

@@ -4,7 +4,7 @@ import pytest
 from scipy import stats
 
 from tealeaves.models.choosing import choose, with_leaders
-from tealeaves.stats.margins import within_margin
+from tealeaves.stats.multiple import within_margin
 
 A, B = np.triu_indices(4, 1)
 
@@ -43,7 +43,7 @@ def test_the_choice_is_the_best_perplexity_shown_to_be_within_the_margin(se, exp
     pairs = pl.DataFrame({"a": names[A], "b": names[B], "difference": gaps}).with_columns(
         measure=pl.lit("smooth_npmi"),
         se=se,
-        ci_high=pl.col("difference") + se * stats.t.ppf(0.975, 4),
+        df=4.0,
         p_adjusted=pl.Series([0.5, 0.01, 0.5, 0.5, 0.5, 0.5]),
     )
     scores = with_leaders(scores, pairs, 0.05)

@@ -79,7 +79,7 @@ def test_a_small_corpus_gives_scores_without_error_bars_or_a_clear_refusal(texts
     contested = result.scores.filter(result.scores["measure"] != "diversity")
     assert (contested["score"].null_count(), contested["se"].count()) == (0, 0)
     assert "too small" in str(result)
-    with pytest.raises(InputError, match=r"3 documents to train on.*--min-documents"):
+    with pytest.raises(InputError, match=r"3 documents to train on.*min_documents"):
         quick(texts[:4], tmp_path / "b")
     assert not (tmp_path / "b").exists()
 
@@ -185,7 +185,7 @@ def test_an_interrupted_sweep_resumes(texts, tmp_path, monkeypatch):
             quick(texts, tmp_path / "cut", topics=[2, 4], runs=2)
     assert len(contents(tmp_path / "cut")) == 2
     fitted, train = [], sweep.train
-    monkeypatch.setattr(sweep, "train", lambda *task: fitted.append(1) or train(*task))
+    monkeypatch.setattr(sweep, "train", lambda *task, **on: fitted.append(1) or train(*task, **on))
     quick(texts, tmp_path / "cut", topics=[2, 4], runs=2)
     assert len(fitted) == 2
     assert contents(tmp_path / "cut") == contents(tmp_path / "whole")
@@ -313,7 +313,7 @@ def test_one_run_speaks_for_its_fits_only(corpus, tmp_path):
 
 
 def test_holding_nothing_out_is_named_as_the_cause(corpus, tmp_path):
-    assert "No perplexity: --held-out is 0." in quick(corpus, tmp_path / "m", held_out=0).notes
+    assert "No perplexity: `held_out` is 0." in quick(corpus, tmp_path / "m", held_out=0).notes
 
 
 @pytest.mark.parametrize("out", ["same", "same/models"])

@@ -10,7 +10,7 @@ import pytest
 
 from tealeaves import InputError
 from tealeaves.models import saved
-from tealeaves.topics.readers import read_origins, read_topics
+from tealeaves.topics.read import read_origins, read_topics
 
 VERSION_1 = Path(__file__).with_name("version-1.tea")
 

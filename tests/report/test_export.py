@@ -7,7 +7,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import tealeaves
-from tealeaves.files.spreadsheets import safe_csv
+from tealeaves.io.writing import safe_csv
 from tealeaves.report import export
 
 

@@ -5,7 +5,9 @@ from statistics import fmean
 
 import pytest
 
-from tealeaves.scores.read import read_rows
+from tealeaves.evals.read.rows import ReadOptions
+from tealeaves.evals.read.sources import read_rows
+from tealeaves.options import completed
 
 
 @dataclass
@@ -33,7 +35,7 @@ class Read:
 @pytest.fixture
 def read():
     def run(*sources, **options):
-        rows = read_rows(sources, options)
+        rows = read_rows(sources, completed(ReadOptions, options))
         return Read(rows.frame.to_dicts(), " ".join(rows.notes))
 
     return run

@@ -109,7 +109,7 @@ def test_lighteval(read, public, metric):
 
 def test_lighteval_without_its_summary_asks(read, public, tmp_path):
     path = shutil.copy(next((public / "lighteval").rglob("*.parquet")), tmp_path)
-    with pytest.raises(InputError, match=r"trad_score\. Choose one with --metric"):
+    with pytest.raises(InputError, match=r"trad_score\. Choose one with `metric`"):
         read(path)
 
 
@@ -140,7 +140,7 @@ def test_helm_perturbed_copies_and_other_metrics(read, write):
         instances = [instance(0.5), instance(0, perturbation={"name": "typos"})]
         return write(f"{model}/per_instance_stats.json", json.dumps(instances))
 
-    with pytest.raises(InputError, match="Choose one with --metric"):
+    with pytest.raises(InputError, match="Choose one with `metric`"):
         read(run("a"))
     means = read(run("a"), run("b"), metric="f1").means
     assert means == {("qa:mode=open", "a"): 0.5, ("qa:mode=open", "b"): 0.5}

@@ -8,8 +8,8 @@ import polars as pl
 import pytest
 
 from tealeaves.errors import InputError
-from tealeaves.files import records
-from tealeaves.files.arguments import named_path
+from tealeaves.io import records
+from tealeaves.io.paths import named_path
 
 
 def crossed(column, levels, score=lambda level: 1):
@@ -21,11 +21,11 @@ def crossed(column, levels, score=lambda level: 1):
 
 def test_a_metric_column_is_chosen_from(read):
     rows = crossed("metric", ["acc", "latency"], {"acc": 1, "latency": 300}.get)
-    with pytest.raises(InputError, match=r"acc, latency.*--metric"):
+    with pytest.raises(InputError, match=r"acc, latency.*`metric`"):
         read(rows)
     assert set(read(rows, metric="acc").means.values()) == {1}
     assert set(read(rows, metric="latency").means.values()) == {300}
-    with pytest.raises(InputError, match="--metric"):
+    with pytest.raises(InputError, match="metric"):
         read(rows, metric="f1")
 
 
@@ -48,11 +48,11 @@ def test_a_task_for_each_question_is_not_an_eval(read):
 @pytest.mark.parametrize(
     ("column", "levels", "named"),
     [
-        ("seed", [1, 2, 3], "sample=seed.*run=seed"),
-        ("temperature", [0, 1], "eval=temperature"),
-        ("temperature", [0, 0.8, 0.8, 0.8], "eval=temperature"),
-        ("split", ["dev", "test"], "eval=split"),
-        ("persona", ["pirate", "judge"] * 2, "eval=persona"),
+        ("seed", [1, 2, 3], "'sample': 'seed'.*'run': 'seed'"),
+        ("temperature", [0, 1], "'eval': 'temperature'"),
+        ("temperature", [0, 0.8, 0.8, 0.8], "'eval': 'temperature'"),
+        ("split", ["dev", "test"], "'eval': 'split'"),
+        ("persona", ["pirate", "judge"] * 2, "'eval': 'persona'"),
     ],
 )
 def test_a_factor_stops_the_reading(read, column, levels, named):
@@ -82,7 +82,7 @@ def test_counters_and_columns_that_vary_by_row_leave_samples_alone(read, write, 
 def test_the_identifier_wins_over_the_text(read, write):
     text = "question,question_id,score\nWhich?,1,1\nWhich?,2,0\n"
     assert read(write("m.csv", text)).rows == [("m", "1", 1), ("m", "2", 0)]
-    with pytest.raises(InputError, match="--column question=question"):
+    with pytest.raises(InputError, match="'question': 'question'"):
         read(write("m.csv", "question,question_id,score\nWho?,1,1\nWhy?,1,0\n"))
 
 

@@ -6,9 +6,9 @@ import shutil
 import pytest
 
 from tealeaves import InputError
-from tealeaves.files import streams
-from tealeaves.files.archives import Archive
-from tealeaves.scores.harness import inspect_ai
+from tealeaves.evals.read.harness import inspect_ai
+from tealeaves.io import streams
+from tealeaves.io.archives import Archive
 
 ZSTANDARD = 93
 
@@ -49,7 +49,7 @@ def test_inspect_errors_and_unscored_samples_are_counted(read, logs):
     found = read(logs / "inspect/base")
     assert len(found.rows) == 4 * 3 - 1
     assert "1 of 12 samples raised an error" in found.notes
-    assert "read the metric match; --metric picks another: lenient" in found.notes
+    assert "read the metric match; `metric` picks another: lenient" in found.notes
     assert {row["answer"] for row in found.records if row["question"] == "4"} <= {"0", "8"}
     assert "3 of 12 samples had no score" in read(logs / "inspect/base", metric="lenient").notes
 

@@ -11,7 +11,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from tealeaves import InputError
-from tealeaves.files import records
+from tealeaves.io import records
 
 ROWS = [("a", "007", 0.5), ("a", "7", 1.0), ("1.10", "007", 0.0), ("1.10", "7", 0.85)]
 RECORDS = [dict(zip(("model", "question", "score"), row, strict=True)) for row in ROWS]
@@ -143,12 +143,12 @@ def test_workbook_cells_and_sheets(read, tmp_path):
     assert read(path, sheet="first").rows == [("t", "1", 1), ("t", "2", 0)]
     scores = [score for *_, score in read(path, sheet="second").rows]
     assert scores == pytest.approx([1 / 3, 1e-12], rel=1e-14, abs=0)
-    with pytest.raises(InputError, match="--sheet"):
+    with pytest.raises(InputError, match="`sheet`"):
         read(path)
 
 
 def test_a_model_column_with_another_name_is_pointed_out(read, write):
-    with pytest.raises(InputError, match="--column model=llm"):
+    with pytest.raises(InputError, match="'model': 'llm'"):
         read(write("t.csv", CSV.replace("model", "llm")))
     uneven = "llm,question,score\na,1,1\nb,1,0\nc,2,1\nd,2,1\n"
     assert "If one of llm names models" in read(write("u.csv", uneven)).notes

@@ -26,7 +26,9 @@ def test_a_pass_rate_is_covered_at_every_true_rate(questions):
     """Exact: every number of passes, weighted by its binomial chance."""
     passes, rates = np.arange(questions + 1), np.linspace(0.0005, 0.9995, 2000)[:, None]
     scores = (np.arange(questions) < passes[:, None]).astype(float)
-    models = compare_all(Cells(np.ones(scores.shape, int), scores, None, passes >= 0)).models
+    models = compare_all(
+        Cells(np.ones(scores.shape, int), scores, None, passes >= 0), alpha=0.05
+    ).models
     covered = (models.low <= rates) & (rates <= models.high)
     assert (stats.binom.pmf(passes, questions, rates) * covered).sum(1).min() >= 0.93
 

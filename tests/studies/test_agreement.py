@@ -129,7 +129,7 @@ def test_what_is_unknown_is_null_with_a_note(world):
         (lambda h: h.with_columns(pl.col("topic") + 1), "off by one"),
         (lambda h: h.drop("model"), "which model"),
         (lambda h: h.with_columns(model="x" + pl.col("model")), "such as 'xm0 0'"),
-        (lambda h: h.rename({"score": "grade"}), "--score-column"),
+        (lambda h: h.rename({"score": "grade"}), "score_column"),
         (lambda h: h.with_columns(score=pl.lit("fine")), "row 1 has 'fine'"),
     ],
 )

@@ -105,7 +105,7 @@ def simulated(random, topics, raters, gap=0.0, leaning=0.0):
 def test_equal_models_are_rarely_told_apart_even_if_raters_lean(leaning):
     random = np.random.default_rng(1)
     runs = [simulated(random, 30, 8, leaning=leaning) for _ in range(600)]
-    assert 0.015 < np.mean([infer(run.measured).p[0] < 0.05 for run in runs]) < 0.07
+    assert 0.015 < np.mean([infer(run.measured, alpha=0.05).p[0] < 0.05 for run in runs]) < 0.07
     assert np.mean([run.from_items[2] for run in runs]) == pytest.approx(2 * 0.16 / 30, rel=0.15)
 
 
@@ -137,7 +137,7 @@ def test_all_but_serve_and_judge_need_no_extra():
     code = (
         "import sys; sys.modules.update(dict.fromkeys("
         f"['fastapi', 'uvicorn', 'openai', 'jinja2', 'altair'])); import {modules}, "
-        "tealeaves.cli.study, tealeaves.report.views.study, tealeaves.report.views.agreement"
+        "tealeaves.cli.commands, tealeaves.report.views.study, tealeaves.report.views.agreement"
     )
     assert subprocess.run([sys.executable, "-c", code], check=False).returncode == 0
 

@@ -6,7 +6,7 @@ from planted import THEMES, mixed_topics, themed_corpus
 from tealeaves import coherence
 from tealeaves.corpus.batch import Batch
 from tealeaves.corpus.tokenizers import choose_tokenizer
-from tealeaves.stats.settling import runs_to_settle
+from tealeaves.stats.power import runs_to_settle
 
 MODELS = {"a": mixed_topics(0, 1), "b": mixed_topics(1, 3)}
 

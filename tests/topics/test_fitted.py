@@ -18,7 +18,7 @@ from sklearn.model_selection import GridSearchCV
 from sklearn.pipeline import make_pipeline
 
 from tealeaves.errors import InputError
-from tealeaves.topics.readers import read_topics
+from tealeaves.topics.read import read_topics
 
 THEMES = [["cat", "dog", "fox", "owl"], ["sun", "moon", "star", "comet"]]
 DOCUMENTS = [random.Random(n).choices(THEMES[n % 2], [12, 6, 3, 1], k=30) for n in range(40)]

@@ -13,7 +13,7 @@ from hypothesis import strategies as st
 from planted import THEMES, mixed_topics, themed_corpus
 
 from tealeaves import coherence
-from tealeaves.files.streams import read_text
+from tealeaves.io.streams import read_text
 
 CONTEXT_MEASURES = [
     f"{space}_{weighting}_{similarity}"

@@ -16,7 +16,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from tealeaves.errors import InputError
-from tealeaves.topics.readers import files, read_topics
+from tealeaves.topics.read import files, read_topics
 
 A, B = ["cat", "dog", "café"], ["sun", "moon", "c#"]
 WEIGHTED = [list(zip(words, [0.5, 0.25, 0.125], strict=True)) for words in (A, B)]
@@ -264,7 +264,7 @@ def test_a_gensim_log_keeps_the_last_state(write):
 def test_other_encodings_must_be_named(name, header, encoding, write):
     path = write(name, (header + lines("{words}")).encode(encoding))
     assert listed(path, encoding=encoding) == [("0", A), ("1", B)]
-    with pytest.raises(InputError, match="--encoding"):
+    with pytest.raises(InputError, match="encoding="):
         listed(path)
 
 

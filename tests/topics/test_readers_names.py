@@ -1,7 +1,7 @@
 import pytest
 
 from tealeaves.errors import InputError
-from tealeaves.topics.readers import read_topics
+from tealeaves.topics.read import read_topics
 
 ONE, TWO = [["a", "b"]], [["c", "d"]]
 

@@ -10,7 +10,7 @@ from sklearn.feature_extraction.text import CountVectorizer
 from sklearn.pipeline import make_pipeline
 
 import tealeaves
-from tealeaves.files.streams import zstd
+from tealeaves.io.streams import zstd
 
 
 def missing(topics, corpus, **options):

@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING
 from cyclopts import Parameter
 
 from tealeaves.errors import InputError, import_extra
+from tealeaves.io.paths import as_path
 
 if TYPE_CHECKING:
     from tealeaves.result import Result
@@ -39,15 +40,15 @@ class Output:
         from tealeaves.report import targets
 
         if self.html is not None:
-            targets.check_page(self.html.expanduser())
+            targets.check_page(as_path(self.html))
         if self.export is not None:
-            targets.check_folder(self.export.expanduser())
+            targets.check_folder(as_path(self.export))
 
     def check_apart_from(self, out: str) -> None:
         """What a command writes to `out` must not take the place of its report."""
-        written = Path(os.path.realpath(Path(out).expanduser()))
+        written = Path(os.path.realpath(as_path(out)))
         for option, path in (("--export", self.export), ("--html", self.html)):
-            if path is not None and written.is_relative_to(path.expanduser().resolve()):
+            if path is not None and written.is_relative_to(as_path(path).resolve()):
                 raise InputError(option, f"--out writes to {path} too", "Give each its own path")
 
     def show(self, result: "Result") -> None:
@@ -79,6 +80,3 @@ class Output:
 
 def _write(text: str, encoding: str) -> None:
     sys.stdout.buffer.write(f"{text}\n".encode(encoding, errors="replace"))
-
-
-DEFAULT_OUTPUT = Output()

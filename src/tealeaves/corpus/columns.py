@@ -9,16 +9,18 @@ from typing import Any
 import polars as pl
 
 from tealeaves.corpus.batch import TOKEN_END, Batch, batched
-from tealeaves.errors import InputError, some
-from tealeaves.files import records, streams, tables
+from tealeaves.errors import InputError
+from tealeaves.io import records, streams
+from tealeaves.io.headers import find_column
+from tealeaves.messages import listed, option
 
 
 def text_column(names: Collection[str], wanted: str, source: object) -> str:
-    if (found := tables.find_column(names, wanted)) is None:
+    if (found := find_column(names, wanted)) is None:
         raise InputError(
             source,
-            f"there is no {wanted!r} column, only {some(names, 10)}",
-            "Name the one that holds the documents with --text-column",
+            f"there is no {wanted!r} column, only {listed(names, 10)}",
+            f"Name the one that holds the documents with {option('text_column')}",
         )
     return found
 
@@ -55,7 +57,7 @@ class JsonField:
                 cause = f"the line {line[:40].decode(errors='ignore')!r} is not a JSON object"
                 raise InputError(source, cause, 'Write each document as {"text": "..."} on a line')
             names |= dict.fromkeys(row)
-            if (name := tables.find_column(row, wanted)) is None:
+            if (name := find_column(row, wanted)) is None:
                 continue
             parts = row[name] if isinstance(row[name], list) else [row[name]]
             if any(isinstance(part, dict | list) for part in parts):
@@ -91,5 +93,5 @@ def _not_text(source: object, column: str) -> InputError:
     return InputError(
         source,
         f"the {column!r} column holds neither text nor lists of string tokens",
-        "Name the one that holds the documents with --text-column",
+        f"Name the one that holds the documents with {option('text_column')}",
     )

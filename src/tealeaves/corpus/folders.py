@@ -10,8 +10,9 @@ from pathlib import Path
 from tealeaves.corpus.lines import first_lines
 from tealeaves.corpus.outputs import is_output, is_output_folder
 from tealeaves.corpus.shards import is_table
-from tealeaves.errors import InputError, plural, some
-from tealeaves.files import streams
+from tealeaves.errors import InputError
+from tealeaves.io import streams
+from tealeaves.messages import listed, option, plural
 
 # With fewer files than this, a document a file would make a very small corpus.
 MANY_FILES = 100
@@ -74,7 +75,7 @@ def _files_in(folder: Path, notes: list[str]) -> list[Path]:
     usable = [files for kind, files in kinds.items() if kind != "other"] or [kinds["other"]]
     kept = max(usable, key=_size) if len(usable) > 1 else usable[0]
     if left_out := sorted(file.name for file in set(found) - set(kept)):
-        notes.append(f"Left out of the corpus: {some(left_out)}.")
+        notes.append(f"Left out of the corpus: {listed(left_out)}.")
     return kept
 
 
@@ -106,6 +107,6 @@ def layout(files: list[Path], encoding: str, name: str) -> str:
                 name,
                 f"its {plural(len(files), 'long text file')} could each be one document, "
                 "or hold a document a line",
-                "Say which with --documents files or --documents lines",
+                f"Say which with {option('documents', 'files')} or {option('documents', 'lines')}",
             )
     return "files"

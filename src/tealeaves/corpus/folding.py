@@ -16,7 +16,7 @@ import numpy as np
 
 from tealeaves.arrays import Bytes, Ints
 from tealeaves.corpus.batch import Batch
-from tealeaves.files.streams import wrong_encoding
+from tealeaves.io.streams import wrong_encoding
 from tealeaves.jit import i64, kernel, u64
 
 # Kernels load up to 64 bytes at once, so text is followed by this many zeros.

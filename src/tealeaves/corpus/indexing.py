@@ -1,7 +1,6 @@
 """Write an index."""
 
 import json
-import os
 import secrets
 import shutil
 import zlib
@@ -9,7 +8,7 @@ from collections.abc import Iterable
 from contextlib import closing
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any, ClassVar
+from typing import Annotated, Any, ClassVar, Unpack
 
 import numpy as np
 import polars as pl
@@ -17,11 +16,13 @@ import polars as pl
 from tealeaves.corpus import index as layout
 from tealeaves.corpus.lexicon import Lexicon
 from tealeaves.corpus.scan import in_order
-from tealeaves.corpus.sources import empty_corpus, open_corpus
-from tealeaves.corpus.tokenizers import Segmenter
+from tealeaves.corpus.sources import CORPUS_IN_PYTHON, CorpusOptions, empty_corpus, open_corpus
 from tealeaves.corpus.tokens import Tokens
 from tealeaves.errors import InputError
-from tealeaves.files.writing import whole
+from tealeaves.io.paths import PathLike, as_path
+from tealeaves.io.writing import atomic_write
+from tealeaves.messages import option
+from tealeaves.options import Input, takes_options
 from tealeaves.result import Result, table
 
 
@@ -30,37 +31,31 @@ class IndexResult(Result):
     """Serves as a corpus, as its path does."""
 
     view: ClassVar[str] = "index"
+    presenter: ClassVar[str] = "tealeaves.presenters.index:IndexPresenter"
     index: pl.DataFrame
 
     def __fspath__(self) -> str:
         return str(self.index["path"].item())
 
 
+@takes_options
 def index(
-    corpus: Any,
-    out: str | os.PathLike[str],
-    *,
-    tokenizer: str | Segmenter | None = None,
-    stop_words: Any = None,
-    text_column: str = "text",
-    documents: str | None = None,
-    encoding: str = "utf-8",
-    threads: int | None = None,
+    corpus: Annotated[Any, Input("A file or folder of documents.", python=CORPUS_IN_PYTHON)],
+    out: Annotated[
+        PathLike, Input("A new or empty folder, or an index, which is replaced when all is done.")
+    ],
+    **options: Unpack[CorpusOptions],
 ) -> IndexResult:
-    """Tokenise a corpus once, into a folder that serves as a corpus for any topics and measure.
-
-    `out` must be new, empty, or an index, which is replaced once the new one is whole. The other
-    arguments are those of `coherence`.
-    """
-    folder = Path(out)
+    """Tokenise a corpus once, into a folder that serves as a corpus for any topics and measure."""
+    folder = as_path(out)
     _check_replaceable(folder)
-    source = open_corpus(corpus, column=text_column, encoding=encoding, documents=documents)
-    splitter = source.tokenizer(tokenizer, stop_words)
+    source = open_corpus(corpus, options)
+    splitter = source.tokenizer(options["tokenizer"], options["stop_words"])
 
     replaced = folder.resolve().with_name(f".replaced-{secrets.token_hex(4)}")
-    with whole(folder) as partial:
+    with atomic_write(folder) as partial:
         partial.mkdir()
-        with closing(in_order(source, splitter, threads)) as batches:
+        with closing(in_order(source, splitter)) as batches:
             sizes, sums = _write_parts(partial, (tokens for _, tokens in batches))
         if not sizes["tokens"]:
             raise empty_corpus(source)
@@ -84,7 +79,9 @@ def _check_replaceable(folder: Path) -> bool:
         return False
     ours = {layout.MANIFEST, *layout.PARTS}
     if not layout.is_index(folder) or any(file.name not in ours for file in folder.iterdir()):
-        raise InputError(folder, "it holds something other than an index", "Choose another --out")
+        raise InputError(
+            folder, "it holds something other than an index", f"Choose another {option('out')}"
+        )
     return True
 
 

@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import IO, cast
 
 from tealeaves.corpus.batch import BATCH_BYTES, MAX_DOCUMENT_BYTES, Batch, check_document_size
-from tealeaves.files import streams
+from tealeaves.io import streams
 
 
 def read_lines(
@@ -15,7 +15,7 @@ def read_lines(
 ) -> Iterator[Batch]:
     """All lines that begin from byte `start` and before byte `end`. Ranges need plain UTF-8."""
     with streams.reading(path), path.open("rb") as stored:
-        stream = streams.decompressed(path, stored)
+        stream = streams.decompressed(path, stored, encoding)
         text = None if streams.is_utf8(encoding) else streams.as_text(stream, encoding)
         if start and end:
             # The line that crosses `start` belongs to the range before.
@@ -31,8 +31,6 @@ def read_lines(
             check_document_size(len(rest), path)
             if not (data := most + rest):
                 return
-            if not done and b"\0" in data[:2]:  # UTF-16 with no byte-order mark is valid UTF-8.
-                raise streams.wrong_encoding(path)
             position = stored.tell() if stored.seekable() else done + len(data)
             data = data.removeprefix(codecs.BOM_UTF8)
             yield Batch(data, str(path), by_line=True, stored_bytes=position - done)

@@ -1,12 +1,11 @@
 """One pass over a corpus: on all cores, on an executor, or in order."""
 
-import queue
 import threading
 from collections import deque
 from collections.abc import Callable, Generator, Iterable, Iterator
-from concurrent.futures import Future, ThreadPoolExecutor
 from dataclasses import dataclass
 from functools import partial
+from itertools import chain
 from typing import Any, Generic, Protocol, Self, TypeVar
 
 from tealeaves.corpus.batch import BATCH_BYTES, Batch, Piece
@@ -15,8 +14,8 @@ from tealeaves.corpus.sources import ELSEWHERE, Corpus
 from tealeaves.corpus.tokenizers import Tokenizer
 from tealeaves.corpus.tokens import Tokens
 from tealeaves.corpus.unspaced import check_spaced
+from tealeaves.parallel import Workers, workers
 from tealeaves.progress import Progress
-from tealeaves.workers import cores, executor_for, results_of
 
 _LABEL = "Reading the corpus"
 # A task on an executor sends all its counts back, so it should be worth the trip.
@@ -42,26 +41,28 @@ class Counting(Generic[T]):
     first_look: Callable[[Tokens], None]
     """Sees a worker's first batch, and may refuse the corpus."""
 
-    def count(self, pieces: Iterable[Piece], after_batch: Callable[[int], object] = bool) -> T:
-        tally = self.new_tally()
-        for number, batch in enumerate(batch for piece in pieces for batch in piece()):
+    def count(
+        self,
+        pieces: Iterable[Piece],
+        tally: T | None = None,
+        after_batch: Callable[[int], object] = bool,
+    ) -> T | None:
+        """Add to a worker's tally, which is None until it has had a batch."""
+        for batch in (batch for piece in pieces for batch in piece()):
             tokens = self.tokenizer.tokens(batch)
-            if not number:
+            if tally is None:
                 self.first_look(tokens)
+                tally = self.new_tally()
             tally.add(tokens)
             after_batch(batch.stored_bytes)
         return tally
 
 
-def scan(
-    corpus: Corpus, counting: Counting[T], threads: int | None = None, scheduler: Any = None
-) -> T:
+def scan(corpus: Corpus, counting: Counting[T], scheduler: Any = None) -> T:
     """Count every document, and merge the workers' tallies."""
-    with Progress(_LABEL, corpus.stored_bytes) as progress:
-        if scheduler is None:
-            tallies = _on_threads(corpus, counting, cores(threads), progress)
-        else:
-            tallies = _on_executor(corpus, counting, scheduler, progress)
+    count = _on_threads if scheduler is None else _on_executor
+    with Progress(_LABEL, corpus.stored_bytes) as progress, workers(scheduler) as pool:
+        tallies = (tally for tally in count(corpus, counting, pool, progress) if tally is not None)
         total = next(tallies, None) or counting.new_tally()
         for tally in tallies:
             total.merge(tally)
@@ -69,67 +70,36 @@ def scan(
 
 
 def _on_threads(
-    corpus: Corpus, counting: Counting[T], threads: int, progress: Progress
-) -> Iterator[T]:
-    """An error or Ctrl-C stops all workers within one batch."""
-    waiting: queue.Queue[Piece | None] = queue.Queue(2 * threads)
-    tallies: list[T] = []
-    failures: list[BaseException] = []
+    corpus: Corpus, counting: Counting[T], pool: Workers, progress: Progress
+) -> Iterator[T | None]:
+    """Each thread keeps one tally. An error or Ctrl-C stops them all within one batch."""
+    tallies: dict[int, T | None] = {}
 
     def after_batch(stored_bytes: int) -> None:
-        if failures:
-            raise InterruptedError
+        pool.check_wanted()
         progress.advance(stored_bytes)
 
-    def work() -> None:
-        pieces = iter(waiting.get, None)
-        try:
-            tallies.append(counting.count(pieces, after_batch))
-        except BaseException as error:
-            failures.append(error)
-            deque(pieces, 0)  # Keep the queue moving until told to stop.
+    def count(piece: Piece) -> None:
+        thread = threading.get_ident()
+        tallies[thread] = counting.count([piece], tallies.get(thread), after_batch)
 
-    # Daemons, so that Ctrl-C need not wait for a kernel that is still compiling.
-    workers = [threading.Thread(target=work, daemon=True) for _ in range(threads)]
-    try:
-        for worker in workers:
-            worker.start()
-        # Pieces are made on the caller's thread: a generator may be tied to it.
-        for piece in corpus.pieces(threads):
-            waiting.put(piece)
-            if failures:
-                break
-        for _ in workers:
-            waiting.put(None)
-        for worker in workers:
-            worker.join()
-    except BaseException as error:
-        failures.append(error)
-        with waiting.mutex:
-            waiting.queue.clear()
-        for _ in workers:
-            waiting.put(None)
-        raise
-    if failures:
-        raise failures[0]
+    deque(pool.as_finished(count, corpus.pieces(pool.count), queued=2 * pool.count), 0)
     while tallies:
-        yield tallies.pop()
+        yield tallies.popitem()[1]
 
 
 def _on_executor(
-    corpus: Corpus, counting: Counting[T], scheduler: Any, progress: Progress
-) -> Iterator[T]:
+    corpus: Corpus, counting: Counting[T], pool: Workers, progress: Progress
+) -> Iterator[T | None]:
     """A lost task is the executor's to run again; each result is merged once."""
-    with executor_for(scheduler) as (executor, workers):
-        size = min((corpus.stored_bytes or _TASK_BYTES) // (4 * workers), _TASK_BYTES)
-        bundles = _bundles(corpus.pieces(ELSEWHERE), size)
-        tasks = (partial(_count_bundle, counting, bundle) for bundle in bundles)
-        for tally, stored_bytes in results_of(executor, tasks, 2 * workers):
-            progress.advance(stored_bytes)
-            yield tally
+    size = min((corpus.stored_bytes or _TASK_BYTES) // (4 * pool.count), _TASK_BYTES)
+    bundles = _bundles(corpus.pieces(ELSEWHERE), size)
+    for tally, stored_bytes in pool.as_finished(partial(_count_bundle, counting), bundles):
+        progress.advance(stored_bytes)
+        yield tally
 
 
-def _count_bundle(counting: Counting[T], pieces: list[Piece]) -> tuple[T, int]:
+def _count_bundle(counting: Counting[T], pieces: list[Piece]) -> tuple[T | None, int]:
     return counting.count(pieces), sum(piece.size for piece in pieces)
 
 
@@ -147,26 +117,17 @@ def _bundles(pieces: Iterable[Piece], size: int) -> Iterator[list[Piece]]:
 
 
 def in_order(
-    corpus: Corpus, tokenizer: Tokenizer, threads: int | None = None
+    corpus: Corpus, tokenizer: Tokenizer
 ) -> Generator[tuple[Batch | Segment, Tokens], None, None]:
     """Batches and their tokens as they stand in the corpus, with other threads working ahead."""
 
     def tokenise(piece: Piece) -> list[tuple[Batch | Segment, Tokens]]:
         return [(batch, tokenizer.tokens(batch)) for batch in piece()]
 
-    def finished(pool: ThreadPoolExecutor) -> Iterator[tuple[Batch | Segment, Tokens]]:
-        ahead: deque[Future[list[tuple[Batch | Segment, Tokens]]]] = deque()
+    with workers() as pool, Progress(_LABEL, corpus.stored_bytes) as progress:
         # Asking on behalf of very many workers keeps every piece small.
-        for piece in corpus.pieces(1 << 30):
-            ahead.append(pool.submit(tokenise, piece))
-            if len(ahead) > workers:
-                yield from ahead.popleft().result()
-        while ahead:
-            yield from ahead.popleft().result()
-
-    workers = cores(threads)
-    with ThreadPoolExecutor(workers) as pool, Progress(_LABEL, corpus.stored_bytes) as progress:
-        for number, (batch, tokens) in enumerate(finished(pool)):
+        tokenised = chain.from_iterable(pool.in_order(tokenise, corpus.pieces(1 << 30)))
+        for number, (batch, tokens) in enumerate(tokenised):
             if not number:
                 check_spaced(corpus.name, tokenizer, tokens, ())
             progress.advance(batch.stored_bytes)

@@ -16,7 +16,7 @@ from tealeaves.corpus.batch import (
 )
 from tealeaves.corpus.columns import JsonField, column_batches, holds_tokens, json_row, text_column
 from tealeaves.corpus.lines import first_lines, read_lines
-from tealeaves.files import streams, tables
+from tealeaves.io import streams, tables
 
 _RANGE_BYTES = 8 * BATCH_BYTES
 ROWS_AT_ONCE = 2000
@@ -61,9 +61,11 @@ class Shard:
     def _is_json_lines(self) -> bool:
         kind = streams.format_of(self.path)
         if kind != ".json" or not self.path.is_file():
-            return kind in tables.JSON_LINES
+            return kind in streams.JSON_LINES
         with streams.reading(self.path), self.path.open("rb") as stored:
-            text = streams.as_text(streams.decompressed(self.path, stored), self.encoding)
+            text = streams.as_text(
+                streams.decompressed(self.path, stored, self.encoding), self.encoding
+            )
             if text.read(100).lstrip().startswith("["):  # Its one line may be very long.
                 return False
         # Large public corpora give JSON Lines this suffix, and must stream all the same.
@@ -96,7 +98,7 @@ class Shard:
             yield from field.batches(lines) if field else [lines]
 
     def _table_column(self, *, thorough: bool = False) -> pl.LazyFrame:
-        rows = tables.scan_all_rows(
+        rows = tables.scan_table(
             self.path, encoding=self.encoding, expect=[self.column], thorough=thorough
         )
         return rows.select(text_column(rows.collect_schema().names(), self.column, self.path))
@@ -116,7 +118,7 @@ class Shard:
 
 
 def is_table(path: Path) -> bool:
-    return streams.format_of(path) in tables.FORMATS
+    return streams.format_of(path) in streams.TABLE_FORMATS
 
 
 def ready(batch: Batch) -> Piece:
@@ -130,7 +132,7 @@ def whole_files(paths: Sequence[Path], encoding: str) -> Iterator[Batch]:
     def read(path: Path) -> bytes:
         with streams.reading(path), path.open("rb") as stored:
             check_document_size(path.stat().st_size, path)
-            text = streams.as_text(streams.decompressed(path, stored), encoding)
+            text = streams.as_text(streams.decompressed(path, stored, encoding), encoding)
             document = bytearray()
             while part := text.read(BATCH_BYTES):
                 document += part.encode()

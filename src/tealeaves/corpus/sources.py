@@ -7,7 +7,7 @@ from dataclasses import dataclass, replace
 from functools import partial
 from itertools import chain
 from pathlib import Path
-from typing import Any
+from typing import Annotated, Any, Literal, TypedDict
 
 import polars as pl
 
@@ -18,12 +18,44 @@ from tealeaves.corpus.index import Index, is_index
 from tealeaves.corpus.shards import ROWS_AT_ONCE, Shard, is_table, ready, whole_files
 from tealeaves.corpus.stop_words import StopWords, read_stop_words
 from tealeaves.corpus.tokenizers import Segmenter, Tokenizer, choice_for, choose_tokenizer
-from tealeaves.errors import InputError, check_choice
-from tealeaves.files import tables
+from tealeaves.errors import InputError
+from tealeaves.io import tables
+from tealeaves.io.paths import as_path
+from tealeaves.messages import option
+from tealeaves.options import Encoding, Option, Threads, completed
 
 _FILES_PER_PIECE = 200
 # Workers in other processes read their own files, and may have another working folder.
 ELSEWHERE = 0
+
+
+_reading = partial(Option, group="Reading the corpus")
+STOP_WORDS = _reading(
+    None, "Words to remove first: english, none, or a file.", python="Also a list."
+)
+CORPUS_IN_PYTHON = "Also a data frame, or an iterable of strings or of token lists."
+
+
+class CorpusOptions(TypedDict, total=False):
+    """How to read a corpus. Every function that takes one has these keyword arguments."""
+
+    tokenizer: Annotated[
+        Literal["words", "whitespace", "ja"] | Segmenter | None,
+        _reading(
+            None,
+            "words (the default for text) normalises case and Unicode; whitespace takes tokens as "
+            "they are; ja splits Japanese.",
+            python="Also a function from text to tokens. By default, token lists are kept.",
+        ),
+    ]
+    stop_words: Annotated[StopWords, STOP_WORDS]
+    text_column: Annotated[str, _reading("text", "The column that holds the documents.")]
+    documents: Annotated[
+        Literal["lines", "files"] | None,
+        _reading(None, "Whether a text file holds a document a line, or is one document."),
+    ]
+    encoding: Encoding
+    threads: Threads
 
 
 @dataclass(frozen=True)
@@ -64,19 +96,14 @@ def empty_corpus(corpus: Corpus) -> InputError:
     return InputError(corpus.name, "the corpus is empty", "Give documents with text")
 
 
-def open_corpus(
-    source: Any, *, column: str = "text", encoding: str = "utf-8", documents: str | None = None
-) -> Corpus:
-    """Open paths, a data frame or its column, or an iterable of strings, token lists or rows.
-
-    `documents` says whether a text file holds a document a line ("lines") or is one ("files").
-    """
+def open_corpus(source: Any, options: CorpusOptions | None = None) -> Corpus:
+    """Open paths, a data frame or its column, or an iterable of strings, token lists or rows."""
     if isinstance(source, Corpus):
         return source
-    if documents is not None:
-        check_choice("--documents", documents, ["lines", "files"])
+    options = options or completed(CorpusOptions, {})
+    column, encoding, documents = options["text_column"], options["encoding"], options["documents"]
     if isinstance(source, str | os.PathLike):
-        return _open_paths([Path(source)], column, encoding, documents)
+        return _open_paths([as_path(source)], column, encoding, documents)
     if isinstance(source, pl.Series):
         return _open_column(source)
     if (frame := tables.as_frame(source)) is not None:
@@ -89,7 +116,7 @@ def open_corpus(
     first: Any = next(items, None)
     if isinstance(first, os.PathLike) or (isinstance(source, list | tuple) and _are_files(source)):
         return _open_paths(
-            [Path(path) for path in chain([first], items)], column, encoding, documents
+            [as_path(path) for path in chain([first], items)], column, encoding, documents
         )
     return _open_iterable(source, first, items, column)
 
@@ -135,8 +162,8 @@ def _present(documents: Iterable[Any], column: str) -> Iterator[Any]:
 
 
 def _are_files(items: Iterable[Any]) -> bool:
-    # Path.is_file raises on a name as long as a document.
-    return bool(items) and all(isinstance(item, str) and os.path.isfile(item) for item in items)  # noqa: PTH113
+    exists = os.path.isfile  # Path's own raises on a name as long as a document.
+    return bool(items) and all(isinstance(item, str) and exists(as_path(item)) for item in items)
 
 
 def _encoded(documents: Iterable[Any], tokenised: bool) -> Iterator[bytes]:
@@ -181,7 +208,7 @@ def _open_paths(paths: list[Path], column: str, encoding: str, documents: str | 
         other = "files" if documents == "lines" else "lines"
         notes.append(
             f"Each {documents[:-1]} of the corpus was read as one document; "
-            f"--documents {other} changes that."
+            f"{option('documents', other)} changes that."
         )
 
     def pieces(workers: int) -> Iterator[Piece]:

@@ -3,10 +3,10 @@
 import os
 import re
 from collections.abc import Iterable
-from pathlib import Path
 
-from tealeaves.errors import InputError
-from tealeaves.files import streams
+from tealeaves.errors import InputError, OptionError
+from tealeaves.io import streams
+from tealeaves.io.paths import as_path
 
 StopWords = str | os.PathLike[str] | Iterable[str] | None
 
@@ -27,6 +27,7 @@ _ENGLISH = """
     not also again ever here there then thus however just only too very
     s t d m ll re ve aren couldn didn doesn don hadn hasn haven isn shouldn wasn weren wouldn
 """
+_BUILT_IN = {"english": _ENGLISH, "none": ""}
 
 
 def read_stop_words(source: StopWords) -> tuple[str, ...]:
@@ -40,16 +41,16 @@ def read_stop_words(source: StopWords) -> tuple[str, ...]:
 
 
 def _written(source: str | os.PathLike[str]) -> list[str]:
-    if isinstance(source, str) and source.casefold() == "english":
-        return _ENGLISH.split()
-    if not Path(source).exists():
-        raise InputError(
-            "--stop-words",
+    if isinstance(source, str) and source.casefold() in _BUILT_IN:
+        return _BUILT_IN[source.casefold()].split()
+    if not as_path(source).exists():
+        raise OptionError(
+            "stop_words",
             f"{os.fspath(source)!r} is neither a built-in list nor a file",
             "Give 'english', or the path of a file of words",
         )
     # Published lists carry comments after `#` or `|`.
-    text = re.sub(r"(?<!\S)(# |\|).*", "", streams.read_text(Path(source)))
+    text = re.sub(r"(?<!\S)(# |\|).*", "", streams.read_text(as_path(source)))
     if not (words := re.findall(r'[^\s,;、，"]+', text)):
         raise InputError(source, "there are no stop words in it", "Write one word a line")
     return words

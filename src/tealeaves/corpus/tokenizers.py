@@ -16,7 +16,7 @@ from tealeaves.corpus.lexicon import Lexicon
 from tealeaves.corpus.stop_words import StopWords, read_stop_words
 from tealeaves.corpus.tokens import Tokens
 from tealeaves.errors import InputError, check_choice
-from tealeaves.files.streams import reading
+from tealeaves.io.streams import reading
 
 Segmenter = Callable[[str], Iterable[str]]
 Spelling = tuple[str, ...]
@@ -131,7 +131,7 @@ def choose_tokenizer(
     if choice is None and tokenised:
         return Tokenizer("given", _given_rule, None, stop_words)
     name = choice or "words"
-    check_choice("--tokenizer", name, [*_RULES, "ja"])
+    check_choice("tokenizer", name, [*_RULES, "ja"])
     if name == "ja":
         return Tokenizer(japanese.name(), _words_rule, japanese.segment, stop_words)
     return Tokenizer(name, _RULES[name], None, stop_words)

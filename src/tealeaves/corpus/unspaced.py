@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from tealeaves.corpus.tokenizers import Tokenizer
 from tealeaves.corpus.tokens import Tokens
 from tealeaves.errors import InputError
+from tealeaves.messages import option
 
 _SAMPLED_TOKENS = 1000
 _BYTES_PER_TOKEN = 300
@@ -45,7 +46,7 @@ def check_spaced(
         if _is_unspaced(script, sample, terms):
             language, remedy = script.language, "Put spaces between its words first"
             if script is _SCRIPTS[0] and len(_KANA.findall("".join(sample))) > len(sample) / 4:
-                language, remedy = "Japanese", "Use --tokenizer ja"
+                language, remedy = "Japanese", f"Use {option('tokenizer', 'ja')}"
             raise InputError(
                 corpus_name,
                 f"the text looks like {language} without spaces between words, "

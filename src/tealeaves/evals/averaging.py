@@ -8,9 +8,10 @@ import numpy as np
 import polars as pl
 
 from tealeaves.arrays import Floats
-from tealeaves.errors import InputError, plural, some
-from tealeaves.scores.evals import Eval
-from tealeaves.stats.repeats import all_pass, any_pass
+from tealeaves.errors import InputError, OptionError
+from tealeaves.evals.grid import Eval
+from tealeaves.messages import listed, option, plural
+from tealeaves.stats.pass_at_k import all_pass, any_pass
 from tealeaves.stats.split import Cells
 
 _CHANCES = {"pass@": any_pass, "pass^": all_pass}
@@ -23,7 +24,7 @@ def parsed(average: str) -> tuple[str, int | None]:
         return average, None
     if not (match := re.fullmatch(r"(pass[@^])([1-9]\d{0,8})", average)):
         remedy = "Choose mean, majority, or pass@k or pass^k with a number, such as pass@5"
-        raise InputError("--average", f"{average!r} is not known", remedy)
+        raise OptionError("average", f"{average!r} is not known", remedy)
     return match[1], int(match[2])
 
 
@@ -34,12 +35,12 @@ def averaged(scores: Eval, average: str) -> Eval:
         return scores
     if k is None:
         return rescored(scores, _majority(scores))
-    source = f"--average {average}"
+    source = option("average", average)
     if not scores.cells.pass_fail.all():
         cause = f"{scores.name} has scores other than pass and fail"
         raise InputError(source, cause, "Use pass/fail scores, or the mean")
     if (fewest := _fewest_samples(scores)).min() < k:
-        short = some(scores.models.filter(fewest < k), 3)
+        short = listed(scores.models.filter(fewest < k), 3)
         cause = f"{short} gave as few as {plural(fewest.min(), 'sample')} on {scores.name}"
         raise InputError(source, cause, "Lower k, or draw more samples")
     return rescored(scores, _chances(scores, way, k))
@@ -87,7 +88,7 @@ def _majority(scores: Eval) -> Floats:
     """The score of the commonest answer; ties share it. A blank answer casts no vote."""
     if scores.answers is None:
         cause = f"{scores.name} has no answers to vote on"
-        raise InputError("--average majority", cause, "Add an 'answer' column")
+        raise InputError(option("average", "majority"), cause, "Add an 'answer' column")
     winners = (
         scores.answers.drop_nulls("answer")
         .group_by("cell", "answer")

@@ -5,59 +5,78 @@ from collections.abc import Iterator
 import numpy as np
 
 from tealeaves.arrays import Ints
-from tealeaves.errors import plural, some
 from tealeaves.evals.details import Details
+from tealeaves.messages import Note, listed, plural
 from tealeaves.stats.comparison import Comparison
 
 _FEW_CLUSTERS = 10
-UNDETECTABLE = "No difference in pass rates is detectable at this size, however large."
+UNDETECTABLE = Note(
+    "undetectable", "No difference in pass rates is detectable at this size, however large."
+)
 
 
-def caveats(details: Details) -> Iterator[str]:
+def caveats(details: Details) -> Iterator[Note]:
     scores, comparison = details.scores, details.comparison
     cells, split = scores.cells, comparison.models.split
     if scores is not details.samples:
-        yield "Each question's samples make one score here, so its noise cannot be split."
+        yield Note(
+            "averaged-samples",
+            "Each question's samples make one score here, so its noise cannot be split.",
+        )
     elif len(single := scores.models.filter(cells.count.max(1) < 2)):
-        who = "every model" if len(single) == len(scores.models) else some(single, 3)
-        yield (
+        who = "every model" if len(single) == len(scores.models) else listed(single, 3)
+        yield Note(
+            "one-sample",
             f"One sample per question for {who}: the total noise is known, but not its split. "
-            "Two samples would show the split, and cut the error by up to 29%."
+            "Two samples would show the split, and cut the error by up to 29%.",
         )
     if len(copies := scores.models.filter(split.prediction == 0)):
-        yield (
-            f"Repeated samples never differ for {some(copies, 3)}. "
-            "They may be cached copies or greedy decoding."
+        yield Note(
+            "identical-samples",
+            f"Repeated samples never differ for {listed(copies, 3)}. "
+            "They may be cached copies or greedy decoding.",
         )
     if len(partial := scores.models.filter(split.questions < len(scores.questions))):
         gaps = np.count_nonzero(cells.count.min(0) == 0)
-        yield (
-            f"Only some models answered {plural(gaps, 'question')} (not {some(partial, 3)}). "
-            "Each pair is compared on the questions it shares; means cover different questions."
+        yield Note(
+            "questions-not-shared",
+            f"Only some models answered {plural(gaps, 'question')} (not {listed(partial, 3)}). "
+            "Each pair is compared on the questions it shares; means cover different questions.",
         )
     if apart := np.count_nonzero(comparison.pairs.split.questions < 2):
-        yield f"{plural(apart, 'pair')} cannot be compared: fewer than two shared questions."
+        yield Note(
+            "too-few-shared-questions",
+            f"{plural(apart, 'pair')} cannot be compared: fewer than two shared questions.",
+        )
     if len(level := scores.models.filter((comparison.models.se == 0) & ~cells.pass_fail)):
-        yield f"Every question has the same score for {some(level, 3)}, which gives no interval."
+        yield Note(
+            "constant-scores",
+            f"Every question has the same score for {listed(level, 3)}, which gives no interval.",
+        )
     if (comparison.tested_se == 0).any():
-        yield (
+        yield Note(
+            "constant-difference",
             "Where two models differ alike on every question, p is the sign test's, and the "
-            "interval allows for unseen questions as far as the scores show a range."
+            "interval allows for unseen questions as far as the scores show a range.",
         )
     if scores.clusters is not None:
         yield from _about_clusters(np.bincount(scores.clusters), comparison)
     if comparison.runs is not None:
         unknown = scores.models.filter(np.isnan(comparison.runs.variance))
         if len(unknown):
-            yield (
-                f"Run noise cannot be measured for {some(unknown, 3)}: it takes two runs on the "
-                "same questions. The errors leave it out, so they hold for these weights only."
+            yield Note(
+                "run-noise-unknown",
+                f"Run noise cannot be measured for {listed(unknown, 3)}: it takes two runs on the "
+                "same questions. The errors leave it out, so they hold for these weights only.",
             )
 
 
-def _about_clusters(sizes: Ints, comparison: Comparison) -> Iterator[str]:
+def _about_clusters(sizes: Ints, comparison: Comparison) -> Iterator[Note]:
     if len(sizes) == 1:
-        yield "All questions are in one cluster, so no error can be estimated. It takes two."
+        yield Note(
+            "one-cluster",
+            "All questions are in one cluster, so no error can be estimated. It takes two.",
+        )
         return
     worth = 1 / ((sizes / sizes.sum()) ** 2).sum()
     uneven = f", so unequal that they count as about {worth:.0f}" if worth < len(sizes) / 2 else ""
@@ -67,7 +86,10 @@ def _about_clusters(sizes: Ints, comparison: Comparison) -> Iterator[str]:
             " So few can hardly resolve many pairs at once: test the one pair that matters, or "
             "leave clusters out if the claim is about these clusters only."
         )
-    yield text
+    yield Note("clusters", text)
     pairs = comparison.pairs
     if alone := np.count_nonzero(np.isnan(pairs.se) & (pairs.split.questions > 1)):
-        yield f"{plural(alone, 'pair')} cannot be compared: only one shared cluster."
+        yield Note(
+            "one-shared-cluster",
+            f"{plural(alone, 'pair')} cannot be compared: only one shared cluster.",
+        )

@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 
 from tealeaves.arrays import Bools, Floats
-from tealeaves.scores.evals import Eval
+from tealeaves.evals.grid import Eval
 from tealeaves.stats.comparison import Comparison
 from tealeaves.stats.intervals import t_quantile
 from tealeaves.stats.power import POWER, possible

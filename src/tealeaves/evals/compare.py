@@ -2,25 +2,26 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from typing import Any, ClassVar, Unpack
+from typing import Annotated, Any, ClassVar, Literal, Unpack
 
 import numpy as np
 import polars as pl
 
-from tealeaves.errors import InputError, check_choice
+from tealeaves.errors import InputError
 from tealeaves.evals import design
-from tealeaves.evals.analysis import Settings, check_gap, gathered_notes, stacked
-from tealeaves.evals.averaging import parsed
+from tealeaves.evals.analysis import Criteria, EvalOptions, check_gap, gathered_notes, stacked
 from tealeaves.evals.caveats import UNDETECTABLE, caveats
 from tealeaves.evals.details import Details
-from tealeaves.evals.gate import REQUIREMENTS, decided
+from tealeaves.evals.gate import decided
+from tealeaves.evals.grid import one_question
 from tealeaves.evals.noise import pairs_table
-from tealeaves.evals.selection import chosen, head_to_head
+from tealeaves.evals.read.rows import Results
+from tealeaves.evals.read.sources import read_rows
+from tealeaves.evals.selection import PairOptions, chosen, head_to_head
 from tealeaves.evals.suite import suite_of
+from tealeaves.messages import Note, option
+from tealeaves.options import Option, takes_options
 from tealeaves.result import Result, table
-from tealeaves.scores.evals import one_question
-from tealeaves.scores.read import read_rows
-from tealeaves.scores.rows import ReadOptions
 from tealeaves.stats import multiple
 from tealeaves.stats.comparison import Comparison
 
@@ -28,6 +29,7 @@ from tealeaves.stats.comparison import Comparison
 @dataclass(frozen=True, kw_only=True, repr=False, eq=False)
 class CompareResult(Result):
     view: ClassVar[str] = "compare"
+    presenter: ClassVar[str] = "tealeaves.presenters.compare:ComparePresenter"
     pairs: pl.DataFrame
     """A row per eval: a is the candidate and b the baseline."""
     suite_pairs: pl.DataFrame | None
@@ -39,8 +41,7 @@ class CompareResult(Result):
     """What it would take to detect `difference`: more questions, or else more samples."""
     averaging: pl.DataFrame | None
     details: Mapping[str, Details]
-    settings: Settings
-    average: str
+    criteria: Criteria
     margin: float | None
 
     @property
@@ -59,54 +60,66 @@ class CompareResult(Result):
         return None if self.gate is None else bool(self.gate["passed"].item())
 
 
-def compare(
-    *results: Any,
-    baseline: str | int | None = None,
-    candidate: str | int | None = None,
-    require: str | None = None,
-    margin: float | None = None,
-    alpha: float = 0.05,
-    lower_is_better: bool = False,
-    average: str = "mean",
-    weights: str = "evals",
-    averaging: bool = False,
-    **reading: Unpack[ReadOptions],
-) -> CompareResult:
-    """Decide between two models, on the questions that both answered.
+class CompareOptions(EvalOptions, PairOptions, total=False):
+    require: Annotated[
+        Literal["better", "not-worse"] | None,
+        Option(
+            None,
+            "What a release needs; not-worse takes a margin. A command exits with 1 if it is "
+            "unmet.",
+            python="See `CompareResult.passed`.",
+        ),
+    ]
+    margin: Annotated[
+        float | None,
+        Option(None, "The largest difference that does not matter, on the scores' scale.", above=0),
+    ]
 
-    Args:
-        results: As for `noise`, as are the arguments not listed here.
-        baseline: Of two models or two files, the first unless either is named.
-        candidate: The model on trial.
-        require: "better" or "not-worse"; see `CompareResult.passed`.
-        margin: The largest difference that does not matter, on the scale of the scores.
+
+@takes_options
+def compare(*results: Results, **options: Unpack[CompareOptions]) -> CompareResult:
+    """Decide whether a candidate model beats a baseline, on the questions that both answered.
+
+    Returns:
+        The `verdict`, whether a requirement `passed`, and the tables `pairs`, `moved` and
+        `next_steps`.
+
+    Raises:
+        InputError: If the results cannot be read, or do not show which two models are meant.
+
+    Examples:
+        >>> import tealeaves
+        >>> scores = {"old": [0, 1, 0, 0] * 10, "new": [1, 1, 1, 0] * 10}
+        >>> result = tealeaves.compare(scores, require="better")
+        >>> result.verdict, result.passed
+        ('better', True)
     """
-    settings = Settings(alpha, "holm", lower_is_better, weights)
-    parsed(average)
-    if require is not None:
-        check_choice("--require", require, REQUIREMENTS)
+    require, margin, alpha = options["require"], options["margin"], options["alpha"]
     if require == "not-worse" and margin is None:
         cause = "no test can show that a loss is exactly zero"
-        raise InputError("--require not-worse", cause, "Add --margin, the loss you would accept")
-    rows = read_rows(results, reading)
-    names = chosen(rows, baseline, candidate)
+        raise InputError(
+            option("require", require), cause, f"Add {option('margin')}, the loss you would accept"
+        )
+    rows = read_rows(results, options)
+    names = chosen(rows, options)
     match = head_to_head(rows, *names)
     evals, notes = match.evals, match.notes
-    settings, direction = settings.directed(rows, evals)
+    criteria, direction = Criteria.of(options).directed(rows, evals)
     notes += direction
     pass_fail = all(scores.cells.pass_fail.all() for scores in evals)
-    check_gap("--margin", margin, pass_fail, max(scores.cells.top for scores in evals))
-    if baseline is None and candidate is None:
-        notes.insert(0, f"{names[0]} came first, so it is the baseline. --baseline changes that.")
+    check_gap("margin", margin, pass_fail, max(scores.cells.top for scores in evals))
+    if options["baseline"] is None and options["candidate"] is None:
+        text = f"{names[0]} came first, so it is the baseline. {option('baseline')} changes that."
+        notes.insert(0, Note("default-baseline", text))
 
-    details = [Details.of(scores, settings, average) for scores in evals]
+    details = [Details.of(scores, criteria) for scores in evals]
     pairs = stacked(evals, (_row(e.comparison, e.scores.models, [e]) for e in details))
     adjusted = multiple.adjust(pairs["p"].to_numpy())
-    pairs = _judged(pairs.with_columns(table(p_adjusted=adjusted)), margin, settings)
+    pairs = _judged(pairs.with_columns(table(p_adjusted=adjusted)), margin, criteria)
     suite, suite_notes = suite_of(details)
     overall = None
     if suite is not None:
-        overall = _judged(_row(suite.comparison, suite.models, details), margin, settings)
+        overall = _judged(_row(suite.comparison, suite.models, details), margin, criteria)
     gate = None
     if require is not None:
         deciding = (pairs if overall is None else overall).row(0, named=True)
@@ -123,10 +136,12 @@ def compare(
         gate=gate,
         moved=_largest_first(stacked(evals, map(_moved, details))),
         next_steps=steps,
-        averaging=stacked(evals, (e.averaging_pairs for e in details)) if averaging else None,
+        averaging=stacked(evals, (e.averaging_pairs for e in details))
+        if options["averaging"]
+        else None,
         details={each.scores.name: each for each in details},
-        settings=settings,
-        average=average,
+        criteria=criteria,
+        signatures=(criteria.signature("compare", suite=suite is not None, margin=margin),),
         margin=margin,
         notes=(*rows.notes, *notes, *suite_notes, *gathered_notes(evals, map(caveats, details))),
     )
@@ -149,14 +164,14 @@ def _row(comparison: Comparison, models: pl.Series, details: Sequence[Details]) 
     return pairs_table(comparison, models).hstack(more)
 
 
-def _judged(pairs: pl.DataFrame, margin: float | None, settings: Settings) -> pl.DataFrame:
+def _judged(pairs: pl.DataFrame, margin: float | None, criteria: Criteria) -> pl.DataFrame:
     """Every claim needs evidence, so an unknown on either side of a comparison fails it."""
     low, high = pl.col("ci_low"), pl.col("ci_high")
     gain, least, most = pl.col("difference"), low, high
-    if settings.lower_is_better:
+    if criteria.lower_is_better:
         gain, least, most = -gain, -high, -low
     limit = pl.lit(margin, pl.Float64)
-    resolved = pl.col("p_adjusted") < settings.alpha
+    resolved = pl.col("p_adjusted") < criteria.alpha
     within = (least > -limit) & (most < limit)
     verdict = (
         pl.when(resolved & (gain > 0))

@@ -5,6 +5,7 @@ import polars as pl
 from numpy.typing import ArrayLike
 
 from tealeaves.evals.characteristic import close_pairs, with_split
+from tealeaves.messages import Note
 from tealeaves.result import table
 from tealeaves.stats.comparison import Comparison
 from tealeaves.stats.power import POWER, Planner, possible
@@ -16,7 +17,7 @@ _GRID_SCALES = (0.25, 0.5, 1, 2, 4, 8)
 
 def planner_from(
     comparison: Comparison, alpha: float, power: float = POWER
-) -> tuple[Planner | None, list[str]]:
+) -> tuple[Planner | None, list[Note]]:
     """For a typical close pair, with notes on what was assumed. None if no noise shows."""
     count, notes = len(comparison.rank_low), []
     if count > 1:
@@ -26,8 +27,12 @@ def planner_from(
         estimates, kept = comparison.models, np.ones(1, bool)
         a = b = np.zeros(1, int)
         notes.append(
-            "The pilot has one model, so the other is taken to be as noisy and unrelated to it. "
-            "A pilot of both would show what pairing saves."
+            Note(
+                "plan-one-model",
+                "The pilot has one model, so the other is taken to be as noisy and unrelated to "
+                "it. "
+                "A pilot of both would show what pairing saves.",
+            )
         )
     split = with_split(estimates.split[kept])
     if not (split.total > 0).any():
@@ -41,21 +46,33 @@ def planner_from(
     doubt = float(np.mean(larger_term * np.sqrt(2 / (split.questions - 1))))
     if np.isnan(prediction):
         notes.append(
-            "The pilot lacks repeated samples, so what they would save is unknown and the plan "
-            "counts on nothing from them. A pilot with two samples per question would show it."
+            Note(
+                "plan-no-repeats",
+                "The pilot lacks repeated samples, so what they would save is unknown and the plan "
+                "counts on nothing from them. A pilot with two samples per question would show it.",
+            )
         )
     elif data < doubt:
         data = doubt
         notes.append(
-            "The pilot is too small to tell its data noise from zero, so the plan takes one "
-            "standard error of that estimate instead. Samples alone may save less than it seems."
+            Note(
+                "plan-small-pilot",
+                "The pilot is too small to tell its data noise from zero, so the plan takes one "
+                "standard error of that estimate instead. Samples alone may save less than it "
+                "seems.",
+            )
         )
     run_variance, run_df = 0.0, 1.0
     if comparison.runs is not None:
         variances, dfs = comparison.runs.between(a, b)
         if (run_variance := float(variances.mean())) > 0:
             run_df = float(np.nanmedian(dfs))
-            notes.append("The plan keeps the pilot's runs. Only more runs can lower run noise.")
+            notes.append(
+                Note(
+                    "plan-keeps-runs",
+                    "The plan keeps the pilot's runs. Only more runs can lower run noise.",
+                )
+            )
     measured = comparison.measured
     asked = measured.split.questions
     units, worth = (np.nanmean(ratio(n, asked)) for n in (measured.df + 1, measured.independent))

@@ -9,13 +9,13 @@ import polars as pl
 from scipy import special
 
 from tealeaves.arrays import Floats
+from tealeaves.estimates import beta_columns, interval_columns
 from tealeaves.evals import characteristic, design
-from tealeaves.evals.analysis import Settings
+from tealeaves.evals.analysis import Criteria
 from tealeaves.evals.averaging import averaged, every_way, parsed
 from tealeaves.evals.diagnosis import diagnosed
+from tealeaves.evals.grid import Eval
 from tealeaves.result import table
-from tealeaves.scores.estimates import beta_columns, interval_columns
-from tealeaves.scores.evals import Eval
 from tealeaves.stats.comparison import Comparison
 from tealeaves.stats.split import ratio
 
@@ -29,19 +29,19 @@ class Details:
     scores: Eval
     """As compared. `scores.cells.mean` is the grid of `scores.models` by `scores.questions`."""
     comparison: Comparison
-    settings: Settings
+    criteria: Criteria
     samples: Eval
     """As read, before any other way of averaging than the mean."""
 
     @classmethod
-    def of(cls, samples: Eval, settings: Settings, average: str) -> "Details":
-        scores = averaged(samples, average)
-        return cls(scores, settings.compared(scores), settings, samples)
+    def of(cls, samples: Eval, criteria: Criteria) -> "Details":
+        scores = averaged(samples, criteria.average)
+        return cls(scores, criteria.compared(scores), criteria, samples)
 
     @cached_property
     def questions(self) -> pl.DataFrame:
         """Each question's diagnosis."""
-        return diagnosed(self.scores, self.settings.lower_is_better)
+        return diagnosed(self.scores, self.criteria.lower_is_better)
 
     @cached_property
     def close_pairs(self) -> pl.DataFrame:
@@ -117,7 +117,7 @@ class Details:
         """These models' mean scores on runs of questions, easiest first, from `start` to `end`."""
         means, names = self.scores.cells.mean, self.scores.questions
         ease = _known_mean(means, 0)
-        order = np.argsort(ease if self.settings.lower_is_better else -ease, kind="stable")
+        order = np.argsort(ease if self.criteria.lower_is_better else -ease, kind="stable")
         edges = np.linspace(0, len(order), min(columns, len(order)) + 1).round().astype(np.int64)
         own = models.replace_strict(self.scores.models, np.arange(len(means))).to_numpy()
         values, starts = means[np.ix_(own, order)], edges[:-1]
@@ -126,7 +126,7 @@ class Details:
             for part in (np.nan_to_num(values), ~np.isnan(values))
         )
         more = pl.Series(
-            [f" and {size - 1:,} more" * (size > 1) for size in np.diff(edges).tolist()]
+            [f" and {size - 1:,} more" if size > 1 else "" for size in np.diff(edges).tolist()]
         )
         runs = table(questions=names.gather(order[starts]) + more, start=starts, end=edges[1:])
         cells = models.to_frame("model").join(runs, how="cross", maintain_order="left_right")
@@ -151,7 +151,7 @@ class Details:
     @cached_property
     def detectable(self) -> pl.DataFrame | None:
         """The detectable difference against questions and samples, and its floor."""
-        planner, _ = design.planner_from(self.comparison, self.settings.alpha)
+        planner, _ = design.planner_from(self.comparison, self.criteria.alpha)
         return design.grid(planner, *design.pilot_size(self.comparison)) if planner else None
 
     @cached_property
@@ -205,7 +205,7 @@ class Details:
     @cached_property
     def _ways(self) -> list[tuple[str, Comparison]]:
         return [
-            (way, self.comparison if scores is self.scores else self.settings.compared(scores))
+            (way, self.comparison if scores is self.scores else self.criteria.compared(scores))
             for way, scores in every_way(self.samples)
         ]
 

@@ -4,8 +4,8 @@ import numpy as np
 import polars as pl
 
 from tealeaves.arrays import Floats, Ints
+from tealeaves.evals.grid import Eval
 from tealeaves.result import table
-from tealeaves.scores.evals import Eval
 from tealeaves.stats.intervals import t_quantile
 from tealeaves.stats.split import ratio
 

@@ -7,12 +7,10 @@ import numpy as np
 import polars as pl
 
 from tealeaves.arrays import Floats
-from tealeaves.errors import plural, some
 from tealeaves.evals.details import Details
 from tealeaves.evals.selection import Match
+from tealeaves.messages import Note, listed, plural
 from tealeaves.result import table
-
-REQUIREMENTS = ("better", "not-worse")
 
 
 def decided(
@@ -21,13 +19,16 @@ def decided(
     row: dict[str, Any],
     match: Match,
     details: Sequence[Details],
-) -> tuple[pl.DataFrame, list[str]]:
+) -> tuple[pl.DataFrame, list[Note]]:
     """The `gate` table, and what missing results stand in the way. `row` gave the verdict."""
-    settings, reasons = details[0].settings, []
+    criteria, reasons = details[0].criteria, []
     met = row["verdict"] == "better" if require == "better" else row["not_worse"]
     if match.skipped:
         reasons.append(
-            f"The requirement cannot be met without results on {some(match.skipped, 3)}."
+            Note(
+                "gate-incomplete",
+                f"The requirement cannot be met without results on {listed(match.skipped, 3)}.",
+            )
         )
     counts = {
         "question": sum(map(len, match.unanswered)),
@@ -35,15 +36,18 @@ def decided(
     }
     missing = " and ".join(plural(count, noun) for noun, count in counts.items() if count)
     if met and missing:
-        sign = -1 if settings.lower_is_better else 1
+        sign = -1 if criteria.lower_is_better else 1
         parts = zip(details, match.unanswered, match.lost, match.extremes, strict=True)
         losses = [_loss(*each, sign) for each in parts]
         least = min(sign * row["ci_low"], sign * row["ci_high"])
         needed = -margin if require == "not-worse" and margin else 0
-        if least - settings.shares(match.evals) @ losses <= needed:
+        if least - criteria.shares(match.evals) @ losses <= needed:
             reasons.append(
-                f"The requirement is not met if the candidate failed the "
-                f"{missing} that it has no result for."
+                Note(
+                    "gate-incomplete",
+                    f"The requirement is not met if the candidate failed the "
+                    f"{missing} that it has no result for.",
+                )
             )
     limit = pl.Series([margin], dtype=pl.Float64)
     passed = bool(met) and not reasons

@@ -1,29 +1,34 @@
 """The leaderboard, the split of its noise, and all pairs of models."""
 
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
-from typing import Any, ClassVar, Unpack
+from typing import Annotated, Any, ClassVar, Literal, Unpack
 
 import numpy as np
 import polars as pl
 
-from tealeaves.evals.analysis import Settings, gathered_notes, one_row, stacked
-from tealeaves.evals.averaging import parsed
+from tealeaves import estimates
+from tealeaves.evals.analysis import Criteria, EvalOptions, gathered_notes, one_row, stacked
 from tealeaves.evals.caveats import UNDETECTABLE, caveats
 from tealeaves.evals.characteristic import characteristic_noise
 from tealeaves.evals.details import Details
+from tealeaves.evals.grid import evals_of, measurable
+from tealeaves.evals.read.rows import Results
+from tealeaves.evals.read.sources import read_rows
 from tealeaves.evals.suite import suite_of
+from tealeaves.messages import Note
+from tealeaves.options import (
+    Option,
+    takes_options,
+)
 from tealeaves.result import Result, table
-from tealeaves.scores import estimates
-from tealeaves.scores.evals import evals_of, measurable
-from tealeaves.scores.read import read_rows
-from tealeaves.scores.rows import ReadOptions
 from tealeaves.stats.comparison import Comparison
 
 
 @dataclass(frozen=True, kw_only=True, repr=False, eq=False)
 class NoiseResult(Result):
     view: ClassVar[str] = "noise"
+    presenter: ClassVar[str] = "tealeaves.presenters.noise:NoisePresenter"
     evals: pl.DataFrame
     models: pl.DataFrame
     """Best first within each eval."""
@@ -36,66 +41,63 @@ class NoiseResult(Result):
     questions: pl.DataFrame | None = None
     details: Mapping[str, Details]
     """By eval: curves, fits, diagnosis and the grid of scores, computed on demand."""
-    settings: Settings
-    average: str
+    criteria: Criteria
 
 
-def noise(
-    *results: Any,
-    alpha: float = 0.05,
-    adjust: str = "holm",
-    lower_is_better: bool = False,
-    average: str = "mean",
-    weights: str = "evals",
-    averaging: bool = False,
-    diagnose: bool = False,
-    **reading: Unpack[ReadOptions],
-) -> NoiseResult:
-    """Measure prediction and data noise, and compare all pairs of models.
+class NoiseOptions(EvalOptions, total=False):
+    adjust: Annotated[
+        Literal["holm", "bh"],
+        Option("holm", "How to allow for many pairs: Holm, or Benjamini-Hochberg. Ranks use Holm."),
+    ]
+    diagnose: Annotated[
+        bool, Option(False, "List questions that tell nothing, or that may be mislabelled.")
+    ]
 
-    Args:
-        results: Paths, data frames, lists of records, arrays shaped models x questions
-            [x samples], or mappings from a model's name to its scores.
-        alpha: Intervals cover 1 - alpha, and pairs are resolved at this level.
-        adjust: "holm", or "bh" for Benjamini-Hochberg. Ranks always use Holm.
-        lower_is_better: For scores such as loss or error rate. A log that says so needs no flag.
-        average: How samples make a question's score: "mean", "pass@5", "pass^5" or "majority".
-        weights: What counts equally in a suite: "evals" or "questions".
-        averaging: Add tables of what each way of averaging does to scores and noise.
-        diagnose: Add the `questions` table.
-        reading: How to read the results; see `ReadOptions`.
+
+@takes_options
+def noise(*results: Results, **options: Unpack[NoiseOptions]) -> NoiseResult:
+    """Rank models, split the noise into prediction and data noise, and compare all pairs.
+
+    Returns:
+        The tables `evals`, `models` and `pairs`, and with several evals `suite_models` and
+        `suite_pairs`.
+
+    Raises:
+        InputError: If the results cannot be read, could mean two things, or have one question.
+
+    Examples:
+        >>> import tealeaves
+        >>> result = tealeaves.noise({"base": [1, 0, 0, 0], "new": [1, 1, 1, 0]})
+        >>> result.models.select("model", "mean").rows()
+        [('new', 0.75), ('base', 0.25)]
+        >>> result.pairs["verdict"].item()
+        'not resolved'
     """
-    settings = Settings(alpha, adjust, lower_is_better, weights)
-    parsed(average)
-    rows = read_rows(results, reading)
+    rows = read_rows(results, options)
     evals, left_out = measurable(evals_of(rows), rows.source)
-    settings, direction = settings.directed(rows, evals)
-    details = [Details.of(scores, settings, average) for scores in evals]
+    criteria, direction = Criteria.of(options, options["adjust"]).directed(rows, evals)
+    details = [Details.of(scores, criteria) for scores in evals]
     parts = {
         "evals": map(_summary, details),
         "models": map(_models, details),
-        "pairs": (pairs_table(each.comparison, each.scores.models) for each in details),
+        "pairs": (_judged_pairs(each.comparison, each.scores.models, criteria) for each in details),
     }
-    wanted = ["averaging", "averaging_effects"] * averaging + ["questions"] * diagnose
-    tables = {name: stacked(evals, frames) for name, frames in parts.items()}
-    tables |= {name: stacked(evals, [getattr(each, name) for each in details]) for name in wanted}
+    if options["averaging"]:
+        parts["averaging"] = (each.averaging for each in details)
+        parts["averaging_effects"] = (each.averaging_effects for each in details)
+    if options["diagnose"]:
+        parts["questions"] = (each.questions for each in details)
+    tables: dict[str, Any] = {name: stacked(evals, frames) for name, frames in parts.items()}
     suite, suite_notes = suite_of(details)
     if suite is not None:
-        tables["suite_models"] = _ranked(suite.comparison, suite.models, settings)
-        tables["suite_pairs"] = pairs_table(suite.comparison, suite.models)
-    blind = tables["evals"]["detectable_gap"].is_null()
-    notes = gathered_notes(
-        evals,
-        (
-            [UNDETECTABLE] * (no_gap and _has_tested_rates(each)) + [*caveats(each)]
-            for each, no_gap in zip(details, blind, strict=True)
-        ),
-    )
+        tables["suite_models"] = _ranked(suite.comparison, suite.models, criteria)
+        tables["suite_pairs"] = _judged_pairs(suite.comparison, suite.models, criteria)
+    notes = gathered_notes(evals, map(_notes, details, tables["evals"]["detectable_gap"]))
     return NoiseResult(
         **tables,
         details={each.scores.name: each for each in details},
-        settings=settings,
-        average=average,
+        criteria=criteria,
+        signatures=(criteria.signature("noise", suite=suite is not None),),
         notes=(*rows.notes, *left_out, *direction, *suite_notes, *notes),
     )
 
@@ -108,12 +110,20 @@ def pairs_table(comparison: Comparison, models: pl.Series) -> pl.DataFrame:
     )
 
 
-def _has_tested_rates(details: Details) -> bool:
-    return bool(details.scores.cells.pass_fail.all() and (details.comparison.tested_se > 0).any())
+def _judged_pairs(comparison: Comparison, models: pl.Series, criteria: Criteria) -> pl.DataFrame:
+    verdict = estimates.verdict(criteria.alpha, criteria.lower_is_better)
+    return pairs_table(comparison, models).with_columns(verdict)
+
+
+def _notes(details: Details, detectable_gap: float | None) -> Iterator[Note]:
+    tested = (details.comparison.tested_se > 0).any()
+    if detectable_gap is None and tested and details.scores.cells.pass_fail.all():
+        yield UNDETECTABLE
+    yield from caveats(details)
 
 
 def _summary(details: Details) -> pl.DataFrame:
-    scores, comparison, alpha = details.scores, details.comparison, details.settings.alpha
+    scores, comparison, alpha = details.scores, details.comparison, details.criteria.alpha
     return one_row(
         models=len(scores.models),
         questions=len(scores.questions),
@@ -128,7 +138,7 @@ def _models(details: Details) -> pl.DataFrame:
     return _ranked(
         comparison,
         details.scores.models,
-        details.settings,
+        details.criteria,
         # Summed afresh, so that equal scores come out equal to the last digit.
         mean=cells.mean.sum(1, where=cells.count > 0) / questions,
         samples=details.samples.cells.count.sum(1) / questions,
@@ -137,7 +147,7 @@ def _models(details: Details) -> pl.DataFrame:
 
 
 def _ranked(
-    comparison: Comparison, models: pl.Series, settings: Settings, **more: Any
+    comparison: Comparison, models: pl.Series, criteria: Criteria, **more: Any
 ) -> pl.DataFrame:
     columns = {
         "model": models,
@@ -149,5 +159,5 @@ def _ranked(
         "rank_low": comparison.rank_low,
         "rank_high": comparison.rank_high,
     }
-    descending = not settings.lower_is_better
+    descending = not criteria.lower_is_better
     return table(**columns | more).sort("mean", descending=descending, maintain_order=True)

@@ -1,26 +1,34 @@
 """How many questions and samples it takes to detect a difference."""
 
 from dataclasses import dataclass
-from typing import Any, ClassVar, Unpack
+from typing import Annotated, Any, ClassVar, Unpack
 
 import numpy as np
 import polars as pl
 
-from tealeaves.errors import InputError, check_count, check_probability
+from tealeaves.errors import InputError, OptionError
 from tealeaves.evals import design
-from tealeaves.evals.analysis import Settings, check_gap, gathered_notes, stacked
+from tealeaves.evals.analysis import Criteria, check_gap, gathered_notes, stacked
 from tealeaves.evals.caveats import UNDETECTABLE
-from tealeaves.evals.selection import chosen, head_to_head
+from tealeaves.evals.grid import evals_of, measurable
+from tealeaves.evals.read.rows import ReadOptions, Results
+from tealeaves.evals.read.sources import read_rows
+from tealeaves.evals.selection import PairOptions, chosen, head_to_head
+from tealeaves.messages import Note, option
+from tealeaves.options import (
+    Alpha,
+    Option,
+    takes_options,
+)
 from tealeaves.result import Result, table
-from tealeaves.scores.evals import evals_of, measurable
-from tealeaves.scores.read import read_rows
-from tealeaves.scores.rows import ReadOptions
+from tealeaves.signature import Signature
 from tealeaves.stats.power import MOST, POWER, Planner, possible
 
 
 @dataclass(frozen=True, kw_only=True, repr=False, eq=False)
 class PlanResult(Result):
     view: ClassVar[str] = "plan"
+    presenter: ClassVar[str] = "tealeaves.presenters.plan:PlanPresenter"
     plans: pl.DataFrame
     """The answer, a row per eval. `solved_for` names its column, which is null if out of reach."""
     grid: pl.DataFrame
@@ -31,120 +39,137 @@ class PlanResult(Result):
     """Where the noise comes from, in words."""
 
 
-@dataclass(frozen=True)
-class _Request:
-    difference: float | None
-    questions: int | None
-    samples: int | None
-    costs: tuple[float, float] | None
+Questions = Annotated[int | None, Option(None, "How many questions.", least=2, most=int(MOST))]
 
 
-def plan(
-    *results: Any,
-    baseline: str | int | None = None,
-    candidate: str | int | None = None,
-    difference: float | None = None,
-    questions: int | None = None,
-    samples: int | None = None,
-    power: float = POWER,
-    alpha: float = 0.05,
-    accuracy: float | None = None,
-    question_cost: float | None = None,
-    sample_cost: float | None = None,
-    **reading: Unpack[ReadOptions],
-) -> PlanResult:
-    """Give any two of difference, questions and samples, and get the third; give all for the power.
+class PlanOptions(ReadOptions, PairOptions, total=False):
+    difference: Annotated[
+        float | None, Option(None, "The true difference to detect, on the scores' scale.", above=0)
+    ]
+    questions: Questions
+    samples: Annotated[
+        int | None,
+        Option(None, "Samples of each question from each model.", least=1, most=int(MOST)),
+    ]
+    power: Annotated[
+        float, Option(POWER, "The chance of detecting the difference.", least=0.5, below=1)
+    ]
+    alpha: Alpha
+    accuracy: Annotated[
+        float | None, Option(None, "Without a pilot, the models' pass rate.", above=0, below=1)
+    ]
+    question_cost: Annotated[
+        float | None,
+        Option(
+            None, "The cost of one more question. With both costs, finds the cheapest.", least=0
+        ),
+    ]
+    sample_cost: Annotated[
+        float | None, Option(None, "The cost of one more sample from both models.", above=0)
+    ]
 
-    With fewer, the pilot's own samples and then its questions fill in.
 
-    Args:
-        results: A pilot, as for `noise`. Without one, a rule of thumb for pass rates is used.
-        baseline: With `candidate`, the pair to plan for; otherwise a typical close pair.
-        difference: The true difference to detect, on the scale of the scores.
-        samples: Per question and model.
-        power: The chance of detecting the difference.
-        accuracy: Without a pilot, the models' pass rate. The noisiest, 0.5, if not given.
-        question_cost: Of adding one question. With `sample_cost`, gives the cheapest design.
-        sample_cost: Of one more sample of a question from both models.
+@takes_options
+def plan(*results: Results, **options: Unpack[PlanOptions]) -> PlanResult:
+    """Size an eval: give two of difference, questions and samples for the third, or all for power.
+
+    With fewer, the pilot's own sizes fill in. The noise is that of the pilot's close pairs, or of
+    the baseline and candidate. Without a pilot it comes from a rule of thumb for pass rates.
+
+    Returns:
+        The answer in `plans`, its neighbours in `grid`, and with costs the `cheapest` design.
+
+    Raises:
+        InputError: If there is nothing to plan from, or the pilot shows no noise.
+
+    Examples:
+        >>> import tealeaves
+        >>> plans = tealeaves.plan(questions=500, accuracy=0.7).plans
+        >>> round(plans["difference"].item(), 2)
+        0.06
     """
-    settings = Settings(alpha)
-    if not max(0.5, alpha) <= power < 1:
-        raise InputError(
-            "--power", f"{power:g} is out of range", "Give a number from 0.5 to below 1"
-        )
-    check_count("--questions", questions, 2, MOST)
-    check_count("--samples", samples, 1, MOST)
-    request = _Request(difference, questions, samples, _costs(question_cost, sample_cost))
-    named = baseline is not None or candidate is not None
+    alpha, power = options["alpha"], options["power"]
+    if power < alpha:
+        raise OptionError("power", "it is below alpha", "Raise it, or lower alpha")
+    if (options["question_cost"] is None) != (options["sample_cost"] is None):
+        source = f"{option('question_cost')} and {option('sample_cost')}"
+        raise InputError(source, "one cannot be used without the other", "Give both")
+    named = options["baseline"] is not None or options["candidate"] is not None
     if not results:
         if named:
             raise InputError("results", "models are named, but there is no pilot", "Name its file")
-        return _by_rule_of_thumb(request, accuracy, alpha, power)
-    if accuracy is not None:
-        raise InputError("--accuracy", "the pilot already shows the noise", "Give one or the other")
+        return _by_rule_of_thumb(options)
+    if options["accuracy"] is not None:
+        raise OptionError("accuracy", "the pilot already shows the noise", "Give one or the other")
 
-    rows = read_rows(results, reading)
+    rows = read_rows(results, options)
     if named:
-        match = head_to_head(rows, *chosen(rows, baseline, candidate))
+        match = head_to_head(rows, *chosen(rows, options))
         evals, notes = match.evals, match.notes
     else:
         evals, notes = measurable(evals_of(rows), rows.source)
-    answers, assumed = [], []
+    answers: list[dict[str, Any]] = []
+    assumed = []
     for scores in evals:
-        comparison = settings.compared(scores)
+        comparison = Criteria(alpha).compared(scores)
         planner, said = design.planner_from(comparison, alpha, power)
         if planner is None:
             cause = f"{scores.name} shows no noise that can be measured, so it cannot guide a plan"
             remedy = "Use a pilot whose models share more questions or clusters, and differ on some"
             raise InputError(rows.source, cause, remedy)
-        answers.append(_answer(planner, request, *design.pilot_size(comparison)))
+        answers.append(_answer(planner, options, *design.pilot_size(comparison)))
         if scores.clusters is not None:
-            said.append("New questions are taken to come in new clusters, sized like the pilot's.")
+            text = "New questions are taken to come in new clusters, sized like the pilot's."
+            said.append(Note("plan-new-clusters", text))
         assumed.append(said + _out_of_reach(answers[-1]))
     models = evals[0].models
     typical = any(len(scores.models) > 2 for scores in evals)
+    tables: dict[str, Any] = {
+        name: stacked(evals, (one[name] for one in answers)) for name in answers[0]
+    }
     return PlanResult(
-        **{name: stacked(evals, (each[name] for each in answers)) for name in answers[0]},
+        **tables,
+        signatures=(Signature("plan", {"alpha": alpha, "power": power}),),
         alpha=alpha,
         basis=f"the pilot's {'close pairs' if typical else 'results for ' + ' and '.join(models)}",
         notes=(*rows.notes, *notes, *gathered_notes(evals, assumed)),
     )
 
 
-def _out_of_reach(answer: dict[str, pl.DataFrame]) -> list[str]:
-    return [UNDETECTABLE] * answer["plans"]["difference"].has_nulls()
+def _out_of_reach(answer: dict[str, pl.DataFrame]) -> list[Note]:
+    return [UNDETECTABLE] if answer["plans"]["difference"].has_nulls() else []
 
 
-def _costs(question: float | None, sample: float | None) -> tuple[float, float] | None:
-    if question is None and sample is None:
-        return None
-    if question is None or sample is None or not (0 <= question < np.inf and 0 < sample < np.inf):
-        remedy = "Give both: a question may be free, but a sample must cost something"
-        raise InputError("--question-cost and --sample-cost", "these cannot be used", remedy)
-    return question, sample
-
-
-def _by_rule_of_thumb(
-    request: _Request, accuracy: float | None, alpha: float, power: float
-) -> PlanResult:
-    if request.difference is None and request.questions is None:
-        remedy = "Give a pilot's results, --questions or --difference"
+def _by_rule_of_thumb(options: PlanOptions) -> PlanResult:
+    accuracy, alpha, power = options["accuracy"], options["alpha"], options["power"]
+    if options["difference"] is None and options["questions"] is None:
+        remedy = f"Give a pilot's results, {option('questions')} or {option('difference')}"
         raise InputError("plan", "there is nothing to plan from", remedy)
     rate = 0.5 if accuracy is None else accuracy
-    check_probability("--accuracy", rate)
     planner = Planner(
         data=rate * (1 - rate), prediction=np.nan, pass_fail=True, alpha=alpha, power=power
     )
     notes = [
-        "With no pilot, this is a rule of thumb: two close models at accuracy p differ by "
-        "sqrt(p(1-p)/N) from noise alone. Unrelated models differ by up to 1.4 times that.",
-        "Only a pilot can show what more samples save, so the plan counts on nothing from them.",
+        Note(
+            "plan-rule-of-thumb",
+            "With no pilot, this is a rule of thumb: two close models at accuracy p differ by "
+            "sqrt(p(1-p)/N) from noise alone. Unrelated models differ by up to 1.4 times that.",
+        ),
+        Note(
+            "plan-no-repeats",
+            "Only a pilot can show what more samples save, so the plan counts on nothing from "
+            "them.",
+        ),
     ]
     if accuracy is None:
-        notes.append("Accuracy is taken as 0.5, where noise is greatest. --accuracy changes that.")
-    answer = _answer(planner, request, request.questions or 0, 1)
+        text = (
+            f"Accuracy is taken as 0.5, where noise is greatest. {option('accuracy')} changes that."
+        )
+        notes.append(Note("plan-default-accuracy", text))
+    answer: dict[str, Any] = _answer(planner, options, options["questions"] or 0, 1)
     return PlanResult(
         **answer,
+        signatures=(Signature("plan", {"alpha": alpha, "power": power}),),
         alpha=alpha,
         basis=f"the rule of thumb at accuracy {rate:g}",
         notes=(*_out_of_reach(answer), *notes),
@@ -152,32 +177,34 @@ def _by_rule_of_thumb(
 
 
 def _answer(
-    planner: Planner, request: _Request, pilot_questions: int, pilot_samples: int
+    planner: Planner, options: PlanOptions, pilot_questions: int, pilot_samples: int
 ) -> dict[str, pl.DataFrame]:
-    check_gap("--difference", request.difference, planner.pass_fail, planner.top)
-    difference, power = request.difference, planner.power
-    n: float = request.questions or pilot_questions
-    k: float = request.samples or (1 if np.isnan(planner.prediction) else pilot_samples)
+    check_gap("difference", options["difference"], planner.pass_fail, planner.top)
+    difference, power = options["difference"], planner.power
+    question_cost, sample_cost = options["question_cost"], options["sample_cost"]
+    costs = None if question_cost is None or sample_cost is None else (question_cost, sample_cost)
+    n: float = options["questions"] or pilot_questions
+    k: float = options["samples"] or (1 if np.isnan(planner.prediction) else pilot_samples)
     if difference is None:
         solved, difference = (
             "difference",
             possible(planner.detectable(n, k), planner.pass_fail, planner.top)[0],
         )
-    elif request.questions and request.samples:
+    elif options["questions"] and options["samples"]:
         solved, power = "power", planner.power_at(difference, n, k)[0]
-    elif request.questions:
+    elif options["questions"]:
         solved, k = "samples", planner.samples_for(difference, n)[0]
-    elif request.costs and not request.samples:
-        solved, (n, k) = "questions", planner.cheapest(difference, *request.costs)
+    elif costs and not options["samples"]:
+        solved, (n, k) = "questions", planner.cheapest(difference, *costs)
     else:
         solved, n = "questions", planner.questions_for(difference, k)[0]
 
     def row(n: float, k: float, power: float) -> pl.DataFrame:
         exact = table(difference=np.array([difference], float), power=np.array([power]))
         frame = design.designs(planner, float(n), float(k)).with_columns(exact)
-        if request.costs is None:
+        if costs is None:
             return frame
-        each = request.costs[0] + pl.col("samples") * float(request.costs[1])
+        each = costs[0] + pl.col("samples") * float(costs[1])
         return frame.with_columns(cost=pl.col("questions") * each)
 
     around = pilot_questions or 1000 if np.isnan(n) else n
@@ -185,6 +212,6 @@ def _answer(
         "plans": row(n, k, power).with_columns(solved_for=pl.lit(solved)),
         "grid": design.grid(planner, around, np.nan_to_num(k, nan=1)),
     }
-    if request.costs:
-        tables["cheapest"] = row(*planner.cheapest(difference, *request.costs), planner.power)
+    if costs:
+        tables["cheapest"] = row(*planner.cheapest(difference, *costs), planner.power)
     return tables

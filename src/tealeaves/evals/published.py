@@ -5,16 +5,19 @@ import re
 from collections.abc import Mapping
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any, ClassVar
+from typing import Annotated, Any, ClassVar, TypedDict, Unpack
 
 import numpy as np
 import polars as pl
 
-from tealeaves.errors import InputError, check_count, check_probability, some
+from tealeaves.errors import InputError
 from tealeaves.evals.characteristic import predicted_noise
-from tealeaves.files import headers, streams, tables
+from tealeaves.evals.grid import MAX_MODELS
+from tealeaves.io import headers, streams, tables
+from tealeaves.messages import Note, listed, option
+from tealeaves.options import Alpha, Encoding, Input, Option, takes_options
 from tealeaves.result import Result, table
-from tealeaves.scores.evals import MAX_MODELS
+from tealeaves.signature import Signature
 from tealeaves.stats import intervals, multiple
 from tealeaves.stats.power import MOST
 
@@ -29,6 +32,7 @@ _SPELLINGS = {
 @dataclass(frozen=True, kw_only=True, repr=False, eq=False)
 class PublishedResult(Result):
     view: ClassVar[str] = "published"
+    presenter: ClassVar[str] = "tealeaves.presenters.published:PublishedPresenter"
     models: pl.DataFrame
     """Best first within each eval."""
     pairs: pl.DataFrame
@@ -36,28 +40,53 @@ class PublishedResult(Result):
     alpha: float
 
 
+class PublishedOptions(TypedDict, total=False):
+    questions: Annotated[
+        int | None,
+        Option(None, "The size of an eval, where the table lacks it.", least=2, most=int(MOST)),
+    ]
+    alpha: Alpha
+    encoding: Encoding
+
+
+@takes_options
 def published(
-    results: Any, *, questions: int | None = None, alpha: float = 0.05, encoding: str = "utf-8"
+    results: Annotated[
+        Any,
+        Input(
+            "A table with the columns model, accuracy and questions, and eval if several.",
+            python="Also a data frame, a list of records, or a mapping from model to accuracy.",
+        ),
+    ],
+    **options: Unpack[PublishedOptions],
 ) -> PublishedResult:
     """Say which gaps in a published table stand clear of the noise that its size predicts.
 
-    Args:
-        results: A path, data frame or list of records with model, accuracy and questions (and
-            eval, if several), or a mapping from model to accuracy. Percentages stay percentages.
-        questions: The size of the eval, where the table does not give it.
-        alpha: Intervals cover 1 - alpha, and pairs are resolved at this level.
-        encoding: Of a text file.
+    Returns:
+        The tables `models` and `pairs`. Percentages stay percentages.
+
+    Raises:
+        InputError: If the table cannot be read, or an eval's size is not known.
+
+    Examples:
+        >>> import tealeaves
+        >>> result = tealeaves.published({"ours": 83.3, "theirs": 80.0}, questions=30)
+        >>> result.pairs["verdict"].item()
+        'not resolved'
     """
-    check_probability("--alpha", alpha)
-    check_count("--questions", questions, 2, MOST)
-    frame, scale = _read(results, questions, encoding)
+    alpha = options["alpha"]
+    frame, scale = _read(results, options["questions"], options["encoding"])
     parts = [_judged(part, scale, alpha) for part in frame.partition_by("eval")]
     models, pairs = map(pl.concat, zip(*parts, strict=True))
-    note = (
+    note = Note(
+        "predicted-noise",
         "The noise is predicted, not measured: sqrt(p(1-p)/N) for a gap between close models, "
-        "at one sample per question. With question-level results, tealeaves noise measures it."
+        "at one sample per question. With question-level results, tealeaves noise measures it.",
     )
-    return PublishedResult(models=models, pairs=pairs, alpha=alpha, notes=(note,))
+    signature = Signature("published", {"alpha": alpha, "adjust": "holm"})
+    return PublishedResult(
+        models=models, pairs=pairs, alpha=alpha, notes=(note,), signatures=(signature,)
+    )
 
 
 def _judged(frame: pl.DataFrame, scale: float, alpha: float) -> tuple[pl.DataFrame, pl.DataFrame]:
@@ -115,7 +144,7 @@ def _read(results: Any, questions: int | None, encoding: str) -> tuple[pl.DataFr
         source, name = str(results), streams.name_of(Path(results))
         known = [name for names in _SPELLINGS.values() for name in names]
         with streams.reading(source):
-            frame = tables.scan_table(Path(results), encoding=encoding, expect=known).collect()
+            frame = tables.Table.read(results, source, known, encoding).frame
     elif isinstance(results, Mapping):
         columns = {"model": map(str, results), "accuracy": map(str, results.values())}
         frame = pl.DataFrame({role: list(values) for role, values in columns.items()})
@@ -131,8 +160,8 @@ def _read(results: Any, questions: int | None, encoding: str) -> tuple[pl.DataFr
     roles = {role: pl.col(column) for role, column in found.items() if column is not None}
     roles = {"eval": pl.lit(name)} | roles | ({"questions": pl.lit(questions)} if questions else {})
     if missing := [role for role in _SPELLINGS if role not in roles]:
-        cause = f"there is no {missing[0]!r} column, only {some(frame.columns, 10)}"
-        other = ", or give --questions" if missing[0] == "questions" else ""
+        cause = f"there is no {missing[0]!r} column, only {listed(frame.columns, 10)}"
+        other = f", or give {option('questions')}" if missing[0] == "questions" else ""
         raise InputError(source, cause, f"Add one{other}")
     with streams.reading(source):
         text = frame.select(**roles).select(pl.all().cast(pl.String).str.strip_chars())

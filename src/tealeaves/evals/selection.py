@@ -2,14 +2,26 @@
 
 from dataclasses import dataclass, replace
 from difflib import get_close_matches
+from typing import Annotated, TypedDict
 
 import numpy as np
 import polars as pl
 
 from tealeaves.arrays import Floats
-from tealeaves.errors import InputError, plural, some
-from tealeaves.scores.evals import Eval, evals_of, measurable, number_labels
-from tealeaves.scores.rows import Rows
+from tealeaves.errors import InputError, OptionError
+from tealeaves.evals.grid import Eval, evals_of, measurable, number_labels
+from tealeaves.evals.read.rows import Rows
+from tealeaves.messages import Note, listed, option, plural
+from tealeaves.options import (
+    Option,
+)
+
+
+class PairOptions(TypedDict, total=False):
+    baseline: Annotated[
+        str | int | None, Option(None, "The model to beat. Of two models or two files, the first.")
+    ]
+    candidate: Annotated[str | int | None, Option(None, "The model on trial.")]
 
 
 @dataclass(frozen=True)
@@ -26,26 +38,32 @@ class Match:
     """The evals that were left out for having one question."""
     skipped: list[str]
     """The evals that only the baseline ran."""
-    notes: list[str]
+    notes: list[Note]
 
 
-def chosen(rows: Rows, baseline: object, candidate: object) -> tuple[str, str]:
+def chosen(rows: Rows, options: PairOptions) -> tuple[str, str]:
     """Of two models, the first is the baseline unless either is named."""
     models = number_labels(rows.frame, "model")[0].to_list()
-    named = [None if name is None else str(name) for name in (baseline, candidate)]
-    for option, name in zip(("--baseline", "--candidate"), named, strict=True):
+    named = [
+        None if name is None else str(name) for name in (options["baseline"], options["candidate"])
+    ]
+    for role, name in zip(("baseline", "candidate"), named, strict=True):
         if name is not None and name not in models:
             likely = get_close_matches(name, models, 3) or models
             cause = f"there is no model {name!r}"
-            raise InputError(rows.source, cause, f"Give {option} a name such as {some(likely)}")
+            raise InputError(
+                rows.source, cause, f"Give {option(role)} a name such as {listed(likely)}"
+            )
     if len(models) < 2:
         cause = f"there is only one model, {models[0]!r}"
         raise InputError(rows.source, cause, "Add the results of a second")
     if len(models) > 2 and None in named:
-        cause = f"there are {len(models):,} models: {some(models)}"
-        raise InputError(rows.source, cause, "Name two with --baseline and --candidate")
+        cause = f"there are {len(models):,} models: {listed(models)}"
+        raise InputError(
+            rows.source, cause, f"Name two with {option('baseline')} and {option('candidate')}"
+        )
     if named[0] is not None and named[0] == named[1]:
-        raise InputError("--candidate", "it is the same as the baseline", "Name two models")
+        raise OptionError("candidate", "it is the same as the baseline", "Name two models")
     others = (model for model in models if model not in named)
     first, second = (next(others) if name is None else name for name in named)
     return first, second
@@ -56,8 +74,10 @@ def head_to_head(rows: Rows, baseline: str, candidate: str) -> Match:
     common, evals, unanswered, skipped, notes = [], [], [], [], []
     for scores in evals_of(replace(rows, frame=frame)):
         if len(scores.models) < 2:
-            notes.append(f"Left out {scores.name}: only {scores.models[0]} has results on it.")
-            skipped += [scores.name] * (scores.models[0] == baseline)
+            text = f"Left out {scores.name}: only {scores.models[0]} has results on it."
+            notes.append(Note("eval-not-shared", text))
+            if scores.models[0] == baseline:
+                skipped.append(scores.name)
         else:
             common.append(scores)
     if not common:
@@ -70,8 +90,11 @@ def head_to_head(rows: Rows, baseline: str, candidate: str) -> Match:
         if 2 <= shared.sum() < len(shared):
             lacks = (scores.cells.count == 0).sum(1)
             notes.append(
-                f"{scores.name}: compared on the {plural(shared.sum(), 'question')} that both "
-                f"answered. The candidate lacks {lacks[0]:,} and the baseline {lacks[1]:,}."
+                Note(
+                    "questions-not-shared",
+                    f"{scores.name}: compared on the {plural(shared.sum(), 'question')} that both "
+                    f"answered. The candidate lacks {lacks[0]:,} and the baseline {lacks[1]:,}.",
+                )
             )
             scores = scores.of_questions(shared)
         evals.append(scores)

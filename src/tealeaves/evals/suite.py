@@ -7,9 +7,9 @@ import numpy as np
 import polars as pl
 
 from tealeaves.arrays import Floats, Ints
-from tealeaves.errors import plural, some
 from tealeaves.evals.details import Details
-from tealeaves.scores.evals import Eval
+from tealeaves.evals.grid import Eval
+from tealeaves.messages import Note, listed, plural
 from tealeaves.stats.comparison import Comparison
 from tealeaves.stats.pooling import Link, pooled, restricted, same_questions
 from tealeaves.stats.split import ratio
@@ -21,36 +21,54 @@ class Suite:
     comparison: Comparison
 
 
-def suite_of(details: Sequence[Details]) -> tuple[Suite | None, list[str]]:
+def suite_of(details: Sequence[Details]) -> tuple[Suite | None, list[Note]]:
     """The weighted mean for the models that ran every eval, and notes."""
     if len(details) < 2:
         return None, []
-    evals, settings = [each.scores for each in details], details[0].settings
+    evals, criteria = [each.scores for each in details], details[0].criteria
     seen = pl.concat(scores.models for scores in evals).rename("model").to_frame()
     tally = seen.group_by("model", maintain_order=True).len()
     models = tally.filter(pl.col("len") == len(evals))["model"]
     if models.is_empty():
-        return None, ["No model ran every eval, so there is no overall score."]
+        return None, [Note("no-suite", "No model ran every eval, so there is no overall score.")]
 
     notes = []
     if len(absent := tally.filter(pl.col("len") < len(evals))["model"]):
         notes.append(
-            f"The suite leaves out {plural(len(absent), 'model')} that did not run every eval: "
-            f"{some(absent, 3)}."
+            Note(
+                "suite-leaves-out-models",
+                f"The suite leaves out {plural(len(absent), 'model')} that did not run every eval: "
+                f"{listed(absent, 3)}.",
+            )
         )
     if len({bool(scores.cells.pass_fail.all()) for scores in evals}) > 1:
-        notes.append("The suite mixes pass/fail and other scores; a wider scale counts for more.")
+        notes.append(
+            Note(
+                "suite-mixes-scales",
+                "The suite mixes pass/fail and other scores; a wider scale counts for more.",
+            )
+        )
     elif len({scores.cells.top for scores in evals}) > 1:
-        notes.append("The suite mixes passes of 1 and of 100; the wider scale counts for more.")
-    sizes, weights = np.array([len(scores.questions) for scores in evals]), settings.shares(evals)
+        notes.append(
+            Note(
+                "suite-mixes-scales",
+                "The suite mixes passes of 1 and of 100; the wider scale counts for more.",
+            )
+        )
+    sizes, weights = np.array([len(scores.questions) for scores in evals]), criteria.shares(evals)
     rows = [_positions(scores.models, models) for scores in evals]
     links = list(_links(evals, rows))
     if links:
         linked = {evals[end].name: None for link in links for end in (link.first, link.second)}
-        notes.append(f"{some(linked, 4)} share questions, and the suite's errors allow for that.")
+        notes.append(
+            Note(
+                "suite-shares-questions",
+                f"{listed(linked, 4)} share questions, and the suite's errors allow for that.",
+            )
+        )
     parts = [restricted(e.comparison.measured, row) for e, row in zip(details, rows, strict=True)]
     runs = _joined_runs(evals, rows, weights * sizes.sum() / sizes)
-    return Suite(models, settings.inferred(pooled(parts, weights, links), runs, evals)), notes
+    return Suite(models, criteria.inferred(pooled(parts, weights, links), runs, evals)), notes
 
 
 def _positions(labels: pl.Series, wanted: pl.Series) -> Ints:

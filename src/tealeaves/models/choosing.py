@@ -6,9 +6,9 @@ import numpy as np
 import polars as pl
 
 from tealeaves.arrays import Floats
-from tealeaves.errors import plural
+from tealeaves.messages import option, plural
 from tealeaves.result import table
-from tealeaves.stats.margins import df_of_interval, within_margin
+from tealeaves.stats.multiple import within_margin
 
 HEADLINE = "smooth_npmi"
 FEWEST_RUNS = 3
@@ -46,7 +46,7 @@ def choose(
     reason = next(_obstacles(settings, coherent), None)
     p = np.full(len(settings), np.nan)
     if reason is None:
-        p = _margin_p(settings["setting"], pairs.filter(measure=HEADLINE), margin, alpha)
+        p = _margin_p(settings["setting"], pairs.filter(measure=HEADLINE), margin)
     settings = settings.hstack(table(p_margin=p)).with_columns(
         within_margin=pl.col("p_margin") < alpha
     )
@@ -66,11 +66,14 @@ def edge_of_grid(settings: pl.DataFrame) -> Iterator[str]:
 
 def _obstacles(settings: pl.DataFrame, coherent: pl.DataFrame) -> Iterator[str]:
     if len(settings) == 1:
-        yield "there is one setting; give several --topics or --model values to choose among"
+        yield (
+            f"there is one setting; give several {option('topics')} or {option('model')} values "
+            "to choose among"
+        )
     if (runs := settings["runs"][0]) < FEWEST_RUNS:
         yield (
             f"with {plural(runs, 'run')} of each, the luck of a seed cannot be told from the "
-            f"merit of a setting; --runs {FEWEST_RUNS} would fit only the missing runs"
+            f"merit of a setting; {option('runs', FEWEST_RUNS)} would fit only the missing runs"
         )
     if settings["perplexity"].has_nulls():
         yield "there is no held-out perplexity to choose by"
@@ -78,8 +81,7 @@ def _obstacles(settings: pl.DataFrame, coherent: pl.DataFrame) -> Iterator[str]:
         yield "coherence has no error bar: its corpus is too small, or lacks the topics' words"
 
 
-def _margin_p(names: pl.Series, pairs: pl.DataFrame, margin: float, alpha: float) -> Floats:
+def _margin_p(names: pl.Series, pairs: pl.DataFrame, margin: float) -> Floats:
     a, b = (pairs[side].replace_strict(names, range(len(names))).to_numpy() for side in "ab")
-    difference, se, high = (pairs[name].to_numpy() for name in ("difference", "se", "ci_high"))
-    df = df_of_interval(high - difference, se, alpha)
+    difference, se, df = (pairs[name].to_numpy() for name in ("difference", "se", "df"))
     return within_margin(len(names), a, b, difference, se, df, margin)

@@ -1,13 +1,12 @@
 """Document completion: infer a mixture from a document's even tokens, and score the odd ones."""
 
-from concurrent.futures import ThreadPoolExecutor
-
 import numpy as np
 
 from tealeaves.arrays import Floats, Ints
 from tealeaves.jit import kernel, u64
 from tealeaves.models.documents import Documents
 from tealeaves.models.vectors import add_row, dot, padded
+from tealeaves.parallel import map_on_threads
 
 # This share of every topic is spread over all words, since pLSI's weights can be 0.
 SMOOTHING = 1e-3
@@ -21,11 +20,10 @@ _DOCUMENTS_AT_ONCE = 128
 
 
 class Completion:
-    def __init__(self, documents: Documents, threads: int) -> None:
+    def __init__(self, documents: Documents) -> None:
         documents = documents.only(documents.lengths > 1)
         self._seen, self._scored = documents.bags(2, 0), documents.bags(2, 1)
         self.tokens, self.hashes = documents.lengths // 2, documents.hashes
-        self._threads = threads
 
     def losses(self, topic_words: Floats, prior: Floats | None = None) -> Floats:
         """Each document's negative log likelihood. `prior` is laid out as in a saved model."""
@@ -46,8 +44,7 @@ class Completion:
                 word_topics, centre, precision, losses[first:last],
             )  # fmt: skip
 
-        with ThreadPoolExecutor(self._threads) as pool:
-            list(pool.map(score, range(0, len(losses), _DOCUMENTS_AT_ONCE)))
+        map_on_threads(score, range(0, len(losses), _DOCUMENTS_AT_ONCE))
         return losses
 
 

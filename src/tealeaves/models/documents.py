@@ -89,13 +89,13 @@ def words_of(lexicon: Lexicon, tokenizer: Tokenizer) -> pl.Series:
 
 
 def read_documents(
-    corpus: Corpus, tokenizer: Tokenizer, threads: int | None, openings: list[str] | None = None
+    corpus: Corpus, tokenizer: Tokenizer, openings: list[str] | None = None
 ) -> Documents:
     """Read in order. `openings` receives the start of each document."""
     lexicon = Lexicon()
     parts: list[tuple[Ints, Ints, Ints]] = []
     texts: list[str | None] = []
-    with closing(in_order(corpus, tokenizer, threads)) as batches:
+    with closing(in_order(corpus, tokenizer)) as batches:
         for batch, tokens in batches:
             lengths, hashes = tokens.documents.lengths, tokens.documents.hashes
             # A document of stop words alone has no length left, but it has a hash and a place.

@@ -1,39 +1,102 @@
 """Fit a grid of topic models, and choose among them."""
 
-import os
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from functools import partial
 from importlib.util import find_spec
 from itertools import product, starmap
-from numbers import Integral
 from pathlib import Path
-from typing import Any, ClassVar
+from typing import Annotated, Any, ClassVar, Required, Unpack
 
 import polars as pl
 
-from tealeaves.corpus.sources import open_corpus
+from tealeaves.corpus.sources import CORPUS_IN_PYTHON, STOP_WORDS, open_corpus
 from tealeaves.corpus.stop_words import StopWords
-from tealeaves.corpus.tokenizers import Segmenter, choice_for
-from tealeaves.errors import InputError, check_choice, check_probability, import_extra, plural
+from tealeaves.corpus.tokenizers import choice_for
+from tealeaves.errors import OptionError, import_extra
+from tealeaves.io.paths import PathLike, as_path, is_path
+from tealeaves.messages import option, plural
 from tealeaves.models import folder
 from tealeaves.models.choosing import HEADLINE, choose, edge_of_grid, with_leaders
 from tealeaves.models.completion import Completion
 from tealeaves.models.documents import read_documents
 from tealeaves.models.held_out import FEWEST_DOCUMENTS
-from tealeaves.models.methods import FROM_TOMOTOPY, ITERATIONS
-from tealeaves.models.perplexity import CTM_NOTE, signature
+from tealeaves.models.methods import FROM_TOMOTOPY, Method
+from tealeaves.models.perplexity import Prior, ctm_note, signature
 from tealeaves.models.preparing import choose_held_out, pruned
 from tealeaves.models.scoring import tables
 from tealeaves.models.sweep import Sweep
+from tealeaves.options import REQUIRED, Input, Option, Seed, as_list, only, takes_options
 from tealeaves.result import Result, table
-from tealeaves.topics.coherence import coherence
+from tealeaves.topics.coherence import OneTop, ScoringOptions, coherence
 from tealeaves.topics.measures.choice import choose_measures
-from tealeaves.topics.measures.table import Settings
-from tealeaves.workers import cores
 
 MAX_TOPICS = 2000
 MAX_FITS = 1000
 MAX_TOPICS_IN_ALL = 100_000
+
+_training, _choosing = partial(Option, group="Training"), partial(Option, group="Choosing")
+
+
+class FitOptions(ScoringOptions, total=False):
+    topics: Required[
+        Annotated[
+            int | Iterable[int],
+            Option(REQUIRED, "Numbers of topics.", least=2, most=MAX_TOPICS, several="spaced"),
+        ]
+    ]
+    out: Required[
+        Annotated[
+            PathLike,
+            Option(REQUIRED, "The folder for the models. Run again to resume or widen a sweep."),
+        ]
+    ]
+    model: Annotated[Method | Iterable[Method], Option("lda", "What to fit.", several="spaced")]
+    runs: Annotated[
+        int,
+        Option(1, "Fits of each setting. A recommendation needs three.", least=1, most=MAX_FITS),
+    ]
+    measure: Annotated[
+        str | Iterable[str] | None,
+        Option(None, f"Any of `tealeaves measures`, besides {HEADLINE}.", several="spaced"),
+    ]
+    top: OneTop
+    stop_words: Annotated[StopWords, replace(STOP_WORDS, default="english")]
+    iterations: Annotated[
+        int | None,
+        _training(
+            None,
+            "Passes over the corpus: 100 for pLSI, 1,000 for CTM and 500 for the others.",
+            least=1,
+            most=1_000_000,
+        ),
+    ]
+    seed: Seed
+    held_out: Annotated[
+        float, _training(0.1, "The share of documents kept back for perplexity.", least=0, below=1)
+    ]
+    min_documents: Annotated[
+        int, _training(5, "A word must be in this many training documents.", least=1, most=10**9)
+    ]
+    max_share: Annotated[
+        float, _training(0.5, "A word must be in no more than this share of them.", above=0, most=1)
+    ]
+    related: Annotated[
+        int,
+        _training(
+            10, "Words that a word brings along in the urn; 0 is plain LDA.", least=0, most=1000
+        ),
+    ]
+    reference: Annotated[
+        Any, _choosing(None, "The corpus for coherence, if not the fitted one.", reported=False)
+    ]
+    prior: Prior
+    margin: Annotated[
+        float,
+        _choosing(
+            0.02, f"How much {HEADLINE} to give up for a better perplexity.", least=0, most=2
+        ),
+    ]
 
 
 @dataclass(frozen=True, kw_only=True, repr=False, eq=False)
@@ -41,6 +104,7 @@ class FitResult(Result):
     """A setting is a model and a number of topics, such as lda-50. Coherence is smooth_npmi."""
 
     view: ClassVar[str] = "fit"
+    presenter: ClassVar[str] = "tealeaves.presenters.fit:FitPresenter"
     models: pl.DataFrame
     """A row for each fit."""
     settings: pl.DataFrame
@@ -63,93 +127,35 @@ class FitResult(Result):
         return str(self.out)
 
 
+@takes_options
 def fit(
-    corpus: Any,
-    *,
-    model: str | Iterable[str] = "lda",
-    topics: int | Iterable[int],
-    runs: int = 1,
-    out: str | os.PathLike[str],
-    iterations: int | None = None,
-    seed: int = 0,
-    held_out: float = 0.1,
-    min_documents: int = 5,
-    max_share: float = 0.5,
-    related: int = 10,
-    reference: Any = None,
-    measure: str | Iterable[str] = (),
-    prior: str = "flat",
-    margin: float = 0.02,
-    alpha: float = 0.05,
-    tokenizer: str | Segmenter | None = None,
-    stop_words: StopWords = "english",
-    text_column: str = "text",
-    documents: str | None = None,
-    encoding: str = "utf-8",
-    threads: int | None = None,
-    scheduler: Any = None,
+    corpus: Annotated[Any, Input("A file or folder of documents.", python=CORPUS_IN_PYTHON)],
+    **options: Unpack[FitOptions],
 ) -> FitResult:
-    """Fit each model at each number of topics, save the fits, and say which setting to use.
-
-    Args:
-        corpus: A path, a data frame, or an iterable of strings or of token lists.
-        model: Any of "plsi", "lda", "ctm" and "polya-urn".
-        topics: Numbers of topics.
-        runs: Fits of each setting, from different seeds. A recommendation needs three.
-        out: A new or empty folder, or one that an earlier call wrote, whose fits are kept.
-        iterations: Passes over the corpus. By default, 100 for pLSI, 1,000 for CTM, or 500.
-        seed: The same seed gives the same models.
-        held_out: The share of documents kept back for perplexity.
-        min_documents: A word must be in this many training documents,
-        max_share: and in no more than this share of them.
-        related: How many related words a word brings along in the urn. 0 makes it plain LDA.
-        reference: The corpus for coherence, if not `corpus` itself.
-        measure: Coherence measures to report besides smooth_npmi.
-        prior: For perplexity: "flat" for all models alike, or each model's "own".
-        margin: How much smooth_npmi may be given up for a better perplexity.
-        alpha: Intervals cover 1 - alpha, and pairs are resolved at this level.
-        tokenizer: "words", "whitespace", "ja", or a function from text to tokens.
-        stop_words: "english", a path, words, or None (or "none").
-        text_column: The column of a table that holds the documents.
-        documents: Whether text files hold a document a line ("lines") or are one each ("files").
-        encoding: The encoding of text files.
-        threads: How many fits run at once. By default, one for each core.
-        scheduler: Fit on a Dask cluster (its address or a client), or on any `Executor`.
-    """
-    grid = _grid(model, topics, runs)
-    _check_whole("--iterations", 1 if iterations is None else iterations, 1, 1_000_000)
-    _check_whole("--seed", seed, 0, 2**63 - 1)
-    _check_whole("--min-documents", min_documents, 1, 10**9)
-    _check_whole("--related", related, 0, 1000)
-    for option, value, allowed, remedy in (
-        ("--held-out", held_out, 0 <= held_out < 1, "Give a share from 0, such as 0.1"),
-        ("--max-share", max_share, 0 < max_share <= 1, "Give a share up to 1, such as 0.5"),
-        ("--margin", margin, 0 <= margin <= 2, "Give from 0 to 2, in smooth_npmi"),
-    ):
-        if not allowed:
-            raise InputError(option, f"{value} is out of range", remedy)
-    check_choice("--prior", prior, ["flat", "own"])
-    check_probability("--alpha", alpha)
-    measures = [HEADLINE, "diversity", *([measure] if isinstance(measure, str) else measure)]
-    choose_measures(measures, Settings())
-    threads, out = cores(threads), Path(out).expanduser()
+    """Fit each model at each number of topics, save the fits, and say which setting to use."""
+    grid = _grid(as_list(options["model"]), as_list(options["topics"]), options["runs"])
+    measures = [HEADLINE, "diversity", *as_list(options["measure"])]
+    choose_measures(measures, options)
+    out, reference, held_out = as_path(options["out"]), options["reference"], options["held_out"]
+    prior, margin, alpha = options["prior"], options["margin"], options["alpha"]
     folder.check_ours(out)
 
-    reading: dict[str, Any] = {"encoding": encoding, "documents": documents}
-    source = open_corpus(corpus, column=text_column, **reading)
+    source = open_corpus(corpus, options)
     if reference is None:
         reference = source = source.for_several_passes()
-    elif isinstance(reference, str | os.PathLike):  # A slip should not wait for the fits.
-        open_corpus(reference, column=text_column, **reading).tokenizer(tokenizer)
-    splitter = source.tokenizer(tokenizer, None if _is_none(stop_words) else stop_words)
+    elif is_path(reference):  # A slip should not wait for the fits.
+        open_corpus(reference, options).tokenizer(options["tokenizer"])
+    splitter = source.tokenizer(options["tokenizer"], options["stop_words"])
     openings: list[str] = []
-    whole = read_documents(source, splitter, threads, openings)
+    whole = read_documents(source, splitter, openings)
     kept_back = choose_held_out(whole.hashes, held_out)
-    training = pruned(whole.only(~kept_back), source.name, min_documents, max_share)
+    training = pruned(
+        whole.only(~kept_back), source.name, options["min_documents"], options["max_share"]
+    )
     if (most := max(size for _, size, _ in grid)) > len(training.vocabulary):
         cause = f"{most:,} topics is more than the vocabulary's {len(training.vocabulary):,} words"
-        raise InputError("--topics", cause, "Ask for fewer, or lower --min-documents")
-    completion = Completion(whole.only(kept_back).within(training.vocabulary), threads)
+        raise OptionError("topics", cause, f"Ask for fewer, or lower {option('min_documents')}")
+    completion = Completion(whole.only(kept_back).within(training.vocabulary))
     sweep = Sweep(
         out=out,
         training=training,
@@ -158,18 +164,17 @@ def fit(
         stop_words=splitter.stop_words,
         corpus=whole.fingerprint,
         settings={
-            "seed": int(seed),
-            "held_out": float(held_out),
-            "min_documents": int(min_documents),
-            "max_share": float(max_share),
+            name: options[name] for name in ("seed", "held_out", "min_documents", "max_share")
         },
-        iterations=iterations and int(iterations),
-        related=int(related),
+        iterations=options["iterations"],
+        related=options["related"],
     )
     del whole
     planned = {folder.path_of(out, header): header for header in starmap(sweep.header, grid)}
     found = folder.finished(out, sweep.header)
-    sweep.fit([header for path, header in planned.items() if path not in found], threads, scheduler)
+    sweep.fit(
+        [header for path, header in planned.items() if path not in found], options["scheduler"]
+    )
 
     fits = table(
         model=[header.model for header in planned.values()],
@@ -178,16 +183,10 @@ def fit(
         path=list(map(str, planned)),
         setting=[header.name for header in planned.values()],
     )
-    coherent = coherence(
-        list(planned),
-        reference,
-        measure=measures,
-        alpha=alpha,
-        tokenizer=tokenizer or choice_for(splitter.name),
-        text_column=text_column,
-        threads=threads,
-        **reading,
-    )
+    # The topics have already lost their stop words, and the reference keeps its own.
+    reading = {"tokenizer": options["tokenizer"] or choice_for(splitter.name), "stop_words": None}
+    scoring = only(ScoringOptions, options) | reading | {"scheduler": None}
+    coherent = coherence(list(planned), reference, measure=measures, top=options["top"], **scoring)
     signed = signature(completion, training.vocabulary, splitter, prior)
     fits, scores, pairs, topic_rows = tables(fits, coherent, completion, prior, signed)
     scores = with_leaders(scores, pairs, alpha)
@@ -195,7 +194,7 @@ def fit(
     notes = [*source.notes, *_caveats(set(planned), found, completion, held_out), *coherent.notes]
     notes += edge_of_grid(settings)
     if prior == "flat" and "ctm" in fits["model"] and completion.tokens.size:
-        notes.append(CTM_NOTE)
+        notes.append(ctm_note())
     return FitResult(
         models=fits,
         settings=settings,
@@ -213,33 +212,16 @@ def fit(
     )
 
 
-def _grid(model: Any, topics: Any, runs: int) -> list[tuple[str, int, int]]:
-    models = [name.lower() for name in ([model] if isinstance(model, str) else model)]
-    sizes = (
-        list(topics) if isinstance(topics, Iterable) and not isinstance(topics, str) else [topics]
+def _grid(models: list[Method], sizes: list[int], runs: int) -> list[tuple[str, int, int]]:
+    if set(models) & set(FROM_TOMOTOPY) and not find_spec("tomotopy"):
+        import_extra("tomotopy", "fit")
+    grid: list[tuple[str, int, int]] = list(
+        product(dict.fromkeys(models), sorted(set(sizes)), range(1, runs + 1))
     )
-    for name in models or [""]:
-        check_choice("--model", name, ITERATIONS)
-        if name in FROM_TOMOTOPY and not find_spec("tomotopy"):
-            import_extra("tomotopy", "fit")
-    for size in sizes or [0]:
-        _check_whole("--topics", size, 2, MAX_TOPICS)
-    _check_whole("--runs", runs, 1, MAX_FITS)
-    grid = list(product(dict.fromkeys(models), sorted(set(map(int, sizes))), range(1, runs + 1)))
     if len(grid) > MAX_FITS or sum(size for _, size, _ in grid) > MAX_TOPICS_IN_ALL:
         cause = f"the grid is over the limit of {MAX_FITS:,} fits or {MAX_TOPICS_IN_ALL:,} topics"
-        raise InputError("--topics", cause, "Try a coarser grid first")
+        raise OptionError("topics", cause, "Try a coarser grid first")
     return grid
-
-
-def _check_whole(option: str, value: object, least: int, most: int) -> None:
-    if not isinstance(value, Integral) or not least <= int(value) <= most:
-        remedy = f"Give a whole number from {least} to {most:,}"
-        raise InputError(option, f"{value!r} is out of range", remedy)
-
-
-def _is_none(stop_words: StopWords) -> bool:
-    return isinstance(stop_words, str) and stop_words.casefold() == "none"
 
 
 def _caveats(
@@ -250,11 +232,11 @@ def _caveats(
     if others := found - planned:
         yield f"Also in the folder, and outside this grid: {plural(len(others), 'fit')}."
     if not held_out:
-        yield "No perplexity: --held-out is 0."
+        yield f"No perplexity: {option('held_out')} is 0."
     elif not completion.tokens.size:
         yield "No perplexity: no document with two words of the vocabulary was held out."
     elif len(set(completion.hashes)) < FEWEST_DOCUMENTS:
         yield (
             f"Perplexity has no error bar: that needs {FEWEST_DOCUMENTS} different held-out "
-            "documents. Raise --held-out, or give a larger corpus."
+            f"documents. Raise {option('held_out')}, or give a larger corpus."
         )

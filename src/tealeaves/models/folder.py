@@ -5,11 +5,12 @@ from collections.abc import Callable
 from pathlib import Path
 
 from tealeaves.errors import InputError
-from tealeaves.files import streams
-from tealeaves.topics.readers.saved import SUFFIX, Header, load_header, saved_in
+from tealeaves.io import streams
+from tealeaves.messages import option
+from tealeaves.topics.read.saved import SUFFIX, Header, load_header, saved_in
 
-_REMEDY = "Give --out a new or empty folder"
-_RESUMING = "To resume, repeat the first command; otherwise give --out a new folder"
+_REMEDY = f"Give {option('out')} a new or empty folder"
+_RESUMING = f"To resume, repeat the first command; otherwise give {option('out')} a new folder"
 
 
 def path_of(folder: Path, header: Header) -> Path:

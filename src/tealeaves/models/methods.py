@@ -1,6 +1,7 @@
 """The kinds of model, and one fit of one of them."""
 
 import zlib
+from typing import Literal
 
 import numpy as np
 
@@ -12,6 +13,7 @@ from tealeaves.models.tomotopy_fit import Job, fit_tomotopy
 from tealeaves.models.urn import Urn, fit_urn
 from tealeaves.models.weights import Tick, Weights
 
+Method = Literal["plsi", "lda", "ctm", "polya-urn"]
 ITERATIONS = {"plsi": 100, "lda": 500, "ctm": 1000, "polya-urn": 500}
 FROM_TOMOTOPY = ("lda", "ctm")
 

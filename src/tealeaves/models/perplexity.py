@@ -4,32 +4,48 @@ import zlib
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import reduce
-from typing import Any, ClassVar
+from typing import Annotated, Any, ClassVar, Literal, Unpack
 
 import numpy as np
 import polars as pl
 
-from tealeaves.corpus.sources import Corpus, open_corpus
+from tealeaves.corpus.sources import CORPUS_IN_PYTHON, Corpus, CorpusOptions, open_corpus
 from tealeaves.corpus.stop_words import StopWords, read_stop_words
 from tealeaves.corpus.tokenizers import Segmenter, Tokenizer, choice_for
-from tealeaves.errors import InputError, check_choice, check_probability, plural, some
+from tealeaves.errors import InputError, OptionError
+from tealeaves.messages import listed, option, plural
 from tealeaves.models.completion import SMOOTHING, Completion
 from tealeaves.models.documents import Documents, read_documents
 from tealeaves.models.held_out import FEWEST_DOCUMENTS, Fit, compare_fits
 from tealeaves.models.predictors import Predictor, over, predictor
+from tealeaves.options import Alpha, Input, Option, takes_options
 from tealeaves.result import Result, table
-from tealeaves.topics.readers import read_origins
-from tealeaves.workers import cores
+from tealeaves.topics.read import Vocabulary, read_origins
 
-CTM_NOTE = (
-    "Every model infers a document's mixture under the same flat prior, which ignores the "
-    "correlations that a CTM has learned. --prior own gives each model its own."
-)
+
+def ctm_note() -> str:
+    return (
+        "Every model infers a document's mixture under the same flat prior, which ignores the "
+        f"correlations that a CTM has learned. {option('prior', 'own')} gives each model its own."
+    )
+
+
+Prior = Annotated[
+    Literal["flat", "own"],
+    Option("flat", "For perplexity: add 1/K to each topic's count, or use each model's own prior."),
+]
+
+
+class PerplexityOptions(CorpusOptions, total=False):
+    prior: Prior
+    alpha: Alpha
+    vocabulary: Vocabulary
 
 
 @dataclass(frozen=True, kw_only=True, repr=False, eq=False)
 class PerplexityResult(Result):
     view: ClassVar[str] = "perplexity"
+    presenter: ClassVar[str] = "tealeaves.presenters.perplexity:PerplexityPresenter"
     models: pl.DataFrame
     pairs: pl.DataFrame
     runs: pl.DataFrame
@@ -41,57 +57,53 @@ class PerplexityResult(Result):
     alpha: float
 
 
+@takes_options
 def perplexity(
-    models: Any,
-    corpus: Any,
-    *,
-    prior: str = "flat",
-    alpha: float = 0.05,
-    tokenizer: str | Segmenter | None = None,
-    stop_words: StopWords = None,
-    vocabulary: Any = None,
-    text_column: str = "text",
-    documents: str | None = None,
-    encoding: str = "utf-8",
-    threads: int | None = None,
+    models: Annotated[
+        Any,
+        Input(
+            "Files or folders that `fit` wrote. NAME=PATH names one.",
+            python="Also gensim, scikit-learn or tomotopy models, or matrices of topics by words; "
+            "or a mapping from a name to one of those, or to a list of its runs.",
+            several="repeated",
+        ),
+    ],
+    corpus: Annotated[
+        Any,
+        Input(
+            "Held-out documents. Any that a saved model was trained on are left out.",
+            python=CORPUS_IN_PYTHON,
+        ),
+    ],
+    **options: Unpack[PerplexityOptions],
 ) -> PerplexityResult:
     """Estimate perplexity by document completion, and compare all pairs of models.
 
-    Args:
-        models: What `fit` wrote, fitted gensim, scikit-learn or tomotopy models, or matrices of
-            topics by words; or a mapping from a name to one of those, or to a list of its runs.
-        corpus: Held-out documents. Any that a saved model was trained on are left out.
-        prior: "flat" adds 1/K to each topic's count; "own" uses the prior that each model has.
-        alpha: Intervals cover 1 - alpha, and pairs are resolved at this level.
-        tokenizer: As for `coherence`. By default, the one that saved models were fitted with.
-        stop_words: Words to remove, besides those that every saved model was fitted without.
-        vocabulary: The words, or the fitted vectorizer, of a matrix or a scikit-learn model.
-        text_column: The column of a table that holds the documents.
-        documents: Whether text files hold a document a line ("lines") or are one each ("files").
-        encoding: The encoding of text files.
-        threads: By default, one for each core.
+    Saved models bring their own tokenizer and stop words.
     """
-    check_choice("--prior", prior, ["flat", "own"])
-    check_probability("--alpha", alpha)
-    threads = cores(threads)
+    prior, alpha, vocabulary = options["prior"], options["alpha"], options["vocabulary"]
     origins, notes = read_origins(models, vocabulary=vocabulary)
     fits = {fit: predictor(origin, vocabulary, fit[0]) for fit, origin in origins.items()}
-    source = open_corpus(corpus, column=text_column, encoding=encoding, documents=documents)
-    splitter = _tokenizer(list(fits.values()), source, tokenizer, stop_words)
+    source = open_corpus(corpus, options)
+    splitter = _tokenizer(list(fits.values()), source, options["tokenizer"], options["stop_words"])
     spelled = {fit: model.spelled(splitter) for fit, model in fits.items()}
     known = [words.drop_nulls().unique() for words in spelled.values()]
     shared = reduce(lambda so_far, own: so_far.filter(so_far.is_in(own.implode())), known).sort()
     if len(shared) < 2:
         cause = f"there {'is one word' if len(shared) else 'are no words'} that every model knows"
-        raise InputError(some(dict(list(fits))), cause, "Check the vocabularies and --tokenizer")
+        raise InputError(
+            listed(dict(list(fits))), cause, f"Check the vocabularies and {option('tokenizer')}"
+        )
 
-    everything = read_documents(source, splitter, threads)
+    everything = read_documents(source, splitter)
     _check_recognisable(everything, list(fits.values()), splitter)
     unseen = _unseen(everything, list(fits.values()), source.name, notes)
-    completion = Completion(unseen.within(shared), threads)
+    completion = Completion(unseen.within(shared))
     if not completion.tokens.size:
         cause = "no document has two words that every model knows"
-        raise InputError(source.name, cause, "Check --tokenizer, and that this is the right corpus")
+        raise InputError(
+            source.name, cause, f"Check {option('tokenizer')}, and that this is the right corpus"
+        )
     losses = {
         fit: completion.losses(
             over(model.topic_words, spelled[fit], shared), model.prior if prior == "own" else None
@@ -144,8 +156,8 @@ def _tokenizer(
     fitted_with = sorted({header.tokenizer for header in headers})
     if choice is None and fitted_with:
         if len(fitted_with) > 1 or fitted_with[0].startswith("custom"):
-            cause = f"the models were fitted with {some(fitted_with)}"
-            raise InputError("--tokenizer", cause, "Say which to read the documents with")
+            cause = f"the models were fitted with {listed(fitted_with)}"
+            raise OptionError("tokenizer", cause, "Say which to read the documents with")
         choice = choice_for(fitted_with[0])
         if choice is None and not (corpus.tokenised or corpus.index):
             cause = "the models were fitted on token lists, and these documents are text"
@@ -168,7 +180,7 @@ def _check_recognisable(
                 f"{model.header.name} was fitted with {own}, and with {tokenizer.name} its "
                 "training documents cannot be told from held-out ones"
             )
-            raise InputError("--tokenizer", cause, "Split the documents as they were for the fit")
+            raise OptionError("tokenizer", cause, "Split the documents as they were for the fit")
 
 
 def _unseen(
@@ -180,7 +192,9 @@ def _unseen(
     seen = np.isin(documents.hashes, np.concatenate(trained_on))
     if seen.all():
         cause = "every document here was used in training"
-        raise InputError(name, cause, "Give held-out documents, or fit with --held-out above 0")
+        raise InputError(
+            name, cause, f"Give held-out documents, or fit with {option('held_out')} above 0"
+        )
     if seen.any():
         notes.append(f"Left out, as used in training: {plural(seen.sum(), 'document')}.")
     return documents.only(~seen)
@@ -209,11 +223,11 @@ def _caveats(
         yield (
             f"Skipped as unknown: {plural(total, 'token')} "
             f"({total / int(counts['tokens'].sum()):.1%}) of {plural(unknown.height, 'word')}, "
-            f"most often {some(commonest)}."
+            f"most often {listed(commonest)}."
         )
     if len(np.unique(completion.hashes)) < FEWEST_DOCUMENTS:
         yield f"No error bars: they need {FEWEST_DOCUMENTS} different documents."
     if prior == "flat" and any(len(model.prior) > 1 for model in fits.values()):
-        yield CTM_NOTE
+        yield ctm_note()
     if prior == "own" and (flat := {fit[0]: 0 for fit, m in fits.items() if not len(m.prior)}):
-        yield f"With no prior of their own, these kept the flat one: {some(flat)}."
+        yield f"With no prior of their own, these kept the flat one: {listed(flat)}."

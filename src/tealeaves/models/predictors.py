@@ -15,7 +15,7 @@ from tealeaves.errors import InputError
 from tealeaves.models.documents import places, words_of
 from tealeaves.models.saved import Header, as_saved
 from tealeaves.models.weights import shares
-from tealeaves.topics.readers import fitted
+from tealeaves.topics.read import fitted
 
 
 @dataclass(frozen=True)

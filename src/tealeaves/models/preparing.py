@@ -4,7 +4,8 @@ import numpy as np
 import polars as pl
 
 from tealeaves.arrays import Bools, Ints
-from tealeaves.errors import InputError, plural
+from tealeaves.errors import InputError
+from tealeaves.messages import option, plural
 from tealeaves.models.documents import Documents
 
 # A topic is judged by its top ten words.
@@ -31,8 +32,9 @@ def pruned(training: Documents, name: str, min_documents: int, max_share: float)
             f"of the {plural(len(training), 'document')} to train on, at least {min_documents:,} "
             f"and at most {max_share:.0%} hold only {plural(len(kept), 'word')}; "
             f"a fit needs {FEWEST_WORDS}",
-            "Give more documents (in a text file, one a line), or loosen --min-documents and "
-            "--max-share",
+            "Give more documents (in a text file, one a line), or loosen "
+            f"{option('min_documents')} and "
+            f"{option('max_share')}",
         )
     ranked = pl.DataFrame({"rarity": -holders[kept], "word": training.vocabulary.gather(kept)})
     known = training.within(ranked.sort("rarity", "word")["word"])

@@ -6,9 +6,9 @@ from typing import Any
 import msgspec
 import numpy as np
 
-from tealeaves.files.archives import Archive
-from tealeaves.files.writing import whole
-from tealeaves.topics.readers.saved import HEADER, Header, SavedModel, is_saved, load
+from tealeaves.io.archives import Archive
+from tealeaves.io.writing import atomic_write
+from tealeaves.topics.read.saved import HEADER, Header, SavedModel, is_saved, load
 
 __all__ = ["Header", "SavedModel", "as_saved", "load", "save"]
 
@@ -20,7 +20,7 @@ def save(model: SavedModel, path: Path) -> None:
         "vocabulary.json": model.vocabulary,
         "openings.json": model.openings,
     }
-    with whole(path) as partial, Archive(partial, "w") as archive:
+    with atomic_write(path) as partial, Archive(partial, "w") as archive:
         for member, value in texts.items():
             with archive.open(member, "w", force_zip64=True) as stream:
                 stream.write(msgspec.json.encode(value))

@@ -1,9 +1,6 @@
 """Fit a grid of models side by side, and save each as it finishes."""
 
-import threading
-from collections.abc import Iterator, Sequence
-from concurrent.futures import CancelledError, Executor, ThreadPoolExecutor
-from contextlib import contextmanager
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
@@ -13,9 +10,8 @@ from tealeaves.models import folder
 from tealeaves.models.documents import Documents
 from tealeaves.models.methods import ITERATIONS, train
 from tealeaves.models.saved import Header, SavedModel, save
-from tealeaves.models.weights import Tick
+from tealeaves.parallel import workers
 from tealeaves.progress import Progress
-from tealeaves.workers import executor_for, results_of
 
 
 @dataclass(frozen=True)
@@ -48,16 +44,19 @@ class Sweep:
             | ({"related": self.related} if model == "polya-urn" else {}),
         )
 
-    def fit(self, headers: Sequence[Header], threads: int, scheduler: Any) -> None:
+    def fit(self, headers: Sequence[Header], scheduler: Any) -> None:
         # The longest go first, so that no core is left with one of them at the end.
         headers = sorted(headers, key=lambda h: (h.model != "ctm", -h.topics, h.run))
         total = sum(header.settings["iterations"] for header in headers)
-        with (
-            Progress("Fitting", total) as progress,
-            _workers(threads, scheduler, progress) as (executor, at_once, tick),
-        ):
-            tasks = (partial(train, header, self.training, tick) for header in headers)
-            for header, weights in results_of(executor, tasks, at_once):
+        with Progress("Fitting", total) as progress, workers(scheduler) as pool:
+
+            def after_sweep() -> None:
+                pool.check_wanted()
+                progress.advance(1)
+
+            tick = after_sweep if scheduler is None else None
+            fit_one = partial(train, documents=self.training, tick=tick)
+            for header, weights in pool.as_finished(fit_one, headers, queued=1):
                 model = SavedModel(
                     header=header,
                     vocabulary=self.training.vocabulary.to_list(),
@@ -70,27 +69,3 @@ class Sweep:
                 folder.finished(self.out, self.header)
                 save(model, folder.path_of(self.out, header))
                 progress.advance(0 if tick else header.settings["iterations"])
-
-
-@contextmanager
-def _workers(
-    threads: int, scheduler: Any, progress: Progress
-) -> Iterator[tuple[Executor, int, Tick | None]]:
-    """Threads here report each sweep, and stop at the next one when the caller leaves."""
-    if scheduler is not None:
-        with executor_for(scheduler) as (executor, workers):
-            yield executor, workers + 1, None
-        return
-    stopped = threading.Event()
-
-    def tick() -> None:
-        if stopped.is_set():
-            raise CancelledError
-        progress.advance(1)
-
-    pool = ThreadPoolExecutor(threads)
-    try:
-        yield pool, threads + 1, tick
-    finally:
-        stopped.set()
-        pool.shutdown(wait=False, cancel_futures=True)

@@ -16,6 +16,7 @@ import numpy as np
 
 from tealeaves.arrays import Ints
 from tealeaves.errors import InputError, import_extra
+from tealeaves.messages import option
 from tealeaves.models.weights import (
     BETA,
     FIRST_ALPHA,
@@ -90,7 +91,9 @@ def fit_apart(job: Job, tick: Tick) -> Weights:
         finally:
             child.kill()
     cause = f"a fit of {job.topics:,} topics ended early, with status {child.returncode}"
-    raise InputError("tomotopy", cause, "If memory ran out, run again with fewer --threads")
+    raise InputError(
+        "tomotopy", cause, f"If memory ran out, run again with fewer {option('threads')}"
+    )
 
 
 def _serve() -> None:

@@ -6,13 +6,12 @@ from pathlib import Path
 
 import polars as pl
 
-from tealeaves.files.spreadsheets import flattened, safe_csv
-from tealeaves.files.writing import whole
+from tealeaves.io.writing import atomic_write, flattened, safe_csv
+from tealeaves.messages import printable
 from tealeaves.report import markdown, targets
 from tealeaves.report.blocks import Column, Table
 from tealeaves.report.figure import png_of
 from tealeaves.report.numbers import UNKNOWN, Precision, p_value
-from tealeaves.report.terminal import harmless
 from tealeaves.result import Result
 
 _SPECIALS = {
@@ -62,7 +61,7 @@ def as_latex(frame: pl.DataFrame) -> str:
 
 def _latex(text: str) -> str:
     # Two hyphens would be set as a dash, and a row's opening bracket is taken by \midrule.
-    text = re.sub("-(?=-)", "-{}", harmless(text).translate(_TO_LATEX))
+    text = re.sub("-(?=-)", "-{}", printable(text).translate(_TO_LATEX))
     return "{}" + text if text.startswith("(") else text
 
 
@@ -95,7 +94,7 @@ _FILES: dict[str, tuple[Callable[[pl.DataFrame], str], str]] = {
 
 def write(result: Result, folder: Path) -> None:
     targets.check_folder(folder)
-    with whole(folder) as partial:
+    with atomic_write(folder) as partial:
         partial.mkdir()
         for name, frame in result.tables.items():
             for suffix, (text_of, encoding) in _FILES.items():

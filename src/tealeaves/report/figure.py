@@ -11,10 +11,10 @@ from typing import Any
 import polars as pl
 
 from tealeaves.errors import InputError, check_choice, import_extra
-from tealeaves.files.writing import whole
+from tealeaves.io.writing import atomic_write
+from tealeaves.messages import printable
 from tealeaves.report import theme
 from tealeaves.report.charts import CHOICE, Chart, drawable
-from tealeaves.report.terminal import harmless
 
 WIDTH = 760
 _SCALE = 2
@@ -62,12 +62,12 @@ class Figure:
         """The Vega-Lite specification, with its data."""
         spec = self.themed(width) | {"padding": 14}
         if titled:
-            lines = textwrap.wrap(harmless(self.caption), spec["width"] // 6 - 8)
+            lines = textwrap.wrap(printable(self.caption), spec["width"] // 6 - 8)
             if self.picker is not None:
-                option = harmless(self.picker.options[self.picker.chosen])
+                option = printable(self.picker.options[self.picker.chosen])
                 lines.insert(0, f"{self.picker.label}: {option}")
             limit = spec["width"] - 28
-            spec["title"] = {"text": harmless(self.title), "subtitle": lines, "limit": limit}
+            spec["title"] = {"text": printable(self.title), "subtitle": lines, "limit": limit}
         return dict(json.loads(json.dumps(spec, default=self._values)))
 
     def to_altair(self) -> Any:
@@ -90,7 +90,7 @@ class Figure:
         if (suffix := path.suffix.lower()) not in (".png", ".svg"):
             raise InputError(path, "a figure is saved as PNG or SVG", "End the name .png or .svg")
         image = self.to_png(**options) if suffix == ".png" else self.to_svg(**options).encode()
-        with whole(path) as partial:
+        with atomic_write(path) as partial:
             partial.write_bytes(image)
 
     def _values(self, rows: pl.DataFrame) -> Chart:
@@ -102,7 +102,7 @@ class Figure:
         return self.to_svg()
 
     def __repr__(self) -> str:
-        return f"<Figure {self.name!r}: {harmless(self.title)}>"
+        return f"<Figure {self.name!r}: {printable(self.title)}>"
 
 
 def png_of(svg: str, scale: float = _SCALE) -> bytes:

@@ -8,10 +8,10 @@ from typing import Any
 
 import polars as pl
 
+from tealeaves.messages import printable
 from tealeaves.report.blocks import Block, Heading, More, Notes, Paragraph, Table, Verdict
 from tealeaves.report.charts import drawable
 from tealeaves.report.figure import Figure
-from tealeaves.report.terminal import harmless
 
 MOST_ROWS = 5000
 _SEARCH_FROM = 13
@@ -45,7 +45,7 @@ Part = Block | Figure | Panels | Choosing | Signature
 
 
 def escaped(text: str) -> str:
-    return html.escape(harmless(text))
+    return html.escape(printable(text))
 
 
 def embedded(value: Any) -> str:

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Sequence
 
+from tealeaves.messages import printable
 from tealeaves.report.blocks import (
     Block,
     Heading,
@@ -13,7 +14,6 @@ from tealeaves.report.blocks import (
     Verdict,
     unfolded,
 )
-from tealeaves.report.terminal import harmless
 
 _MARKUP = re.compile(r"[\\`*_\[\]<>|~&$#]")
 # GitHub makes mentions, links and emoji of these even when they are escaped. A comment parts them.
@@ -23,7 +23,7 @@ _STARTS_A_LIST = re.compile(r"^(\d*)([-+.)])(?=\s|-|$)")
 
 def escaped(text: str) -> str:
     """Text that shows as it was written, whatever a model or question is called."""
-    text = _LIVE.sub("<!-- -->", _MARKUP.sub(r"\\\g<0>", harmless(text).strip()))
+    text = _LIVE.sub("<!-- -->", _MARKUP.sub(r"\\\g<0>", printable(text).strip()))
     return _STARTS_A_LIST.sub(r"\1\\\2", text)
 
 

@@ -10,7 +10,7 @@ from string import Template
 
 import tealeaves
 from tealeaves.errors import InputError, import_extra
-from tealeaves.files.writing import whole
+from tealeaves.io.writing import atomic_write
 from tealeaves.report import html, targets, theme
 from tealeaves.report.blocks import Heading, Notes, Paragraph, Verdict
 from tealeaves.report.figure import Figure
@@ -66,7 +66,7 @@ def render(result: Result) -> str:
 def write(result: Result, path: Path) -> None:
     targets.check_page(path)
     text = render(result)
-    with whole(path) as partial:
+    with atomic_write(path) as partial:
         partial.write_text(text, "utf-8", errors="replace")
 
 
@@ -82,6 +82,6 @@ def _vega() -> str:
     with suppress(OSError):
         return kept.read_text("utf-8")
     bundle = str(converter.javascript_bundle())
-    with suppress(InputError, OSError), whole(kept) as partial:
+    with suppress(InputError, OSError), atomic_write(kept) as partial:
         partial.write_text(bundle, "utf-8")
     return bundle

@@ -1,11 +1,11 @@
 """Lay an answer out as aligned text."""
 
-import re
 import textwrap
 from collections.abc import Iterator, Sequence
 
 from rich.cells import cell_len, set_cell_size
 
+from tealeaves.messages import printable
 from tealeaves.report.blocks import (
     Block,
     Heading,
@@ -20,12 +20,6 @@ from tealeaves.report.blocks import (
 _BOLD, _DIM, _PLAIN = "\x1b[1m", "\x1b[2m", "\x1b[0m"
 _GAP = "  "
 _NARROWEST_TEXT = 24
-_CONTROL = re.compile(r"[\x00-\x1f\x7f-\x9f\u2028\u2029\u202a-\u202e\u2066-\u2069]")
-
-
-def harmless(text: str) -> str:
-    """Show control characters, so that a name cannot move the cursor or forge a line."""
-    return _CONTROL.sub(lambda found: ascii(found[0])[1:-1], text)
 
 
 def render(blocks: Sequence[Block], *, width: int, full: bool, styled: bool) -> str:
@@ -53,7 +47,7 @@ def _lines(block: Shown, width: int, full: bool) -> Iterator[tuple[str, str]]:
 
 def _wrap(text: str, width: int, label: str = "") -> list[str]:
     return textwrap.wrap(
-        harmless(text),
+        printable(text),
         min(width, 100),
         initial_indent=label,
         subsequent_indent=" " * len(label),
@@ -65,7 +59,7 @@ def _wrap(text: str, width: int, label: str = "") -> list[str]:
 def _table(table: Table, width: int, full: bool) -> Iterator[tuple[str, str]]:
     shown, rest = table.shown(full)
     columns = [
-        [harmless(cell) for cell in [column.header, *column.cells[:shown]]]
+        [printable(cell) for cell in [column.header, *column.cells[:shown]]]
         for column in table.columns
     ]
     widths = [max(map(cell_len, cells)) for cells in columns]

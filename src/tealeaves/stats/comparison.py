@@ -57,7 +57,7 @@ class Comparison:
 def compare_all(
     cells: Cells,
     *,
-    alpha: float = 0.05,
+    alpha: float,
     adjust: str = "holm",
     lower_is_better: bool = False,
     runs: RunNoise | None = None,
@@ -91,7 +91,7 @@ def measure(cells: Cells, clusters: Ints | None = None) -> Measured:
 def infer(
     measured: Measured,
     *,
-    alpha: float = 0.05,
+    alpha: float,
     adjust: str = "holm",
     lower_is_better: bool = False,
     runs: RunNoise | None = None,

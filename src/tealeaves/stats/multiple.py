@@ -3,8 +3,10 @@
 from collections.abc import Callable
 
 import numpy as np
+from scipy import special
 
 from tealeaves.arrays import Bools, Floats, Ints
+from tealeaves.stats.split import ratio
 
 
 def _holm(ascending: Floats) -> Floats:
@@ -35,3 +37,18 @@ def rank_intervals(
     losers = np.where(a_is_better, b, a)[resolved]
     above, below = (np.bincount(side, minlength=models) for side in (losers, winners))
     return 1 + above, models - below
+
+
+def within_margin(
+    models: int, a: Ints, b: Ints, difference: Floats, se: Floats, df: Floats, margin: float
+) -> Floats:
+    """For each model, the adjusted p against "some other is better by the margin or more".
+
+    Pair i is `a[i]` less `b[i]`. The best is not known, so a model must pass a one-sided test
+    against every rival: its p is the largest of those. Holm's rule then covers all the models.
+    """
+    p = np.zeros((models, models))
+    for model, rival, lead in ((a, b, difference), (b, a, -difference)):
+        tested = special.stdtr(df, -ratio(lead + margin, se))
+        p[model, rival] = np.where(se == 0, lead + margin <= 0, tested)
+    return adjust(p.max(1))

@@ -2,10 +2,10 @@
 
 from urllib.parse import urlsplit
 
-from tealeaves.errors import InputError
+from tealeaves.errors import OptionError
 
 
-def check_url(option: str, url: str) -> None:
+def check_url(parameter: str, url: str) -> None:
     """The value is never repeated, since a key may have been pasted into it."""
     try:
         parts = urlsplit(url)
@@ -14,4 +14,4 @@ def check_url(option: str, url: str) -> None:
         valid = False
     if not valid or not url.isprintable() or set(url) & set('@?#," '):
         remedy = "Give http:// or https://, a host, and at most a port and a path"
-        raise InputError(option, "this is not a plain web address", remedy)
+        raise OptionError(parameter, "this is not a plain web address", remedy)

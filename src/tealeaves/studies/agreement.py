@@ -3,25 +3,28 @@
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from itertools import combinations
-from typing import Any, ClassVar
+from typing import Annotated, Any, ClassVar, Unpack
 
 import numpy as np
 import polars as pl
 from scipy import special
 
 from tealeaves.arrays import Floats, Ints
-from tealeaves.errors import InputError, check_probability, some
+from tealeaves.corpus.sources import CORPUS_IN_PYTHON
+from tealeaves.errors import OptionError
+from tealeaves.io.paths import by_short_name
+from tealeaves.messages import listed
+from tealeaves.options import Input, Option, as_list, only, takes_options
 from tealeaves.result import Result, table
 from tealeaves.stats import multiple
 from tealeaves.stats.correlation import FEWEST, FEWEST_TO_TEST, METHODS, Correlations
 from tealeaves.stats.raters import ceiling, group_means, split_half
 from tealeaves.studies.columns import led_by, topic_table
-from tealeaves.studies.judgements import Judgements, Reading, named, read_judgements
-from tealeaves.studies.panels import MIN_PASSED
+from tealeaves.studies.judgements import Judgements, Reading, read_judgements
+from tealeaves.studies.panels import MinPassed
 from tealeaves.studies.tasks import IN_RATING
-from tealeaves.topics.coherence import coherence
-from tealeaves.topics.measures.choice import MeasureChoice
-from tealeaves.topics.readers import read_topics
+from tealeaves.topics.coherence import OneTop, TopicOptions, coherence
+from tealeaves.topics.read import TopicsInput, read_topics
 
 LEVELS = ("topic", "model")
 
@@ -31,6 +34,7 @@ class AgreementResult(Result):
     """`human` names a set of scores, and `level` says whether the points are topics or models."""
 
     view: ClassVar[str] = "agreement"
+    presenter: ClassVar[str] = "tealeaves.presenters.agreement:AgreementPresenter"
     measures: pl.DataFrame
     humans: pl.DataFrame
     pairs: pl.DataFrame
@@ -42,55 +46,52 @@ class AgreementResult(Result):
     alpha: float
 
 
-def agreement(
-    topics: Any,
-    corpus: Any = None,
-    human: Any = None,
-    *,
-    measure: MeasureChoice | Iterable[MeasureChoice] | None = None,
-    top: int = 10,
-    score_column: str | Iterable[str] | None = None,
-    min_passed: float = MIN_PASSED,
-    alpha: float = 0.05,
-    vocabulary: Any = None,
-    encoding: str = "utf-8",
-    topics_encoding: str | None = None,
-    **options: Any,
-) -> AgreementResult:
-    """Correlate measures with people's scores, beside how well people agree among themselves.
+class AgreementOptions(TopicOptions, total=False):
+    top: OneTop
+    score_column: Annotated[
+        str | Iterable[str] | None,
+        Option(None, "The column of human scores, if not `score`.", several="repeated"),
+    ]
+    min_passed: MinPassed
 
-    Args:
-        topics: As for `coherence`.
-        corpus: As for `coherence`; or, to compare several, a mapping from their names.
-        human: A study, or a table of model, topic, score and optionally rater. Several, in a
-            list or a mapping from their names, are also correlated with each other.
-        measure: As for `coherence`.
-        top: How many of each topic's words to score.
-        score_column: The column of human scores, if not `score`; or several.
-        min_passed: For a study, as for `study_score`.
-        alpha: Intervals cover 1 - alpha, and pairs are resolved at this level.
-        vocabulary: The words, or the fitted vectorizer, of a matrix or a scikit-learn model.
-        encoding: The encoding of text files.
-        topics_encoding: That of the topics, if theirs is another.
-        options: Passed on to `coherence`, such as `tokenizer` or `window`.
-    """
-    check_probability("--alpha", alpha)
+
+@takes_options
+def agreement(
+    topics: TopicsInput,
+    corpus: Annotated[
+        Any,
+        Input(
+            "A file or folder of reference documents. Several are compared.",
+            python=f"{CORPUS_IN_PYTHON} Several go in a mapping from their names.",
+            several="named",
+        ),
+    ] = None,
+    human: Annotated[
+        Any,
+        Input(
+            "A study, or a table of model, topic, score and optionally rater. Several are also "
+            "correlated with each other.",
+            several="repeated",
+        ),
+    ] = None,
+    **options: Unpack[AgreementOptions],
+) -> AgreementResult:
+    """Correlate measures with people's scores, beside how well people agree among themselves."""
     if human is None:
-        raise InputError("--human", "no scores were given", "Give a study or a table")
+        raise OptionError("human", "no scores were given", "Give a study or a table")
+    top, alpha, encoding = options["top"], options["alpha"], options["encoding"]
     lists = read_topics(
         topics,
         words=max(top, IN_RATING),
-        encoding=topics_encoding or encoding,
-        vocabulary=vocabulary,
+        encoding=options["topics_encoding"] or encoding,
+        vocabulary=options["vocabulary"],
     )
-    notes = list(lists.notes)
-    columns = [score_column] if isinstance(score_column, str) else list(score_column or ())
-    sets = read_judgements(human, Reading(lists.topics, columns, min_passed, encoding, notes))
+    notes, columns = list(lists.notes), as_list(options["score_column"])
+    reading = Reading(lists.topics, columns, options["min_passed"], encoding, notes)
+    sets = read_judgements(human, reading)
     frame = topic_table(lists.topics)
-    if isinstance(measure, Iterator):
-        measure = list(measure)
-    options |= {"measure": measure, "top": top, "encoding": encoding}
-    candidates, scores = _measured(frame, corpus, options, notes)
+    scoring = only(TopicOptions, options) | {"top": top, "vocabulary": None}
+    candidates, scores = _measured(frame, corpus, scoring, notes)
     model = frame["model"].rank("dense").to_numpy().astype(int) - 1
 
     humans = pl.concat(_humans(one, model, level, alpha) for one in sets for level in LEVELS)
@@ -119,7 +120,7 @@ def _measured(
 ) -> tuple[pl.DataFrame, Floats]:
     """Each measure on each corpus, and those by topics."""
     candidates, scores = [], []
-    for name, source in named(
+    for name, source in by_short_name(
         corpus if isinstance(corpus, Mapping) else [corpus], "corpus"
     ).items():
         result = coherence(topics, source, **options)
@@ -131,7 +132,7 @@ def _measured(
         # What it says of error bars and of models' means does not hold here.
         notes += (n for n in result.notes if not n.startswith(("No error bars", "No score for")))
     if not candidates:
-        raise InputError("--corpus", "none was given", "Name a reference corpus")
+        raise OptionError("corpus", "none was given", "Name a reference corpus")
     schema = dict.fromkeys(("corpus", "measure", "signature"), pl.String)
     return pl.DataFrame(candidates, schema, orient="row"), np.array(scores, float)
 
@@ -255,7 +256,7 @@ def _caveats(measures: pl.DataFrame, humans: pl.DataFrame) -> Iterator[str]:
     )
     partial = of_topics.filter(pl.col("points") < pl.col("points_right"))["measure"]
     if names := partial.unique(maintain_order=True).to_list():
-        yield f"Topics with no score by {some(names)} are left out of those measures' figures."
+        yield f"Topics with no score by {listed(names)} are left out of those measures' figures."
     flat = measures.filter(pl.col("points") >= FEWEST, pl.col("spearman").is_null())["measure"]
     if names := flat.unique(maintain_order=True).to_list():
-        yield f"A correlation is not known for {some(names)}: one side's scores are all equal."
+        yield f"A correlation is not known for {listed(names)}: one side's scores are all equal."

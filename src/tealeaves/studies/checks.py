@@ -84,14 +84,14 @@ def rating_checks(themes: Sequence[Sequence[str]], words: int, random: Random) -
         mixed = [random.sample(other, len(other)) for other in random.sample(themes, len(themes))]
         jumble = [word for layer in zip(*mixed, strict=False) for word in layer]
         checks += [
-            Task(tasks.RATING, tasks.listed(theme, words), tasks.GRADES, (0, 0, 1)),
-            Task(tasks.RATING, tasks.listed(jumble, words), tasks.GRADES, (1, 1, 0)),
+            Task(tasks.RATING, tasks.word_list(theme, words), tasks.GRADES, (0, 0, 1)),
+            Task(tasks.RATING, tasks.word_list(jumble, words), tasks.GRADES, (1, 1, 0)),
         ]
     return checks
 
 
 def topic_checks(language: str, words: int, random: Random) -> list[Task]:
-    options = [tasks.listed(theme, words) for theme in built_in_themes(language)]
+    options = [tasks.word_list(theme, words) for theme in built_in_themes(language)]
     return [
         tasks.shuffled_task(
             tasks.TOPIC_INTRUSION,

@@ -4,22 +4,24 @@ import hashlib
 import re
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
+from functools import partial
 from itertools import islice
-from pathlib import Path
 from random import Random
-from typing import Any
+from typing import Annotated, Any, Literal, TypedDict, Unpack
 
-from tealeaves.errors import InputError, check_choice, check_count, plural, some
+from tealeaves.errors import InputError, OptionError
+from tealeaves.io.paths import PathLike, as_path
+from tealeaves.messages import listed, option, plural
 from tealeaves.models.saved import as_saved
+from tealeaves.options import Encoding, Input, Option, Seed, takes_options
 from tealeaves.studies import checks as attention
 from tealeaves.studies import intruders, store, tasks
 from tealeaves.studies.mixtures import FitName, Mixtures, read_mixtures
 from tealeaves.studies.status import StudyStatus, status
-from tealeaves.studies.tasks import RATING, TOPIC_INTRUSION, WORD_INTRUSION, Task
-from tealeaves.studies.wording import WORDING
+from tealeaves.studies.tasks import RATING, TOPIC_INTRUSION, WORD_INTRUSION, Kind, Task
 from tealeaves.topics.lists import Topic
-from tealeaves.topics.readers import read_topics, read_with_origins
-from tealeaves.topics.readers.entries import Options
+from tealeaves.topics.read import TopicsInput, Vocabulary, read_topics, read_with_origins
+from tealeaves.topics.read.entries import Options
 
 MAX_TOPICS = 20_000
 _KEPT_WORDS = 20
@@ -32,48 +34,61 @@ _NEEDS = {
 }
 
 
-def study_create(
-    topics: Any,
-    out: store.StudyPath,
-    *,
-    task: str | Iterable[str] | None = None,
-    weights: Any = None,
-    documents: int = 50,
-    sample: int | None = None,
-    per_rater: int = 20,
-    checks: int = 2,
-    check_topics: Any = None,
-    language: str | None = None,
-    seed: int = 0,
-    vocabulary: Any = None,
-    encoding: str = "utf-8",
-) -> StudyStatus:
-    """Make a study file. One that exists is never replaced.
+_count = partial(Option, least=1, most=MAX_TOPICS)
 
-    Args:
-        topics: As for `coherence`.
-        out: The file to make.
-        task: "word-intrusion", "topic-intrusion", "rating", or several. By default, all that
-            every model allows.
-        weights: For topic intrusion, unless `fit` made the model: a pair of a documents-by-topics
-            matrix and the texts, or a table with a text column and a column a topic. With several
-            models, a mapping from their names to those.
-        documents: Topic-intrusion tasks for each model and run.
-        sample: Ask about only this many of the topics of each model and run.
-        per_rater: Tasks of each kind that one link gets, besides the checks.
-        checks: Attention checks of each kind that one link gets.
-        check_topics: Five or more plain and unrelated topics to make the checks from.
-        language: "en" or "ja", for instructions and checks. By default, as the topics' script.
-        seed: The same seed and input give the same tasks.
-        vocabulary: The words, or the fitted vectorizer, of a matrix or a scikit-learn model.
-        encoding: The encoding of text files.
-    """
-    store.refuse_existing(path := Path(out))
-    check_count("--documents", documents, 1, MAX_TOPICS)
-    check_count("--sample", sample, 1, MAX_TOPICS)
-    check_count("--per-rater", per_rater, 1, MAX_TOPICS)
-    check_count("--checks", checks, 0, 10)
-    lists, origins = read_with_origins(topics, Options(intruders.DEPTH, encoding, vocabulary))
+
+class StudyCreateOptions(TypedDict, total=False):
+    task: Annotated[
+        Kind | Iterable[Kind] | None,
+        Option(None, "By default, all kinds that every model allows.", several="repeated"),
+    ]
+    weights: Annotated[
+        Any,
+        Option(
+            None,
+            "For topic intrusion, unless `fit` made the model: a table with a text column and a "
+            "column a topic. With several models, repeat it as MODEL=FILE.",
+            python="Also a pair of a documents-by-topics matrix and the texts, or a mapping from "
+            "model to either.",
+            several="repeated",
+            reported=False,
+        ),
+    ]
+    documents: Annotated[int, _count(50, "Topic-intrusion tasks for each model and run.")]
+    sample: Annotated[
+        int | None, _count(None, "Ask about only so many topics of each model and run.")
+    ]
+    per_rater: Annotated[int, _count(20, "Tasks of each kind that one link gets, besides checks.")]
+    checks: Annotated[
+        int, Option(2, "Attention checks of each kind that one link gets.", least=0, most=10)
+    ]
+    check_topics: Annotated[
+        Any,
+        Option(
+            None, "Five or more plain and unrelated topics to make checks from.", reported=False
+        ),
+    ]
+    language: Annotated[
+        Literal["en", "ja"] | None,
+        Option(None, "Of the instructions and checks. By default, as the topics' script."),
+    ]
+    seed: Seed
+    vocabulary: Vocabulary
+    encoding: Encoding
+
+
+@takes_options
+def study_create(
+    topics: TopicsInput,
+    out: Annotated[PathLike, Input("The study file to make. One that exists is never replaced.")],
+    **options: Unpack[StudyCreateOptions],
+) -> StudyStatus:
+    """Make a study's tasks from topic models."""
+    store.refuse_existing(path := as_path(out))
+    task, documents, sample = options["task"], options["documents"], options["sample"]
+    weights, checks, encoding = options["weights"], options["checks"], options["encoding"]
+    reading = Options(intruders.DEPTH, encoding, options["vocabulary"])
+    lists, origins = read_with_origins(topics, reading)
     if len(lists.topics) > MAX_TOPICS:
         cause = f"there are {len(lists.topics):,}; the limit is {MAX_TOPICS:,}"
         raise InputError("topics", cause, "Leave out some models or runs")
@@ -91,7 +106,9 @@ def study_create(
         labels = {name: [everything[n].label for n in fit] for name, fit in fits.items()}
         mixtures |= read_mixtures(weights, labels, encoding)
     kinds = _kinds(task, [name[0] for name in fits if name not in mixtures], notes)
-    settings = store.Settings(seed, _language(language, kept), per_rater, checks)
+    settings = store.Settings(
+        options["seed"], _language(options["language"], kept), options["per_rater"], checks
+    )
 
     # With the topics in the seed, two studies share no codes and no order of options.
     random = Random(
@@ -115,6 +132,7 @@ def study_create(
         found = intruders.document_tasks(fits[name], mixtures[name], shown[kind], random)
         return islice(found, documents)
 
+    check_topics = options["check_topics"]
     themes = None if check_topics is None else _themes(check_topics, encoding)
     made: list[Task] = []
     for kind in kinds:
@@ -144,13 +162,11 @@ def _distinct(topic: Topic) -> Topic:
 
 def _kinds(asked: str | Iterable[str] | None, bare: list[str], notes: list[str]) -> list[str]:
     kinds = [asked] if isinstance(asked, str) else list(asked or tasks.KINDS)
-    for kind in kinds:
-        check_choice("--task", kind, tasks.KINDS)
     if TOPIC_INTRUSION in kinds and bare:
-        cause = f"document-topic weights, and there are none for {some(dict.fromkeys(bare))}"
-        remedy = "Use models from `tealeaves fit`, or add --weights"
+        cause = f"document-topic weights, and there are none for {listed(dict.fromkeys(bare))}"
+        remedy = f"Use models from `tealeaves fit`, or add {option('weights')}"
         if asked:
-            raise InputError("--task", f"topic intrusion needs {cause}", remedy)
+            raise OptionError("task", f"topic intrusion needs {cause}", remedy)
         notes.append(f"Topic intrusion was left out: it needs {cause}. {remedy}.")
         kinds.remove(TOPIC_INTRUSION)
     return [kind for kind in tasks.KINDS if kind in kinds]
@@ -158,7 +174,6 @@ def _kinds(asked: str | Iterable[str] | None, bare: list[str], notes: list[str])
 
 def _language(asked: str | None, topics: Sequence[Topic]) -> str:
     if asked is not None:
-        check_choice("--language", asked, WORDING)
         return asked
     with_kana = sum(bool(_JAPANESE.search("".join(topic.words))) for topic in topics)
     return "ja" if with_kana > len(topics) / 4 else "en"
@@ -167,7 +182,7 @@ def _language(asked: str | None, topics: Sequence[Topic]) -> str:
 def _ratings(topics: intruders.Fit, shown: int) -> Iterator[Task]:
     for number, words in topics.items():
         if len(words[:shown]) > 1:
-            yield Task(RATING, tasks.listed(words, shown), tasks.GRADES, (1, 2, 3), number)
+            yield Task(RATING, tasks.word_list(words, shown), tasks.GRADES, (1, 2, 3), number)
 
 
 def _usable(
@@ -175,9 +190,9 @@ def _usable(
 ) -> list[Task]:
     """None at all if a model has none, since it would silently drop out of the comparison."""
     if without := dict.fromkeys(model for (model, _), made in own.items() if not made):
-        cause = f"{some(without)} gives no {kind} task, which needs {_NEEDS[kind]}"
+        cause = f"{listed(without)} gives no {kind} task, which needs {_NEEDS[kind]}"
         if asked:
-            raise InputError("--task", cause, "Leave out that model or that kind of task")
+            raise OptionError("task", cause, "Leave out that model or that kind of task")
         notes.append(f"One kind was left out: {cause}.")
         return []
     real = [task for made in own.values() for task in made]
@@ -192,7 +207,7 @@ def _themes(source: Any, encoding: str) -> list[Sequence[str]]:
     themes = [_distinct(topic).words for topic in read_topics(source, encoding=encoding).topics]
     if len(themes) < attention.FEWEST_THEMES or min(map(len, themes)) < tasks.IN_RATING:
         remedy = f"Give {attention.FEWEST_THEMES} or more topics of {tasks.IN_RATING} words"
-        raise InputError("--check-topics", "there is too little to make checks from", remedy)
+        raise OptionError("check_topics", "there is too little to make checks from", remedy)
     return [words[: tasks.IN_RATING] for words in themes]
 
 

@@ -2,19 +2,21 @@
 
 from collections.abc import Iterable, Sequence
 from contextlib import ExitStack
-from pathlib import Path
-from typing import Any
+from typing import Annotated, Any, TypedDict, Unpack
 
 import polars as pl
 
-from tealeaves.errors import InputError, check_choice, plural, some
-from tealeaves.files.spreadsheets import safe_csv
-from tealeaves.files.writing import whole
-from tealeaves.studies.columns import RATER, Sheet
+from tealeaves.errors import InputError, check_choice
+from tealeaves.io.paths import PathLike, as_path
+from tealeaves.io.tables import Table
+from tealeaves.io.writing import atomic_write, safe_csv
+from tealeaves.messages import listed, option, plural
+from tealeaves.options import Encoding, Input, Option, as_list, takes_options
+from tealeaves.studies.columns import RATER
 from tealeaves.studies.intruders import folded
 from tealeaves.studies.status import StudyStatus, status
-from tealeaves.studies.store import CROWD, StudyPath, open_study, refuse_existing
-from tealeaves.studies.tasks import KINDS, RATING, WORD_INTRUSION, Task
+from tealeaves.studies.store import CROWD, StudyInput, open_study, refuse_existing
+from tealeaves.studies.tasks import KINDS, RATING, WORD_INTRUSION, Kind, Task
 from tealeaves.studies.wording import WORDING
 
 _TASK = ("task", "task_id", "Input.task")
@@ -24,37 +26,55 @@ _GRADES = {
 }
 
 
+class StudyExportOptions(TypedDict, total=False):
+    task: Annotated[
+        Kind | Iterable[Kind] | None,
+        Option(None, "The kinds of task to write. By default, all.", several="repeated"),
+    ]
+
+
+class StudyImportOptions(TypedDict, total=False):
+    task_column: Annotated[
+        str | None, Option(None, "The column of task codes, if it has another name.")
+    ]
+    rater_column: Annotated[str | None, Option(None, "The same for the raters.")]
+    answer_column: Annotated[str | None, Option(None, "The same for the answers.")]
+    encoding: Encoding
+
+
+@takes_options
 def study_export(
-    study: StudyPath, out: StudyPath, *, task: str | Iterable[str] | None = None
+    study: StudyInput,
+    out: Annotated[
+        PathLike, Input("The CSV file to make. Several kinds get a file each, named after it.")
+    ],
+    **options: Unpack[StudyExportOptions],
 ) -> StudyStatus:
     """Write the tasks as CSV, with nothing of their key, their model or which are checks.
 
-    Args:
-        study: The study file.
-        out: The CSV file to make; none is ever replaced. Several kinds get a file each, named
-            after this one, since a topic's words in one kind give away its intruder in another.
-        task: The kinds of task to write. By default, all.
+    Kinds are kept apart, since a topic's words in one give away its intruder in another. No file
+    is ever replaced.
     """
     with open_study(study) as opened:
         held = [kind for kind in KINDS if any(one.kind == kind for one in opened.tasks)]
-        kinds = [task] if isinstance(task, str) else list(dict.fromkeys(task or held))
-        base, paths = Path(out), {}
+        kinds = list(dict.fromkeys(as_list(options["task"]) or held))
+        base, paths = as_path(out), {}
         if base.suffix.lower() != ".csv":
             raise InputError(base, "this is not the name of a CSV file", "End the name with .csv")
         for kind in kinds:
-            check_choice("--task", kind, held)
+            check_choice("task", kind, held)
             paths[kind] = base.with_stem(f"{base.stem}-{kind}") if len(kinds) > 1 else base
             refuse_existing(paths[kind])
         wording = WORDING[opened.settings.language]
         with ExitStack() as files:
             for kind, path in paths.items():
                 rows = [_shown(one, wording) for one in opened.tasks if one.kind == kind]
-                partial = files.enter_context(whole(path))
+                partial = files.enter_context(atomic_write(path))
                 partial.write_text(safe_csv(pl.DataFrame(rows)), "utf-8", newline="")
         next_step = "`tealeaves study import` takes back a table of task, rater and answer."
         if len(held) > 1 and WORD_INTRUSION in held:
             next_step = f"Run word intrusion to its end before another kind. {next_step}"
-        return status(opened, f"Wrote {some(paths.values())}.", next_step)
+        return status(opened, f"Wrote {listed(paths.values())}.", next_step)
 
 
 def _shown(task: Task, wording: dict[str, Any]) -> dict[str, str]:
@@ -67,38 +87,35 @@ def _shown(task: Task, wording: dict[str, Any]) -> dict[str, str]:
     }
 
 
+@takes_options
 def study_import(
-    study: StudyPath,
-    answers: Any,
-    *,
-    task_column: str | None = None,
-    rater_column: str | None = None,
-    answer_column: str | None = None,
-    encoding: str = "utf-8",
+    study: StudyInput,
+    answers: Annotated[
+        Any,
+        Input(
+            "A table of task, rater and answer: an option's text or its number.", positional=True
+        ),
+    ],
+    **options: Unpack[StudyImportOptions],
 ) -> StudyStatus:
-    """Add people's answers: all of a table, or none if a row is wrong. A repeat counts once.
-
-    Args:
-        study: The study file.
-        answers: A path or data frame of task, rater and answer: an option's text or its number.
-        task_column: The column of task codes, if it has another name.
-        rater_column: The same for the raters.
-        answer_column: The same for the answers.
-        encoding: The encoding of a text file.
-    """
-    asked = {"task": task_column, "rater": rater_column, "answer": answer_column}
+    """Add people's answers: all of a table, or none if a row is wrong. A repeat counts once."""
+    asked = {
+        "task": options["task_column"],
+        "rater": options["rater_column"],
+        "answer": options["answer_column"],
+    }
     usual = zip(asked.items(), (_TASK, RATER, _ANSWER), strict=True)
     spellings = {role: (name,) if name else names for (role, name), names in usual}
     with open_study(study) as opened:
         expect = [name for names in spellings.values() for name in names]
-        sheet = Sheet.read(answers, "answers", expect, encoding)
+        sheet = Table.read(answers, "answers", expect, options["encoding"])
         rows, notes = _rows(sheet, spellings)
         numbers = {task.code: number for number, task in enumerate(opened.tasks)}
         if stranger := next((row for row in rows if row[1] not in numbers), None):
             cause = f"row {stranger[0]} has the task {stranger[1][:40]!r}, which {study} lacks"
-            raise InputError(sheet.name, cause, "Import into the study that was exported")
+            raise InputError(sheet.source, cause, "Import into the study that was exported")
         tasks = [opened.tasks[numbers[code]] for _, code, _, _ in rows]
-        choices = _choices(sheet.name, rows, tasks)
+        choices = _choices(sheet.source, rows, tasks)
 
         new = changed = 0
         with opened.writing():
@@ -122,7 +139,7 @@ _Row = tuple[int, str, str, str]
 """The row's number, task, rater and answer."""
 
 
-def _rows(sheet: Sheet, spellings: dict[str, tuple[str, ...]]) -> tuple[list[_Row], list[str]]:
+def _rows(sheet: Table, spellings: dict[str, tuple[str, ...]]) -> tuple[list[_Row], list[str]]:
     columns = [
         sheet.require(*names, remedy=f"Name the right one with --{role}-column")
         for role, names in spellings.items()
@@ -134,7 +151,9 @@ def _rows(sheet: Sheet, spellings: dict[str, tuple[str, ...]]) -> tuple[list[_Ro
     for column, labels in zip(columns, (task, rater), strict=False):
         sheet.check_filled(column, labels, kept)
     if not kept.any():
-        raise InputError(sheet.name, "there are no answers in it", "Check --answer-column")
+        raise InputError(
+            sheet.source, "there are no answers in it", f"Check {option('answer_column')}"
+        )
     notes = [
         f"Left out: {plural(count, 'row')} {reason}."
         for count, reason in (

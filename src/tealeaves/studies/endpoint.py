@@ -3,7 +3,8 @@
 import os
 from typing import Any, NamedTuple
 
-from tealeaves.errors import InputError, import_extra
+from tealeaves.errors import InputError, OptionError, import_extra
+from tealeaves.messages import option
 from tealeaves.studies.addresses import check_url
 
 KEY_VARIABLE = "TEALEAVES_API_KEY"
@@ -24,13 +25,13 @@ class Endpoint:
     def __init__(
         self, url: str, key_variable: str, timeout: float, retries: int, request: dict[str, Any]
     ) -> None:
-        check_url("--endpoint", url)
+        check_url("endpoint", url)
         self._openai = openai = import_extra("openai", "judge")
         self._url, self._request = url, request
         self._key = os.environ.get(key_variable, "").strip()
         if key_variable != KEY_VARIABLE and not self._key:
             cause = "no variable of that name is set"
-            raise InputError("--key-variable", cause, "Give the variable's name, not the key")
+            raise OptionError("key_variable", cause, "Give the variable's name, not the key")
         if not (self._key.isascii() and self._key.isprintable()):
             raise InputError(key_variable, "the key has stray characters", "Copy it again")
         self._variable = key_variable
@@ -78,6 +79,8 @@ class Endpoint:
             return InputError(self._url, cause, f"Put a valid key in {self._variable}")
         if code in (404, 405):
             cause = f"it has no such model or path (HTTP {code})"
-            return InputError(self._url, cause, "Check --model; most endpoints end in /v1")
+            return InputError(
+                self._url, cause, f"Check {option('model')}; most endpoints end in /v1"
+            )
         detail = f": {self.without_key(error.message)[:200]}" if code in (400, 422) else ""
         return NoReply(f"HTTP {code}{detail}")

@@ -70,7 +70,7 @@ def document_tasks(fit: Fit, mixtures: Mixtures, words: int, random: Random) -> 
     topics = list(fit)
     if len(topics) <= _TRUE_TOPICS:
         return
-    options = [tasks.listed(fit[topic], words) for topic in topics]
+    options = [tasks.word_list(fit[topic], words) for topic in topics]
     seen = {""}
     for document in random.sample(range(len(mixtures.texts)), len(mixtures.texts)):
         weights = np.asarray(mixtures.weights[document], float)

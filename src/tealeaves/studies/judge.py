@@ -2,21 +2,21 @@
 
 import json
 from collections import Counter
-from collections.abc import Iterator
-from concurrent.futures import ThreadPoolExecutor
-from contextlib import closing, contextmanager
-from functools import partial
+from contextlib import closing
 from itertools import takewhile
 from random import Random
+from typing import Annotated, Required, TypedDict, Unpack
 
-from tealeaves.errors import InputError, check_count, plural, some
+from tealeaves.errors import InputError
+from tealeaves.messages import listed, option, plural
+from tealeaves.options import REQUIRED, Option, takes_options
+from tealeaves.parallel import workers
 from tealeaves.progress import Progress
 from tealeaves.studies.endpoint import KEY_VARIABLE, Endpoint, NoReply, Reply
 from tealeaves.studies.prompts import prompt, read_reply
 from tealeaves.studies.status import StudyStatus, status
-from tealeaves.studies.store import JUDGE, Study, StudyPath, open_study
+from tealeaves.studies.store import JUDGE, Study, StudyInput, open_study
 from tealeaves.studies.tasks import Task
-from tealeaves.workers import results_of
 
 _FAILURES_IN_A_ROW = 12
 _KEPT_OF_REPLY = 2000
@@ -25,45 +25,43 @@ _Job = tuple[int, int]
 """A task and a sample of it."""
 
 
-def study_judge(
-    study: StudyPath,
-    *,
-    endpoint: str,
-    model: str,
-    samples: int = 3,
-    name: str | None = None,
-    temperature: float | None = None,
-    max_tokens: int | None = None,
-    concurrency: int = 8,
-    timeout: float = 60,
-    retries: int = 3,
-    key_variable: str = KEY_VARIABLE,
-) -> StudyStatus:
-    """Ask a language model for the answers that it has not yet given. They are model-labelled.
+class StudyJudgeOptions(TypedDict, total=False):
+    endpoint: Required[
+        Annotated[
+            str, Option(REQUIRED, "The base URL of an OpenAI-compatible API.", reported=False)
+        ]
+    ]
+    model: Required[Annotated[str, Option(REQUIRED, "The model's name there.")]]
+    samples: Annotated[
+        int,
+        Option(3, "Answers a task, each with the options in another order.", least=1, most=1000),
+    ]
+    name: Annotated[str | None, Option(None, "What to call this judge. By default, as the model.")]
+    temperature: Annotated[float | None, Option(None, "By default, the endpoint's own.")]
+    max_tokens: Annotated[
+        int | None, Option(None, "By default, the endpoint's own.", least=1, most=1_000_000)
+    ]
+    concurrency: Annotated[int, Option(8, "Requests in flight.", least=1, most=256)]
+    timeout: Annotated[float, Option(60, "Seconds to wait for one reply.", above=0, most=86_400)]
+    retries: Annotated[
+        int,
+        Option(3, "Further tries, after a pause, on a time-out, 429 or 5xx.", least=0, most=100),
+    ]
+    key_variable: Annotated[
+        str, Option(KEY_VARIABLE, "The environment variable that holds the key.", reported=False)
+    ]
 
-    Args:
-        study: The study file.
-        endpoint: The base URL of an OpenAI-compatible API. There is no default.
-        model: The model's name there.
-        samples: Answers a task, each with the options in another order.
-        name: What to call this judge. By default, the model's name.
-        temperature: By default, the endpoint's own.
-        max_tokens: By default, the endpoint's own.
-        concurrency: Requests in flight.
-        timeout: Seconds to wait for one reply.
-        retries: Further tries of a request, after a pause, on a time-out, 429 or 5xx.
-        key_variable: The environment variable that holds the key.
-    """
-    check_count("--samples", samples, 1, 1000)
-    check_count("--concurrency", concurrency, 1, 256)
-    check_count("--retries", retries, 0, 100)
-    check_count("--max-tokens", max_tokens, 1, 1_000_000)
-    if not 0 < timeout <= 86_400:
-        raise InputError("--timeout", f"{timeout} is out of range", "Give seconds, up to a day")
-    given = {"model": model, "temperature": temperature, "max_tokens": max_tokens}
+
+@takes_options
+def study_judge(study: StudyInput, **options: Unpack[StudyJudgeOptions]) -> StudyStatus:
+    """Ask a language model for the answers that it has not yet given. They are model-labelled."""
+    given = {key: options[key] for key in ("model", "temperature", "max_tokens")}
     request = {key: value for key, value in given.items() if value is not None}
-    name = name or model
-    chat = Endpoint(endpoint, key_variable, timeout, retries, request)
+    endpoint, samples = options["endpoint"], options["samples"]
+    name = options["name"] or options["model"]
+    chat = Endpoint(
+        endpoint, options["key_variable"], options["timeout"], options["retries"], request
+    )
     with closing(chat), open_study(study) as opened:
         rater, tasks = _enrol(opened, name, json.dumps(request)), opened.tasks
         query = "SELECT task, sample FROM answers WHERE rater = ?"
@@ -81,9 +79,11 @@ def study_judge(
 
         # A job is taken only when a thread is free, so that stopping wastes no request.
         wanted = takewhile(lambda _: not fatal and in_a_row < _FAILURES_IN_A_ROW, jobs)
-        questions = (partial(ask, job) for job in wanted)
-        with Progress(f"Asking {name}", len(jobs)) as progress, _threads(concurrency) as pool:
-            for (task, sample), reply in results_of(pool, questions, concurrency):
+        with (
+            Progress(f"Asking {name}", len(jobs)) as progress,
+            workers(count=options["concurrency"]) as pool,
+        ):
+            for (task, sample), reply in pool.as_finished(ask, wanted, queued=0):
                 progress.advance(1)
                 if isinstance(reply, NoReply):
                     failures[str(reply)] += 1
@@ -97,7 +97,7 @@ def study_judge(
                     answered += opened.record(rater, task, choice, sample, kept)
                     unreadable, in_a_row = unreadable + (choice is None), 0
 
-        reasons = some([f"{count:,} x {reason}" for reason, count in failures.most_common()], 3)
+        reasons = listed([f"{count:,} x {reason}" for reason, count in failures.most_common()], 3)
         if fatal or (failures and not answered):
             cause = f"no request succeeded ({reasons})"
             raise fatal or InputError(endpoint, cause, "Check the endpoint, and run this again")
@@ -115,9 +115,11 @@ def _enrol(study: Study, name: str, settings: str) -> int:
         earlier = study.database.execute(
             "SELECT settings FROM raters JOIN answers ON rater = id WHERE id = ? LIMIT 1", [rater]
         ).fetchone()
-        if earlier and earlier[0] != settings:
+        if earlier and json.loads(earlier[0]) != json.loads(settings):
             cause = f"{name} has answered with other settings, {earlier[0]}"
-            raise InputError(study.path, cause, "Use those, or give this judge another --name")
+            raise InputError(
+                study.path, cause, f"Use those, or give this judge another {option('name')}"
+            )
         study.database.execute("UPDATE raters SET settings = ? WHERE id = ?", [settings, rater])
     return rater
 
@@ -128,13 +130,3 @@ def _order(task: Task, sample: int) -> list[int]:
     shuffle, turn = divmod(sample, size)
     order = Random(f"{task.code} {shuffle}").sample(range(size), size)
     return order[turn:] + order[:turn]
-
-
-@contextmanager
-def _threads(count: int) -> Iterator[ThreadPoolExecutor]:
-    """Leaving does not wait for requests in flight, so that Ctrl-C is prompt."""
-    pool = ThreadPoolExecutor(count)
-    try:
-        yield pool
-    finally:
-        pool.shutdown(wait=False)

@@ -1,19 +1,20 @@
 """People's scores of topics, from studies and tables, matched to the topics at hand."""
 
 import os
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from pathlib import Path
 from typing import Any
 
 import numpy as np
 import polars as pl
 
-from tealeaves.errors import InputError, plural, some
-from tealeaves.scores.names import short_names
+from tealeaves.errors import InputError, OptionError
+from tealeaves.io.paths import PathLike, as_path, by_short_name
+from tealeaves.io.tables import Table, is_total
+from tealeaves.messages import listed, option, plural
 from tealeaves.stats.raters import Ratings
 from tealeaves.studies import store
-from tealeaves.studies.columns import MODEL, RATER, RUN, TOTAL, Sheet, topic_table
+from tealeaves.studies.columns import MODEL, RATER, RUN, topic_table
 from tealeaves.studies.intruders import folded
 from tealeaves.studies.panels import read_panels
 from tealeaves.studies.tasks import IN_RATING
@@ -43,43 +44,29 @@ class Reading:
     notes: list[str]
 
 
-def named(sources: Any, default: str) -> dict[str, Any]:
-    """One source, a list of them, or a mapping from their names."""
-    if isinstance(sources, Mapping):
-        return {str(name): source for name, source in sources.items()}
-    sources = list(sources) if isinstance(sources, list | tuple) else [sources]
-    paths = short_names([Path(one) for one in sources if isinstance(one, str | os.PathLike)])
-    return {
-        paths[Path(one)]
-        if isinstance(one, str | os.PathLike)
-        else default + f"-{number}" * (len(sources) > 1): one
-        for number, one in enumerate(sources, 1)
-    }
-
-
 def read_judgements(sources: Any, reading: Reading) -> list[Judgements]:
     found: list[Judgements] = []
     unused = dict.fromkeys(reading.score_columns)
     expect = [*MODEL, *_TOPIC, *RATER, *_SCORE, *_TASK, *_LABELLED_BY, *unused]
-    for name, source in named(sources, "human").items():
-        if isinstance(source, str | os.PathLike) and store.is_database(Path(source)):
+    for name, source in by_short_name(sources, "human").items():
+        if isinstance(source, str | os.PathLike) and store.is_database(as_path(source)):
             found += _from_study(name, source, reading)
             continue
-        sheet = Sheet.read(source, name, expect, reading.encoding)
+        sheet = Table.read(source, name, expect, reading.encoding)
         asked = {given: column for given in reading.score_columns if (column := sheet.find(given))}
         unused = {given: None for given in unused if given not in asked}
-        remedy = "Name the column of human scores with --score-column"
+        remedy = f"Name the column of human scores with {option('score_column')}"
         columns = list(dict.fromkeys(asked.values()))
         for column in columns or [sheet.require(*unused, *_SCORE, remedy=remedy)]:
             found += _from_table(f"{name}: {column}" if asked else name, sheet, column, reading)
     if unused:
-        raise InputError("--score-column", f"no table has {some(unused)}", "Check the spelling")
+        raise OptionError("score_column", f"no table has {listed(unused)}", "Check the spelling")
     if not found:
-        raise InputError("--human", "no scores were given", "Give a study or a table")
+        raise OptionError("human", "no scores were given", "Give a study or a table")
     return found
 
 
-def _from_study(name: str, path: store.StudyPath, reading: Reading) -> Iterator[Judgements]:
+def _from_study(name: str, path: PathLike, reading: Reading) -> Iterator[Judgements]:
     """By words, since a model's name comes from its file's, which may have changed."""
 
     def words(topic: Topic) -> tuple[str, ...]:
@@ -113,7 +100,7 @@ def _title(name: str, task: Sequence[str | None], judge: str | None, labelled_by
     return title + " (model-labelled)" * (labelled_by == "model")
 
 
-def _from_table(name: str, sheet: Sheet, column: str, reading: Reading) -> Iterator[Judgements]:
+def _from_table(name: str, sheet: Table, column: str, reading: Reading) -> Iterator[Judgements]:
     """A set of scores for each task and judge, since those must not be averaged together."""
     found = {
         "model": sheet.find(*MODEL),
@@ -125,22 +112,24 @@ def _from_table(name: str, sheet: Sheet, column: str, reading: Reading) -> Itera
     }
     labels = {role: sheet.labels(own) for role, own in found.items()}
     rows = pl.DataFrame(labels | {"score": sheet.numbers(column)})
-    is_total = pl.any_horizontal(pl.col(pl.String).str.contains(TOTAL))
-    needed = rows.select(pl.col("score").is_not_null() & ~is_total.fill_null(False)).to_series()
+    totals = is_total(pl.col("topic"), pl.col("rater"), pl.col("model"))
+    needed = rows.select(pl.col("score").is_not_null() & ~totals).to_series()
     for role in ("model", "topic", "rater"):
         if (own := found[role]) and labels[role].count():
             sheet.check_filled(own, labels[role], needed)
     if (rows := rows.filter(needed)).is_empty():
-        raise InputError(sheet.name, f"column {column!r} is empty", "Check --score-column")
+        raise InputError(
+            sheet.source, f"column {column!r} is empty", f"Check {option('score_column')}"
+        )
 
-    rows = _placed(rows, sheet.name, reading)
+    rows = _placed(rows, sheet.source, reading)
     by_default = (
         pl.when(pl.col("judge").is_null()).then(pl.lit("people")).otherwise(pl.lit("model"))
     )
     rows = rows.with_columns(pl.col("labelled_by").str.to_lowercase().fill_null(by_default))
     if odd := sorted(set(rows["labelled_by"]) - {"people", "model"}):
-        cause = f"column {found['labelled_by']!r} holds {some(odd)}"
-        raise InputError(sheet.name, cause, "Write people or model")
+        cause = f"column {found['labelled_by']!r} holds {listed(odd)}"
+        raise InputError(sheet.source, cause, "Write people or model")
     # Where no value spans two topics, the column numbers single tasks rather than naming kinds.
     kinds = [k for k in _TASK if rows.select(k, "place").n_unique() > rows[k].n_unique()]
     for own_rows in rows.partition_by(*kinds, "labelled_by", "judge"):

@@ -6,10 +6,12 @@ from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
+import polars as pl
 
 from tealeaves.arrays import Floats
-from tealeaves.errors import InputError, check_choice, some
-from tealeaves.studies.columns import TOTAL, Sheet
+from tealeaves.errors import InputError, OptionError, check_choice
+from tealeaves.io.tables import Table, is_total
+from tealeaves.messages import listed
 
 FitName = tuple[str, str | None]
 
@@ -42,15 +44,15 @@ def read_mixtures(
         given = _by_model(given, models)
     if not isinstance(given, Mapping):
         if len(models) > 1:
-            cause = f"it is not said which of {some(models)} the weights are from"
-            raise InputError("--weights", cause, "Give MODEL=FILE, or in Python a mapping")
+            cause = f"it is not said which of {listed(models)} the weights are from"
+            raise OptionError("weights", cause, "Give MODEL=FILE, or in Python a mapping")
         given = {models[0]: given}
     found = {}
     for model, source in given.items():
-        check_choice("--weights", model, models)
+        check_choice("weights", model, models)
         fit, *others = (fit for fit in labels if fit[0] == model)
         if others:
-            raise InputError("--weights", f"{model} has several runs", "Give the topics of one")
+            raise OptionError("weights", f"{model} has several runs", "Give the topics of one")
         found[fit] = _checked(_read(source, labels[fit], encoding), len(labels[fit]), model)
     return found
 
@@ -61,8 +63,8 @@ def _by_model(paths: list[str], models: list[str]) -> Any:
         return paths[0]
     found = {m: p.removeprefix(f"{m}=") for p in paths for m in models if p.startswith(f"{m}=")}
     if len(found) < len(paths) and (len(models) > 1 or len(paths) > 1):
-        remedy = f"Give MODEL=FILE once for each of {some(models)}"
-        raise InputError("--weights", "a file's model is not clear", remedy)
+        remedy = f"Give MODEL=FILE once for each of {listed(models)}"
+        raise OptionError("weights", "a file's model is not clear", remedy)
     return found or paths[0]
 
 
@@ -75,16 +77,16 @@ def _read(source: Any, labels: Sequence[str], encoding: str) -> Mixtures:
             cause = "the first of the pair is not a matrix of numbers"
             raise InputError("weights", cause, "Give (documents by topics, texts)") from None
         return Mixtures(weights, list(texts))
-    sheet = Sheet.read(source, "weights", ["text", "topic_0", "topic_1"], encoding)
+    sheet = Table.read(source, "weights", ["text", "topic_0", "topic_1"], encoding)
     remedy = "Give a row a document, with its text and a column for each topic"
     text = sheet.require("text", "document", remedy=remedy)
     columns = [sheet.require(f"topic_{n}", f"topic{n}", n, remedy=remedy) for n in labels]
     weights = np.column_stack([sheet.numbers(column).to_numpy() for column in columns])
-    is_total = sheet.labels(text).str.contains(TOTAL).fill_null(False).to_numpy()
-    documents = ~is_total & ~np.isnan(weights).all(1)
+    totals = pl.select(is_total(pl.lit(sheet.labels(text)))).to_series().to_numpy()
+    documents = ~totals & ~np.isnan(weights).all(1)
     if len(gaps := np.argwhere(np.isnan(weights) & documents[:, None])):
         cause = f"row {gaps[0, 0] + 1} has nothing in column {columns[gaps[0, 1]]!r}"
-        raise InputError(sheet.name, cause, "Write 0 where a topic has no weight")
+        raise InputError(sheet.source, cause, "Write 0 where a topic has no weight")
     return Mixtures(weights[documents], sheet.labels(text).filter(documents).to_list())
 
 

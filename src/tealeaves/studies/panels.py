@@ -1,18 +1,24 @@
 """A study's answers as scores, by who gave them and the kind of task."""
 
 from dataclasses import dataclass
+from typing import Annotated
 
 import numpy as np
 import polars as pl
 
 from tealeaves.arrays import Bools, Floats, Ints
-from tealeaves.errors import InputError, plural, some
+from tealeaves.errors import InputError
+from tealeaves.messages import listed, option, plural
+from tealeaves.options import Option
 from tealeaves.result import table
 from tealeaves.stats.raters import Ratings
 from tealeaves.studies.store import JUDGE, UNREADABLE, Study
 from tealeaves.studies.tasks import BESIDE_INTRUDER, KINDS
 
-MIN_PASSED = 0.6
+MinPassed = Annotated[
+    float,
+    Option(0.6, "Leave out people who pass a smaller share of their checks.", least=0, most=1),
+]
 MOST_OPTIONS = BESIDE_INTRUDER + 1
 
 
@@ -42,8 +48,6 @@ class Panel:
 
 def read_panels(study: Study, min_passed: float) -> tuple[list[Panel], pl.DataFrame, list[str]]:
     """The panels, people first; the table of raters; and notes."""
-    if not 0 <= min_passed <= 1:
-        raise InputError("--min-passed", f"{min_passed} is out of range", "Give from 0 to 1")
     answers, tasks = study.answers(), study.tasks
     if not len(answers.task):
         remedy = "Collect some with `tealeaves study serve`, `import` or `judge`"
@@ -108,8 +112,8 @@ def _notes(raters: pl.DataFrame, min_passed: float) -> list[str]:
     if excluded := people.filter("excluded")["rater"].to_list():
         notes.append(
             f"Left out for passing under {min_passed:.0%} of their attention checks: "
-            f"{len(excluded):,} of {plural(people.height, 'rater')} ({some(excluded)}). "
-            "--min-passed 0 keeps them."
+            f"{len(excluded):,} of {plural(people.height, 'rater')} ({listed(excluded)}). "
+            f"{option('min_passed')} 0 keeps them."
         )
     if unchecked := people.filter(checks=0).height:
         notes.append(f"Kept without having met an attention check: {plural(unchecked, 'rater')}.")

@@ -1,22 +1,25 @@
 """Score a study's topics and models, and compare the models."""
 
 from dataclasses import dataclass
-from typing import ClassVar
+from typing import ClassVar, TypedDict, Unpack
 
 import numpy as np
 import polars as pl
 
 from tealeaves.arrays import Floats, Ints
-from tealeaves.errors import check_probability
+from tealeaves.estimates import interval_columns, pair_columns, verdict
+from tealeaves.options import (
+    Alpha,
+    takes_options,
+)
 from tealeaves.result import Result, table
-from tealeaves.scores.estimates import interval_columns, pair_columns
 from tealeaves.stats.comparison import allowing_for_unseen, infer
 from tealeaves.stats.raters import Ratings, krippendorff_alpha, split_half
 from tealeaves.stats.split import ratio
 from tealeaves.stats.unpaired import measure_unpaired
 from tealeaves.studies.columns import led_by, topic_table
-from tealeaves.studies.panels import MIN_PASSED, MOST_OPTIONS, Panel, read_panels
-from tealeaves.studies.store import Study, StudyPath, open_study
+from tealeaves.studies.panels import MOST_OPTIONS, MinPassed, Panel, read_panels
+from tealeaves.studies.store import Study, StudyInput, open_study
 from tealeaves.studies.tasks import IN_RATING, METRICS, WORD_INTRUSION
 
 
@@ -25,6 +28,7 @@ class StudyResult(Result):
     """Rows are by `task`, and by `labelled_by` ("people" or "model") with its `judge`."""
 
     view: ClassVar[str] = "study"
+    presenter: ClassVar[str] = "tealeaves.presenters.study:StudyPresenter"
     models: pl.DataFrame
     pairs: pl.DataFrame
     topics: pl.DataFrame
@@ -36,19 +40,17 @@ class StudyResult(Result):
     alpha: float
 
 
-def study_score(
-    study: StudyPath, *, min_passed: float = MIN_PASSED, alpha: float = 0.05
-) -> StudyResult:
-    """Model precision, topic log odds and mean rating, with every pair of models compared.
+class StudyScoreOptions(TypedDict, total=False):
+    min_passed: MinPassed
+    alpha: Alpha
 
-    Args:
-        study: The study file.
-        min_passed: A person who passes a smaller share of their attention checks is left out.
-        alpha: Intervals cover 1 - alpha, and pairs are resolved at this level.
-    """
-    check_probability("--alpha", alpha)
+
+@takes_options
+def study_score(study: StudyInput, **options: Unpack[StudyScoreOptions]) -> StudyResult:
+    """Model precision, topic log odds and mean rating, with every pair of models compared."""
+    alpha = options["alpha"]
     with open_study(study) as opened:
-        panels, raters, notes = read_panels(opened, min_passed)
+        panels, raters, notes = read_panels(opened, options["min_passed"])
         labels = topic_table(opened.topics).with_columns(pl.col("words").list.head(IN_RATING))
         parts = [_tables(opened, panel, labels, alpha) for panel in panels]
         notes += filter(None, (_unanswered(opened, panel) for panel in panels))
@@ -57,7 +59,7 @@ def study_score(
     models, pairs, topics, tasks, agreement = map(pl.concat, zip(*parts, strict=True))
     return StudyResult(
         models=models,
-        pairs=pairs,
+        pairs=pairs.with_columns(verdict(alpha)),
         topics=topics,
         tasks=tasks,
         agreement=agreement,

@@ -5,15 +5,17 @@ import socket
 import threading
 from contextlib import ExitStack
 from dataclasses import dataclass, field
+from functools import partial
 from pathlib import Path
-from typing import Self
+from typing import Annotated, Self, TypedDict, Unpack
 
-from tealeaves.errors import InputError, check_count, import_extra
+from tealeaves.errors import InputError, OptionError, import_extra
+from tealeaves.messages import option
+from tealeaves.options import Option, takes_options
 from tealeaves.studies.addresses import check_url
 from tealeaves.studies.desk import issue_tokens
-from tealeaves.studies.store import StudyPath, open_study
+from tealeaves.studies.store import StudyInput, open_study
 
-MAX_RATERS = 100_000
 _EVERYWHERE = ("0.0.0.0", "::")
 
 
@@ -42,27 +44,25 @@ class StudyServer:
         self.stop()
 
 
-def study_serve(
-    study: StudyPath,
-    *,
-    raters: int = 10,
-    host: str = "127.0.0.1",
-    port: int = 8000,
-    url: str | None = None,
-) -> StudyServer:
-    """Start the raters' web app on a thread. A script then calls `wait()` on the result.
+class StudyServeOptions(TypedDict, total=False):
+    raters: Annotated[
+        int,
+        Option(
+            10, "How many links there should be. Those issued stay valid.", least=1, most=100_000
+        ),
+    ]
+    host: Annotated[str, Option("127.0.0.1", "The address to listen on.")]
+    port: Annotated[int, Option(8000, "0 takes any free one.", least=0, most=65535)]
+    url: Annotated[
+        str | None,
+        Option(None, "What links start with, behind a proxy.", check=partial(check_url, "url")),
+    ]
 
-    Args:
-        study: The study file.
-        raters: How many links there should be. Those already issued stay valid.
-        host: The address to listen on.
-        port: 0 takes any free one.
-        url: What the links start with, where a proxy stands in front.
-    """
-    check_count("--raters", raters, 1, MAX_RATERS)
-    check_count("--port", port, 0, 65535)
-    if url is not None:
-        check_url("--url", url)
+
+@takes_options
+def study_serve(study: StudyInput, **options: Unpack[StudyServeOptions]) -> StudyServer:
+    """Start the raters' web app on a thread. A script then calls `wait()` on the result."""
+    raters, host, port, url = options["raters"], options["host"], options["port"], options["url"]
     import_extra("fastapi", "study")
     uvicorn = import_extra("uvicorn", "study")
     from tealeaves.studies.app import make_app
@@ -96,13 +96,15 @@ def study_serve(
 
 def _listen(host: str, port: int) -> socket.socket:
     if not host.strip():  # An empty name would mean every address.
-        raise InputError("--host", "it is empty", "Name an address, such as 127.0.0.1")
+        raise OptionError("host", "it is empty", "Name an address, such as 127.0.0.1")
     try:
         family = socket.AF_INET6 if ":" in host else socket.AF_INET
         listener = socket.create_server((host, port), family=family)
     except (OSError, UnicodeError, TypeError) as error:
         cause = f"cannot listen here ({getattr(error, 'strerror', error)})"
-        raise InputError(f"{host}:{port}", cause, "Choose another --port or --host") from error
+        raise InputError(
+            f"{host}:{port}", cause, f"Choose another {option('port')} or {option('host')}"
+        ) from error
     listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
     return listener
 

@@ -14,6 +14,7 @@ from tealeaves.studies.tasks import KINDS
 @dataclass(frozen=True, kw_only=True, repr=False, eq=False)
 class StudyStatus(Result):
     view: ClassVar[str] = "study_status"
+    presenter: ClassVar[str] = "tealeaves.presenters.study_status:StudyStatusPresenter"
     outcome: str
     next_step: str
     tasks: pl.DataFrame

@@ -8,17 +8,20 @@ from contextlib import closing, contextmanager
 from dataclasses import asdict, dataclass
 from functools import cached_property
 from pathlib import Path
+from typing import Annotated
 
 import numpy as np
 
 from tealeaves.arrays import Ints
 from tealeaves.errors import InputError
-from tealeaves.files import streams
-from tealeaves.files.writing import whole
+from tealeaves.io import streams
+from tealeaves.io.paths import PathLike
+from tealeaves.io.writing import atomic_write
+from tealeaves.options import Input
 from tealeaves.studies.tasks import Task
 from tealeaves.topics.lists import Topic
 
-StudyPath = str | os.PathLike[str]
+StudyInput = Annotated[PathLike, Input("The study file.")]
 
 FORMAT = 1
 LINK, CROWD, JUDGE = "link", "crowd", "judge"
@@ -132,7 +135,7 @@ def is_database(path: Path) -> bool:
 
 
 @contextmanager
-def open_study(given: StudyPath) -> Iterator[Study]:
+def open_study(given: PathLike) -> Iterator[Study]:
     path = Path(given)
     streams.check_content(path)
     foreign = InputError(path, "this is not a study", "Make one with `tealeaves study create`")
@@ -184,7 +187,7 @@ def write_study(
             ),
         )
         database.commit()
-        with whole(path) as partial:
+        with atomic_write(path) as partial:
             partial.touch(0o600)  # It holds the key, and will hold the raters' links.
             partial.write_bytes(database.serialize())
             refuse_existing(path)

@@ -3,7 +3,9 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 from random import Random
+from typing import Literal
 
+Kind = Literal["word-intrusion", "topic-intrusion", "rating"]
 WORD_INTRUSION, TOPIC_INTRUSION, RATING = "word-intrusion", "topic-intrusion", "rating"
 KINDS = (WORD_INTRUSION, TOPIC_INTRUSION, RATING)
 """In the order that raters meet them: the later kinds show word lists with no intruder in them."""
@@ -47,5 +49,5 @@ def word_intrusion(words: Sequence[str], intruder: str, topic: int | None, rando
     return shuffled_task(WORD_INTRUSION, "", scored, topic, random)
 
 
-def listed(words: Sequence[str], most: int) -> str:
+def word_list(words: Sequence[str], most: int) -> str:
     return ", ".join(words[:most])

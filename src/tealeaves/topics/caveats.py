@@ -5,7 +5,7 @@ from itertools import compress
 
 import polars as pl
 
-from tealeaves.errors import plural, some
+from tealeaves.messages import listed, option, plural
 from tealeaves.topics.error_bars import MIN_DOCUMENTS, enough_for_error_bars
 from tealeaves.topics.evidence import Evidence
 from tealeaves.topics.lists import Topic
@@ -23,11 +23,11 @@ def caveats(
     """`rows` is the result's table of topics."""
     names = [" ".join(filter(None, [topic.model, topic.run, topic.label])) for topic in topics]
     if tiny := list(compress(names, terms.sizes < 2)):
-        yield f"{plural(len(tiny), 'topic')} with fewer than two words: {some(tiny)}."
+        yield f"{plural(len(tiny), 'topic')} with fewer than two words: {listed(tiny)}."
     if len(lengths := set(terms.sizes[terms.sizes > 1].tolist())) > 1:
         yield (
             f"Topics have from {min(lengths)} to {max(lengths)} distinct words, and shorter ones "
-            f"tend to score higher. --top {min(lengths)} would put them on one footing."
+            f"tend to score higher. {option('top', min(lengths))} would put them on one footing."
         )
     missing = rows.explode("missing_words").drop_nulls("missing_words")
     lacking: dict[tuple[str, ...], list[str]] = {}
@@ -37,17 +37,17 @@ def caveats(
     for absent, measures in lacking.items():
         yield (
             f"{plural(len(absent), 'word')} absent, and so scored as unrelated to the rest, in "
-            f"{some(measures)}: {some(absent, 12)}."
+            f"{listed(measures)}: {listed(absent, 12)}."
         )
     unscored: dict[tuple[str, str], dict[str, None]] = {}
     for entry in scored:
         if which := list(compress(names, ~entry.has_score)):
-            unscored.setdefault((some(which), entry.scores.requirement), {})[entry.measure.name] = (
-                None
-            )
+            unscored.setdefault((listed(which), entry.scores.requirement), {})[
+                entry.measure.name
+            ] = None
     for (named, requirement), by in unscored.items():
         yield (
-            f"No score for {named} in {some(by)}: a topic needs {requirement}. "
+            f"No score for {named} in {listed(by)}: a topic needs {requirement}. "
             "Such topics still count in their model's mean, as absent words do."
         )
     if evidence and not enough_for_error_bars(evidence.documents):

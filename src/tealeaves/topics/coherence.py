@@ -2,16 +2,25 @@
 
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
+from functools import partial
 from itertools import compress
-from typing import Any, ClassVar
+from typing import Annotated, Any, ClassVar, Unpack
 
 import numpy as np
 import polars as pl
 
 from tealeaves.arrays import Floats
-from tealeaves.corpus.sources import open_corpus
-from tealeaves.corpus.tokenizers import Segmenter
-from tealeaves.errors import InputError, check_probability
+from tealeaves.corpus.sources import CORPUS_IN_PYTHON, CorpusOptions, open_corpus
+from tealeaves.errors import InputError
+from tealeaves.options import (
+    Alpha,
+    Input,
+    Option,
+    Scheduler,
+    as_list,
+    check_encoding,
+    takes_options,
+)
 from tealeaves.result import Result, table
 from tealeaves.stats.jackknife import standard_error
 from tealeaves.topics.caveats import caveats
@@ -19,12 +28,55 @@ from tealeaves.topics.diagnosis import diagnose
 from tealeaves.topics.error_bars import Models, compare_models, enough_for_error_bars
 from tealeaves.topics.evidence import Evidence, Reference
 from tealeaves.topics.measures.choice import MeasureChoice, choose_measures, signature
-from tealeaves.topics.measures.table import Settings
-from tealeaves.topics.readers import read_topics
+from tealeaves.topics.measures.table import MeasureOptions
+from tealeaves.topics.read import TopicsInput, Vocabulary, read_topics
 from tealeaves.topics.scoring import Scored, score_all
 from tealeaves.topics.terms import Terms
 
-MAX_TOP = 1000
+_top = partial(Option, 10, least=2, most=1000)
+OneTop = Annotated[int, _top("How many of each topic's words to score.")]
+
+
+class ScoringOptions(CorpusOptions, MeasureOptions, total=False):
+    """What every function that scores topics passes on to `coherence`."""
+
+    alpha: Alpha
+    scheduler: Scheduler
+
+
+class TopicOptions(ScoringOptions, total=False):
+    """For those that take the user's topics."""
+
+    measure: Annotated[
+        MeasureChoice | Iterable[MeasureChoice] | None,
+        Option(
+            None,
+            "Any of `tealeaves measures`; by default, the five main ones. The first leads.",
+            python="Also functions of two words that give their similarity.",
+            several="repeated",
+        ),
+    ]
+    vocabulary: Vocabulary
+    topics_encoding: Annotated[
+        str | None,
+        Option(
+            None,
+            "The encoding of the topics, if it is not that of the corpus.",
+            check=partial(check_encoding, parameter="topics_encoding"),
+        ),
+    ]
+
+
+class CoherenceOptions(TopicOptions, total=False):
+    top: Annotated[
+        int | Iterable[int],
+        _top(
+            "How many of each topic's words to score. Several add their mean.", several="repeated"
+        ),
+    ]
+    chance: Annotated[
+        bool, Option(False, "Also score random words of like frequency, in a second pass.")
+    ]
 
 
 @dataclass(frozen=True, kw_only=True, repr=False, eq=False)
@@ -32,6 +84,7 @@ class CoherenceResult(Result):
     """In every table, `top` is null in the rows that average over several values of it."""
 
     view: ClassVar[str] = "coherence"
+    presenter: ClassVar[str] = "tealeaves.presenters.coherence:CoherencePresenter"
     topics: pl.DataFrame
     models: pl.DataFrame
     pairs: pl.DataFrame
@@ -43,76 +96,29 @@ class CoherenceResult(Result):
     alpha: float
 
 
+@takes_options
 def coherence(
-    topics: Any,
-    corpus: Any = None,
-    *,
-    measure: MeasureChoice | Iterable[MeasureChoice] | None = None,
-    top: int | Iterable[int] = 10,
-    aggregate: str = "mean",
-    window: int | None = None,
-    chance: bool = False,
-    alpha: float = 0.05,
-    tokenizer: str | Segmenter | None = None,
-    stop_words: Any = None,
-    vocabulary: Any = None,
-    text_column: str = "text",
-    documents: str | None = None,
-    encoding: str = "utf-8",
-    topics_encoding: str | None = None,
-    gamma: float = 2,
-    delta: float = 3,
-    embeddings: str | None = None,
-    wordnet: str | None = None,
-    threads: int | None = None,
-    scheduler: Any = None,
+    topics: TopicsInput,
+    corpus: Annotated[
+        Any, Input("A file or folder of reference documents.", python=CORPUS_IN_PYTHON)
+    ] = None,
+    **options: Unpack[CoherenceOptions],
 ) -> CoherenceResult:
-    """Score topics, with error bars, and compare all pairs of models.
-
-    Args:
-        topics: Paths, lists of words, data frames or fitted models; or a mapping from a model's
-            name to one of those, or to a list of its runs.
-        corpus: A path, a data frame, or an iterable of strings or of token lists.
-        measure: Names from `measures()`, or functions of two words that give their similarity.
-            The first leads the summary. By default, the five main ones.
-        top: How many of each topic's words to score. Several also give their mean.
-        aggregate: "mean" or "median" over a topic's pairs.
-        window: Replaces each measure's own sliding window.
-        chance: Also score random words of like frequency, in a second pass.
-        alpha: Intervals cover 1 - alpha, and pairs are resolved at this level.
-        tokenizer: "words", "whitespace", "ja", or a function from text to tokens. By default
-            "words" for text, while token lists are taken as given.
-        stop_words: "english", a path, or words to remove from corpus and topics.
-        vocabulary: The words, or the fitted vectorizer, of a matrix or a scikit-learn model.
-        text_column: The column of a table that holds the documents.
-        documents: Whether text files hold a document a line ("lines") or are one each ("files").
-        encoding: The encoding of text files.
-        topics_encoding: That of the topics, if theirs is another.
-        gamma: The power of Aletras and Stevenson's weights.
-        delta: Divides the number of features kept in the Reduced Semantic Space.
-        embeddings: A word2vec or GloVe file, or a sentence-embedding model's name or folder.
-        wordnet: The folder of a WordNet database.
-        threads: By default, one for each core.
-        scheduler: Count on a Dask cluster (its address or a client), or on any `Executor`.
-    """
-    check_probability("--alpha", alpha)
-    tops = _checked_tops(top)
-    measures = choose_measures(
-        measure, Settings(window, aggregate, gamma, delta, embeddings, wordnet)
-    )
-    lists = read_topics(
-        topics, words=tops[-1], encoding=topics_encoding or encoding, vocabulary=vocabulary
-    )
+    """Score topics, with error bars, and compare all pairs of models."""
+    alpha, chance, tops = options["alpha"], options["chance"], sorted(set(as_list(options["top"])))
+    measures = choose_measures(options["measure"], options)
+    encoding = options["topics_encoding"] or options["encoding"]
+    lists = read_topics(topics, words=tops[-1], encoding=encoding, vocabulary=options["vocabulary"])
     source = None
     if corpus is not None:
-        source = open_corpus(corpus, column=text_column, encoding=encoding, documents=documents)
+        source = open_corpus(corpus, options)
         source = source.for_several_passes() if chance else source
-    splitter = (source or open_corpus(())).tokenizer(tokenizer, stop_words)
+    splitter = (source or open_corpus(())).tokenizer(options["tokenizer"], options["stop_words"])
     terms = Terms.of(lists.topics, splitter, tops[-1])
     if terms.sizes.max(initial=0) < 2:
         where = ", ".join(dict.fromkeys(topic.model for topic in lists.topics)) or "topics"
         raise InputError(where, "no topic has two words", "Give each topic's top words")
-    reference = Reference(source, splitter, threads, scheduler) if source else None
+    reference = Reference(source, splitter, options["scheduler"]) if source else None
     scored, evidence = score_all(terms, measures, tops, reference, chance=chance)
 
     labels = table(
@@ -144,13 +150,6 @@ def coherence(
             *caveats(lists.topics, terms, scored, topic_rows, evidence),
         ),
     )
-
-
-def _checked_tops(top: int | Iterable[int]) -> list[int]:
-    tops = sorted(set(top)) if isinstance(top, Iterable) else [top]
-    if not tops or tops[0] < 2 or tops[-1] > MAX_TOP:
-        raise InputError("--top", f"{top} is out of range", f"Give from 2 to {MAX_TOP:,} words")
-    return tops
 
 
 def _tables(

@@ -12,19 +12,29 @@ import polars as pl
 
 from tealeaves.arrays import Bools, Floats, Ints
 from tealeaves.corpus.tokens import BLOCKS
+from tealeaves.estimates import interval_columns, pair_columns, verdict
 from tealeaves.result import table
-from tealeaves.scores.estimates import interval_columns, pair_columns
 from tealeaves.stats.comparison import Estimates, compare_all
 from tealeaves.stats.jackknife import pseudo_values
+from tealeaves.stats.power import runs_to_settle
 from tealeaves.stats.runs import RunNoise
-from tealeaves.stats.settling import runs_to_settle
 from tealeaves.stats.split import Cells
 from tealeaves.topics.lists import Topic
 from tealeaves.topics.terms import Terms
 
 MIN_DOCUMENTS = 100
 
-_ERRORS = ("se", "ci_low", "ci_high", "se_corpus", "se_run", "p", "p_adjusted", "runs_to_settle")
+_ERRORS = (
+    "se",
+    "ci_low",
+    "ci_high",
+    "se_corpus",
+    "se_run",
+    "df",
+    "p",
+    "p_adjusted",
+    "runs_to_settle",
+)
 
 
 def enough_for_error_bars(documents_by_block: Ints) -> bool:
@@ -109,7 +119,10 @@ def compare_models(
         runs_to_settle=more_runs,
     ).drop("questions")
     pair_table = pair_table.with_columns(pl.col("runs_to_settle").cast(pl.Int64))
-    return _only_where(model_table, has_error), _only_where(pair_table, has_error[a] & has_error[b])
+    pair_table = _only_where(pair_table, has_error[a] & has_error[b])
+    return _only_where(model_table, has_error), pair_table.with_columns(
+        verdict(alpha, lower_is_better)
+    )
 
 
 def _only_where(frame: pl.DataFrame, has_error: Bools) -> pl.DataFrame:

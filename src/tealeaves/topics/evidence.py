@@ -17,6 +17,7 @@ from tealeaves.corpus.unspaced import check_spaced
 from tealeaves.corpus.vocabulary import Vocabulary
 from tealeaves.corpus.windows import DOCUMENT, Pairs, Window, WindowCounts
 from tealeaves.errors import InputError
+from tealeaves.messages import option
 from tealeaves.topics.terms import Terms
 
 MAX_PAIRS = 10_000_000
@@ -128,7 +129,6 @@ class Reference:
 
     corpus: Corpus
     tokenizer: Tokenizer
-    threads: int | None = None
     scheduler: Any = None
 
     def gather(self, terms: Terms, needs: Needs, *, blocks: int = BLOCKS) -> Evidence:
@@ -140,7 +140,7 @@ class Reference:
             partial(Evidence, needs, matcher, pairs, blocks),
             partial(check_spaced, self.corpus.name, self.tokenizer, terms=list(set(words))),
         )
-        evidence = scan(self.corpus, counting, self.threads, self.scheduler)
+        evidence = scan(self.corpus, counting, self.scheduler)
         if not evidence.tokens:
             raise empty_corpus(self.corpus)
         return evidence
@@ -150,7 +150,7 @@ def _pairs(terms: int, word_sets: list[Ints]) -> Pairs:
     asked = sum(rows.size * (rows.shape[1] - 1) // 2 for rows in word_sets)
     if asked > MAX_PAIRS:
         cause = f"{asked:,} pairs of words is over the limit of {MAX_PAIRS:,}"
-        raise InputError("topics", cause, "Lower --top, or score fewer topics at once")
+        raise InputError("topics", cause, f"Lower {option('top')}, or score fewer topics at once")
     firsts, seconds = [], []
     for rows in word_sets:
         above, below = np.triu_indices(rows.shape[1], 1)

@@ -6,7 +6,8 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from tealeaves.arrays import Bools
-from tealeaves.errors import InputError, some
+from tealeaves.errors import OptionError
+from tealeaves.messages import listed, option
 from tealeaves.topics.chance import DRAWS, Chance, random_topics
 from tealeaves.topics.evidence import Evidence, Needs, Reference
 from tealeaves.topics.measures.base import Measure, Scores
@@ -45,8 +46,8 @@ def score_all(
         evidence = reference.gather(terms, needs)
     elif needs.spans or chance:
         names = [measure.name for measure in measures if _needs(terms, [measure], tops).spans]
-        cause = f"a reference corpus is needed for {some(names or ['--chance'])}"
-        raise InputError("--corpus", cause, "Name one: the training documents will do")
+        cause = f"a reference corpus is needed for {listed(names or [option('chance', True)])}"
+        raise OptionError("corpus", cause, "Name one: the training documents will do")
     scores = {m.name: _at_each_top(m, terms, tops, evidence) for m in measures}
 
     by_chance: dict[str, list[Scores]] = {}

@@ -38,8 +38,8 @@ def _figures(result: CompareResult) -> Iterator[Figure]:
 
 def method(result: CompareResult) -> Iterator[Part]:
     more = [] if result.margin is None else [f"margin:{result.margin:g}"]
-    more += [f"weights:{result.settings.weights}"] * (result.suite_pairs is not None)
-    return sections.paired_method("compare", result.settings, result.average, *more)
+    more += [f"weights:{result.criteria.weights}"] * (result.suite_pairs is not None)
+    return sections.paired_method("compare", result.criteria, result.criteria.average, *more)
 
 
 def _difference(result: CompareResult) -> Figure:
@@ -49,8 +49,8 @@ def _difference(result: CompareResult) -> Figure:
         overall = result.suite_pairs.with_columns(eval=pl.lit("All evals together"))
         rows = pl.concat([overall.select(columns), rows], how="vertical_relaxed")
     chart = gaps(rows, "eval", "candidate minus baseline")
-    caption = f"{row['a']} minus {row['b']}, with the paired {confidence(result.settings.alpha)} "
-    caption += "interval." + " Lower is better." * result.settings.lower_is_better
+    caption = f"{row['a']} minus {row['b']}, with the paired {confidence(result.criteria.alpha)} "
+    caption += "interval." + " Lower is better." * result.criteria.lower_is_better
     if result.margin is not None:
         edges = (charts.rule(x=side * result.margin, dashed=True) for side in (-1, 1))
         chart = charts.overlay(chart, *edges)
@@ -60,7 +60,7 @@ def _difference(result: CompareResult) -> Figure:
 
 
 def _changes(result: CompareResult, details: Details) -> Figure:
-    gained = (pl.col("change") > 0) != result.settings.lower_is_better
+    gained = (pl.col("change") > 0) != result.criteria.lower_is_better
     side = pl.when(gained).then(pl.lit("candidate better")).otherwise(pl.lit("baseline better"))
     rows = details.changes.with_columns(side=side)
     colours = {"baseline better": theme.ORANGE, "candidate better": theme.BLUE}

@@ -34,7 +34,7 @@ def page(result: NoiseResult) -> Iterator[Part]:
     if result.suite_models is not None and result.suite_pairs is not None:
         suite.append(
             Paragraph(
-                f"The mean over the evals, all {result.settings.weights} counting equally. "
+                f"The mean over the evals, all {result.criteria.weights} counting equally. "
                 "Choose an eval above for its own ranking, its noise and its questions."
             )
         )
@@ -44,8 +44,8 @@ def page(result: NoiseResult) -> Iterator[Part]:
 
 
 def method(result: NoiseResult) -> Iterator[Part]:
-    weights = [f"weights:{result.settings.weights}"] * (result.suite_models is not None)
-    return sections.paired_method("noise", result.settings, result.average, *weights)
+    weights = [f"weights:{result.criteria.weights}"] * (result.suite_models is not None)
+    return sections.paired_method("noise", result.criteria, result.criteria.average, *weights)
 
 
 def _overview(evals: pl.DataFrame) -> Iterator[Figure]:
@@ -70,8 +70,8 @@ def _overview(evals: pl.DataFrame) -> Iterator[Figure]:
 
 
 def _ranking(result: NoiseResult, models: pl.DataFrame, pairs: pl.DataFrame) -> Iterator[Part]:
-    alpha, lower = result.settings.alpha, result.settings.lower_is_better
-    axis = "score" if result.average == "mean" else result.average
+    alpha, lower = result.criteria.alpha, result.criteria.lower_is_better
+    axis = "score" if result.criteria.average == "mean" else result.criteria.average
     most = sections.models_to_draw(result.evals.height)
     board, *rest = Ranking(models, pairs, alpha, lower, axis=axis, most=most).figures()
     yield board

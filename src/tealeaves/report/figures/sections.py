@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 from itertools import islice, takewhile
 
-from tealeaves.evals.analysis import Settings
+from tealeaves.evals.analysis import Criteria
 from tealeaves.report.blocks import Block, Paragraph, Verdict
 from tealeaves.report.figure import Figure
 from tealeaves.report.figures.ranking import MOST_MODELS
@@ -44,13 +44,13 @@ def of_eval(figure: Figure, name: str) -> Figure:
     return replace(figure, name=f"{name}/{figure.name}", title=f"{figure.title}: {name}")
 
 
-def paired_method(analysis: str, settings: Settings, average: str, *more: str) -> Iterator[Part]:
+def paired_method(analysis: str, criteria: Criteria, average: str, *more: str) -> Iterator[Part]:
     adjustment = {"holm": "Holm's method", "bh": "Benjamini and Hochberg's method"}
     yield Paragraph(
         "Models are compared on the questions that both answered, after each question's samples "
-        f"are averaged. Intervals are {confidence(settings.alpha)} intervals. A gap is resolved "
-        f"if its p, adjusted by {adjustment[settings.adjust]} for the number of tests, is below "
-        f"{settings.alpha:g}. A gap that is not resolved may still be real."
+        f"are averaged. Intervals are {confidence(criteria.alpha)} intervals. A gap is resolved "
+        f"if its p, adjusted by {adjustment[criteria.adjust]} for the number of tests, is below "
+        f"{criteria.alpha:g}. A gap that is not resolved may still be real."
     )
     yield Paragraph(
         "Data noise comes from which questions were drawn, and only more questions lower it. "
@@ -58,6 +58,6 @@ def paired_method(analysis: str, settings: Settings, average: str, *more: str) -
         "lower it too. Their squares add up to the square of the total. The split follows Sida "
         "Wang, “Measuring all the noises of LLM Evals” (arXiv 2512.21326)."
     )
-    choices = [f"average:{average}", f"alpha:{settings.alpha:g}", f"adjust:{settings.adjust}"]
-    choices += ["lower-is-better"] * settings.lower_is_better
+    choices = [f"average:{average}", f"alpha:{criteria.alpha:g}", f"adjust:{criteria.adjust}"]
+    choices += ["lower-is-better"] * criteria.lower_is_better
     yield Signature("|".join([analysis, *choices, *more]))

@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING, Any
 
 import polars as pl
 
-from tealeaves.errors import plural, some
+from tealeaves.messages import listed, plural
 from tealeaves.report.blocks import Block, Column, Heading, Paragraph, Table, Verdict
 from tealeaves.report.numbers import Precision, confidence, counts, p_value
 from tealeaves.studies.agreement import AgreementResult
@@ -83,7 +83,7 @@ def _verdict(result: AgreementResult, measures: pl.DataFrame) -> Iterator[Block]
     sentences = []
     if (level := human_level(result, best)) is not None:
         reach = measures.filter("human_level")["name"].to_list()
-        who = f"which is reached by {some(reach)}" if reach else "which no measure here reaches"
+        who = f"which is reached by {listed(reach)}" if reach else "which no measure here reaches"
         sentences.append(f"Two halves of the raters agree at {_NUMBER(level)}, {who}.")
     at_odds = result.humans.filter(human=best["human"], level=best["level"], raters_agree=False)
     sentences += (
@@ -94,7 +94,7 @@ def _verdict(result: AgreementResult, measures: pl.DataFrame) -> Iterator[Block]
     if rivals := _against_best(result, best):
         rows = measures.select("name", "measure", "corpus").rows()
         close = [name for name, *key in rows if rivals.get(tuple(key), 0) >= result.alpha]
-        lead = f"not resolved from {some(close)}" if close else "resolved"
+        lead = f"not resolved from {listed(close)}" if close else "resolved"
         sentences.append(f"The lead is {lead}.")
     if sentences:
         yield Paragraph(" ".join(sentences))

@@ -5,8 +5,8 @@ from typing import Any
 
 import polars as pl
 
-from tealeaves.errors import plural, some
 from tealeaves.evals.compare import CompareResult
+from tealeaves.messages import listed, plural
 from tealeaves.report.blocks import Block, Column, Heading, Paragraph, Table, Verdict
 from tealeaves.report.numbers import Precision, confidence, counts, p_clause, p_value
 from tealeaves.stats.power import POWER
@@ -48,7 +48,7 @@ def _verdict(result: CompareResult) -> str:
             slight = f", by less than the margin of {margin:g}" if row["within_margin"] else ""
             text = f"{a} is {verdict} than {b} {where}{slight}."
     if result.verdict != "worse" and len(worse := result.pairs.filter(verdict="worse")["eval"]):
-        text += f" It is worse on {some(worse, 3)}."
+        text += f" It is worse on {listed(worse, 3)}."
     return text
 
 
@@ -69,9 +69,9 @@ def _citation(result: CompareResult, number: Precision) -> str:
         facts.insert(0, p_clause(row["p"]))
     if row["ci_low"] is not None:
         interval = number.interval(row["ci_low"], row["ci_high"], signed=True)
-        facts.insert(0, f"{confidence(result.settings.alpha)} interval {interval}")
-    facts += [result.average] * (result.average != "mean")
-    facts += ["lower is better"] * result.settings.lower_is_better
+        facts.insert(0, f"{confidence(result.criteria.alpha)} interval {interval}")
+    facts += [result.criteria.average] * (result.criteria.average != "mean")
+    facts += ["lower is better"] * result.criteria.lower_is_better
     return (
         f"{row['a']} (candidate) {number(row['candidate_mean'])} against {row['b']} (baseline) "
         f"{number(row['baseline_mean'])}: {number(row['difference'], signed=True)} "
@@ -87,7 +87,7 @@ def _by_eval(result: CompareResult, number: Precision) -> Table:
             Column("eval", pairs["eval"].to_list(), numeric=False),
             *_means(pairs, number),
             Column(
-                f"{confidence(result.settings.alpha)} interval",
+                f"{confidence(result.criteria.alpha)} interval",
                 [number.interval(low, high, signed=True) for low, high in bounds],
             ),
             Column("p", list(map(p_value, pairs["p_adjusted"]))),

@@ -6,7 +6,7 @@ from typing import Any
 
 import polars as pl
 
-from tealeaves.errors import plural, some
+from tealeaves.messages import listed, plural
 from tealeaves.models.choosing import HEADLINE
 from tealeaves.models.fit import FitResult
 from tealeaves.report.blocks import Block, Column, Heading, Paragraph, Table, Verdict
@@ -74,7 +74,7 @@ def _leaders(name: str, rows: pl.DataFrame, scope: str) -> str:
     elif len(tied) == len(rows) - 1 > 2:
         standing = "which cannot be told from any other setting"
     elif tied:
-        standing = f"which cannot be told from {some(tied, 8)}"
+        standing = f"which cannot be told from {listed(tied, 8)}"
     else:
         standing = f"clear of every other setting{scope}"
     return f"Best {name}: {_leader(rows)}, {standing}."
@@ -86,7 +86,7 @@ def _agreement(perplexity: pl.DataFrame, coherence: pl.DataFrame, scope: str) ->
         return "The two measures agree."
     both = (perplexity["best"] | perplexity["tied"]) & (coherence["best"] | coherence["tied"])
     if shared := perplexity["setting"].filter(both).to_list():
-        return f"The two disagree, but within the noise: {some(shared, 8)} could be best by both."
+        return f"The two disagree, but within the noise: {listed(shared, 8)} could be best by both."
     return (
         f"The two disagree beyond the noise{scope}: {predictive} predicts new documents better, "
         f"and {coherent} has the more coherent topics."

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 
 from tealeaves.corpus.indexing import IndexResult
-from tealeaves.errors import plural
+from tealeaves.messages import plural
 from tealeaves.report.blocks import Block, Paragraph, Verdict
 
 

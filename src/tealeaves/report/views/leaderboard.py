@@ -2,7 +2,7 @@
 
 import polars as pl
 
-from tealeaves.errors import plural
+from tealeaves.messages import plural
 from tealeaves.report.blocks import Column, Table
 from tealeaves.report.numbers import Precision, confidence, counts, rank_range
 

@@ -5,9 +5,9 @@ from typing import Any
 
 import polars as pl
 
-from tealeaves.errors import plural
 from tealeaves.evals.diagnosis import FEWEST_MODELS, KINDS
 from tealeaves.evals.noise import NoiseResult
+from tealeaves.messages import plural
 from tealeaves.report.blocks import Block, Column, Heading, More, Paragraph, Table, Verdict
 from tealeaves.report.numbers import UNKNOWN, Precision, counts
 from tealeaves.report.views.leaderboard import leader, leaderboard
@@ -31,16 +31,16 @@ def summary(result: NoiseResult) -> Iterator[Block]:
 
 
 def _scored(result: NoiseResult) -> str:
-    return ("" if result.average == "mean" else f", scored by {result.average}") + (
-        ", lower is better" * result.settings.lower_is_better
-    )
+    return (
+        "" if result.criteria.average == "mean" else f", scored by {result.criteria.average}"
+    ) + (", lower is better" * result.criteria.lower_is_better)
 
 
 def _one_eval(result: NoiseResult) -> Iterator[Block]:
     row = result.evals.row(0, named=True)
     yield from about(row, result.models)
     yield Heading(size(result, row))
-    yield leaderboard(result.models, result.settings.alpha, 20)
+    yield leaderboard(result.models, result.criteria.alpha, 20)
 
 
 def about(row: dict[str, Any], models: pl.DataFrame) -> Iterator[Block]:
@@ -57,12 +57,12 @@ def size(result: NoiseResult, row: dict[str, Any]) -> str:
 
 
 def _several(result: NoiseResult, boards: list[pl.DataFrame]) -> Iterator[Block]:
-    suite, alpha = result.suite_models, result.settings.alpha
+    suite, alpha = result.suite_models, result.criteria.alpha
     if suite is None:
         yield Verdict(f"No model ran all {len(boards)} evals, so each has its own verdict.")
     else:
         yield Verdict(f"Over {len(boards)} evals: {leader(suite)}")
-        weights = f"all {result.settings.weights} counting equally"
+        weights = f"all {result.criteria.weights} counting equally"
         yield Heading(f"{plural(suite.height, 'model')}, {weights}{_scored(result)}")
         yield leaderboard(suite, alpha, 10)
     yield Heading(

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 import polars as pl
 
-from tealeaves.errors import plural
+from tealeaves.messages import plural
 from tealeaves.models.perplexity import PerplexityResult
 from tealeaves.report.blocks import Block, Column, Heading, More, Paragraph, Table, Verdict
 from tealeaves.report.numbers import Precision, confidence, counts, p_clause, rank_range

@@ -5,8 +5,8 @@ from typing import Any
 
 import polars as pl
 
-from tealeaves.errors import plural
 from tealeaves.evals.plan import PlanResult
+from tealeaves.messages import plural
 from tealeaves.report.blocks import Block, Column, Heading, Paragraph, Table, Verdict
 from tealeaves.report.numbers import Precision, counts
 

@@ -6,7 +6,7 @@ from typing import Any
 
 import polars as pl
 
-from tealeaves.errors import plural
+from tealeaves.messages import plural
 from tealeaves.report.blocks import Block, Column, Heading, More, Paragraph, Table, Verdict
 from tealeaves.report.numbers import Precision, confidence, counts, p_value
 from tealeaves.report.views.pairs import higher_first, pair_table, precision

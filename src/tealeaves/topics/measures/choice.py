@@ -8,16 +8,16 @@ from typing import ClassVar
 import polars as pl
 
 from tealeaves.corpus.tokenizers import Tokenizer
-from tealeaves.errors import InputError, check_choice
+from tealeaves.errors import OptionError
+from tealeaves.options import as_list, completed
 from tealeaves.result import Result, table
 from tealeaves.topics.evidence import Evidence
 from tealeaves.topics.measures.base import Measure
 from tealeaves.topics.measures.similarity import FunctionSpace, Similarity, WordSimilarity
-from tealeaves.topics.measures.table import MAIN_MEASURES, Settings, measure_table
+from tealeaves.topics.measures.table import MAIN_MEASURES, MeasureOptions, measure_table
 
 MeasureChoice = str | WordSimilarity
 
-MAX_WINDOW = 1_000_000
 # Goes up whenever a release changes any measure's value.
 _DEFINITIONS = 1
 
@@ -25,12 +25,13 @@ _DEFINITIONS = 1
 @dataclass(frozen=True, kw_only=True, repr=False, eq=False)
 class MeasuresResult(Result):
     view: ClassVar[str] = "measures"
+    presenter: ClassVar[str] = "tealeaves.presenters.measures:MeasuresPresenter"
     measures: pl.DataFrame
 
 
 def measures() -> MeasuresResult:
     """List the coherence measures, with their source, range and direction."""
-    rows = measure_table(Settings()).values()
+    rows = measure_table(completed(MeasureOptions, {})).values()
     return MeasuresResult(
         measures=table(
             measure=[row.name for row in rows],
@@ -44,29 +45,21 @@ def measures() -> MeasuresResult:
 
 
 def choose_measures(
-    asked: MeasureChoice | Iterable[MeasureChoice] | None, settings: Settings
+    asked: MeasureChoice | Iterable[MeasureChoice] | None, options: MeasureOptions
 ) -> list[Measure]:
-    check_choice("--aggregate", settings.aggregate, ["mean", "median"])
-    if settings.window is not None and not 2 <= settings.window <= MAX_WINDOW:
-        cause = f"{settings.window} is out of range"
-        raise InputError("--window", cause, f"Give from 2 to {MAX_WINDOW:,} tokens")
-    for option, value in (("--gamma", settings.gamma), ("--delta", settings.delta)):
-        if not 0 < value <= 100:
-            raise InputError(option, f"{value} is out of range", "Give a number above 0, up to 100")
-    known = measure_table(settings)
-    choices = [asked] if isinstance(asked, str) or callable(asked) else list(asked or MAIN_MEASURES)
+    known = measure_table(options)
     chosen: dict[str, Measure] = {}
-    for choice in choices:
+    for choice in as_list(asked) or MAIN_MEASURES:
         if isinstance(choice, str):
             if choice.lower() not in known:
                 cause = f"{choice!r} is not known"
-                raise InputError("--measure", cause, "`tealeaves measures` lists them")
+                raise OptionError("measure", cause, "`tealeaves measures` lists them")
             chosen[choice.lower()] = known[choice.lower()]
         else:
             name = getattr(choice, "__name__", "similarity").strip("<>")
             while name in known or name in chosen:
                 name += "'"
-            scorer = Similarity(FunctionSpace(name, choice), settings.aggregate)
+            scorer = Similarity(FunctionSpace(name, choice), options["aggregate"])
             chosen[name] = Measure(name, "The user's similarity", "user", "any", scorer)
     return list(chosen.values())
 

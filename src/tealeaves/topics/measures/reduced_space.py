@@ -1,6 +1,5 @@
 """Aletras and Stevenson's Reduced Semantic Space: a word is its strongest context words."""
 
-from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, field
 from functools import partial
 from itertools import combinations_with_replacement
@@ -10,11 +9,11 @@ import numpy as np
 from tealeaves.arrays import Floats, Ints
 from tealeaves.corpus.contexts import PLACES
 from tealeaves.jit import kernel, u64
+from tealeaves.parallel import map_on_threads
 from tealeaves.topics.evidence import Evidence, Needs, replicates
 from tealeaves.topics.measures.base import AGGREGATES, Scores, over_groups
 from tealeaves.topics.measures.vectors import SIMILARITIES
 from tealeaves.topics.terms import Terms
-from tealeaves.workers import cores
 
 # Weights this close to the last one kept are tied with it, and are kept too.
 _TIE = 1e-9
@@ -66,9 +65,8 @@ class ReducedSpace:
                 vectors.append(_strongest(place[features], weights, beta[term], self.gamma))
             return vectors
 
-        with ThreadPoolExecutor(cores()) as pool:
-            shares = np.array_split(np.arange(len(own)), len(own) // 16 + 1)
-            return [vector for share in pool.map(build, shares) for vector in share]
+        shares = np.array_split(np.arange(len(own)), len(own) // 16 + 1)
+        return [vector for share in map_on_threads(build, shares) for vector in share]
 
 
 @dataclass(frozen=True)

@@ -9,6 +9,7 @@ import numpy as np
 
 from tealeaves.arrays import Floats
 from tealeaves.errors import InputError, import_extra
+from tealeaves.messages import option
 
 # The ONNX export of sentence-transformers/all-MiniLM-L6-v2.
 DEFAULT_MODEL = "Xenova/all-MiniLM-L6-v2"
@@ -27,7 +28,7 @@ class SentenceModel:
             raise InputError(
                 source,
                 "found no such file, and no model with onnx/model.onnx and tokenizer.json",
-                "Check the name and the network, or give --embeddings a file or folder",
+                f"Check the name and the network, or give {option('embeddings')} a file or folder",
             )
         self._session = runtime.InferenceSession(weights, providers=["CPUExecutionProvider"])
         tokenizer = tokenizers.Tokenizer.from_file(vocabulary)

@@ -1,13 +1,14 @@
 """Every measure, as one row each."""
 
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass
 from functools import partial
+from typing import Annotated, Literal, TypedDict
 
 import numpy as np
 
 from tealeaves.arrays import Floats
 from tealeaves.corpus.windows import DOCUMENT, Window
+from tealeaves.options import Option
 from tealeaves.topics.evidence import Counts
 from tealeaves.topics.measures import associations as of
 from tealeaves.topics.measures.base import Composed, Measure, Scorer, ranked_pairs
@@ -27,35 +28,56 @@ _Row = tuple[str, str, str, str, Scorer]
 _EPSILON = f"epsilon:{of.EPSILON:g}"
 
 
-@dataclass(frozen=True)
-class Settings:
-    window: int | None = None
-    aggregate: str = "mean"
-    gamma: float = 2
-    delta: float = 3
-    embeddings: str | None = None
-    wordnet: str | None = None
-
-    def sliding(self, usual: int, *, padded: bool = False) -> Window:
-        return Window(self.window or usual, padded)
+_tuning = partial(Option, group="Tuning the measures")
 
 
-def measure_table(settings: Settings) -> dict[str, Measure]:
-    rows = (*_window_measures(settings), *_context_measures(settings), *_others(settings))
+class MeasureOptions(TypedDict, total=False):
+    """What changes a measure's definition, and so goes into its signature."""
+
+    aggregate: Annotated[
+        Literal["mean", "median"], _tuning("mean", "How to sum up a topic's pairs.")
+    ]
+    window: Annotated[
+        int | None,
+        _tuning(None, "Replaces each measure's own sliding window.", least=2, most=1_000_000),
+    ]
+    gamma: Annotated[
+        float,
+        _tuning(2.0, "The power of the weights in the tws and rss measures.", above=0, most=100),
+    ]
+    delta: Annotated[
+        float,
+        _tuning(
+            3.0, "Divides the number of features that the rss measures keep.", above=0, most=100
+        ),
+    ]
+    embeddings: Annotated[
+        str | None,
+        _tuning(None, "A word2vec or GloVe file, or a sentence-embedding model's name or folder."),
+    ]
+    wordnet: Annotated[str | None, _tuning(None, "The folder of a WordNet database.")]
+
+
+def _sliding(options: MeasureOptions, usual: int, *, padded: bool = False) -> Window:
+    return Window(options["window"] or usual, padded)
+
+
+def measure_table(options: MeasureOptions) -> dict[str, Measure]:
+    rows = (*_window_measures(options), *_context_measures(options), *_others(options))
     return {row.name: row for row in rows}
 
 
-def _window_measures(settings: Settings) -> Iterator[Measure]:
+def _window_measures(options: MeasureOptions) -> Iterator[Measure]:
     def pairs(
         window: Window, association: Callable[[Counts], Floats], constants: str = ""
     ) -> Composed:
-        return Composed(window, association, ranked_pairs, settings.aggregate, constants)
+        return Composed(window, association, ranked_pairs, options["aggregate"], constants)
 
-    sliding = settings.sliding
+    sliding = partial(_sliding, options)
     wide, lau = sliding(HEADLINE_WINDOW.size), sliding(20, padded=True)
     smooth = pairs(wide, partial(of.smooth_npmi, window=wide.size), "smoothing:half-window")
-    c_v = Composed(sliding(110), _npmi_products, centroid, settings.aggregate, _EPSILON)
-    summed = "sum" if settings.aggregate == "mean" else settings.aggregate
+    c_v = Composed(sliding(110), _npmi_products, centroid, options["aggregate"], _EPSILON)
+    summed = "sum" if options["aggregate"] == "mean" else options["aggregate"]
     mimno = Composed(
         DOCUMENT, of.add_one_log_conditional, ranked_pairs, summed, "smoothing:add-one"
     )
@@ -85,17 +107,17 @@ def _npmi_products(counts: Counts) -> Floats:
     return overlaps(of.npmi(counts), "products")
 
 
-def _context_measures(settings: Settings) -> Iterator[Measure]:
+def _context_measures(options: MeasureOptions) -> Iterator[Measure]:
     def topic_space(weight: Callable[[Counts], Floats], kind: Overlap, counts: Counts) -> Floats:
         # Negative weights are dropped: an even power would turn repulsion into attraction.
-        return overlaps(np.maximum(weight(counts), 0) ** settings.gamma, kind)
+        return overlaps(np.maximum(weight(counts), 0) ** options["gamma"], kind)
 
     for weighting, weight in (("pmi", of.seen_pmi), ("npmi", of.seen_npmi)):
-        reduced = ReducedSpace(weighting == "npmi", settings.gamma, settings.delta)
+        reduced = ReducedSpace(weighting == "npmi", options["gamma"], options["delta"])
         for similarity, (kind, pairing) in SIMILARITIES.items():
-            association, gamma = partial(topic_space, weight, kind), f"gamma:{settings.gamma:g}"
-            in_topic = Composed("context", association, pairing, settings.aggregate, gamma)
-            in_reduced = ReducedSpaceScorer(reduced, similarity, settings.aggregate)
+            association, gamma = partial(topic_space, weight, kind), f"gamma:{options['gamma']:g}"
+            in_topic = Composed("context", association, pairing, options["aggregate"], gamma)
+            in_reduced = ReducedSpaceScorer(reduced, similarity, options["aggregate"])
             for space, title, scorer in (
                 ("tws", "Topic Word Space", in_topic),
                 ("rss", "Reduced Semantic Space", in_reduced),
@@ -105,20 +127,20 @@ def _context_measures(settings: Settings) -> Iterator[Measure]:
                 yield Measure(name, description, "Aletras 2013", "0 to 1", scorer)
 
 
-def _others(settings: Settings) -> Iterator[Measure]:
-    embeddings = Embeddings(settings.embeddings)
+def _others(options: MeasureOptions) -> Iterator[Measure]:
+    embeddings = Embeddings(options["embeddings"])
     rows: list[_Row] = [
         ("embedding", "Cosine of word embeddings", "Fang 2016", "-1 to 1",
-         Similarity(embeddings, settings.aggregate)),
+         Similarity(embeddings, options["aggregate"])),
         ("wordnet", "Wu-Palmer similarity in WordNet", "Newman 2010", "0 to 1",
-         Similarity(WordNet(settings.wordnet), settings.aggregate)),
+         Similarity(WordNet(options["wordnet"]), options["aggregate"])),
         ("blend", "Estimated human rating (English)", "tealeaves", "about 1 to 3",
          Blend(HEADLINE_WINDOW, embeddings)),
     ]  # fmt: skip
     yield from (Measure(*row) for row in rows)
     of_all_topics: list[_Row] = [
         ("intrusion", "Share of planted intruders found", "Lau 2014", "0 to 1",
-         Intrusion(settings.sliding(20, padded=True))),
+         Intrusion(_sliding(options, 20, padded=True))),
         ("diversity", "Share of top words that are unique", "Dieng 2020", "0 to 1", Diversity()),
     ]  # fmt: skip
     yield from (Measure(*row, of_one_topic=False) for row in of_all_topics)

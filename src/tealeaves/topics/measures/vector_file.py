@@ -11,7 +11,7 @@ import numpy as np
 
 from tealeaves.arrays import Floats
 from tealeaves.errors import InputError
-from tealeaves.files import streams
+from tealeaves.io import streams
 
 _CHUNK = 1 << 22
 

@@ -13,6 +13,7 @@ import numpy as np
 
 from tealeaves.arrays import Bools
 from tealeaves.errors import InputError, import_extra
+from tealeaves.messages import option
 from tealeaves.topics.measures.similarity import Comparer, pairwise
 
 # Where Debian's and Ubuntu's `wordnet` package puts the database.
@@ -58,7 +59,7 @@ def _reader(folder: str) -> Any:
         raise InputError(
             folder,
             "there is no WordNet database here",
-            "Install the system's wordnet package, or name its folder with --wordnet",
+            f"Install the system's wordnet package, or name its folder with {option('wordnet')}",
         )
 
     class Reader(nltk.corpus.reader.WordNetCorpusReader):  # type: ignore[misc,name-defined]

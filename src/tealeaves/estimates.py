@@ -1,0 +1,63 @@
+"""Put names to the statistics: the columns that all tables of models and of pairs share."""
+
+from typing import Any
+
+import numpy as np
+import polars as pl
+
+from tealeaves.stats.comparison import Comparison, Estimates
+from tealeaves.stats.split import ratio
+
+
+def interval_columns(estimates: Estimates) -> dict[str, Any]:
+    return {"se": estimates.se, "ci_low": estimates.low, "ci_high": estimates.high}
+
+
+def noise_columns(estimates: Estimates) -> dict[str, Any]:
+    split = estimates.split
+    return {
+        "se_total": split.error_of(split.total),
+        "se_data": split.error_of(split.data),
+        "se_prediction": split.error_of(split.prediction),
+    }
+
+
+def pair_columns(comparison: Comparison, models: pl.Series) -> dict[str, Any]:
+    return {
+        "a": models.gather(comparison.a),
+        "b": models.gather(comparison.b),
+        "questions": comparison.pairs.split.questions.astype(np.int64),
+        "difference": comparison.pairs.split.mean,
+        **interval_columns(comparison.pairs),
+        "df": comparison.pairs.df,
+        "p": comparison.p,
+        "p_adjusted": comparison.p_adjusted,
+    }
+
+
+def verdict(alpha: float, lower_is_better: bool = False) -> pl.Expr:
+    """What each pair's adjusted test says of a against b."""
+    ahead = pl.col("difference") < 0 if lower_is_better else pl.col("difference") > 0
+    side = pl.when(ahead).then(pl.lit("better")).otherwise(pl.lit("worse"))
+    resolved = pl.when(pl.col("p_adjusted") < alpha).then(side)
+    return resolved.otherwise(pl.lit("not resolved")).alias("verdict")
+
+
+def run_columns(comparison: Comparison) -> tuple[dict[str, Any], dict[str, Any]]:
+    """For models and for pairs: the noise of a single training run, where runs are given."""
+    if (runs := comparison.runs) is None:
+        return {}, {}
+    of_pairs = np.sqrt(runs.variance[comparison.a] + runs.variance[comparison.b])
+    return {"runs": runs.runs, "se_run": np.sqrt(runs.variance)}, {"se_run": of_pairs}
+
+
+def beta_columns(comparison: Comparison) -> dict[str, Any]:
+    """The Beta distribution of each model's true pass rates, by moments.
+
+    Its variance is the data variance, which is already free of the noise of K samples.
+    """
+    split, top = comparison.models.split, comparison.measured.top
+    prediction = split.prediction / top**2
+    rate = np.where(comparison.measured.pass_fail & (prediction > 0), split.mean / top, np.nan)
+    size = ratio(prediction, rate * (1 - rate) - prediction)
+    return {"beta_a": rate * size, "beta_b": (1 - rate) * size}

@@ -1,0 +1,215 @@
+"""Join the parts of the input: decide which are copies, shards, other evals or other models."""
+
+import filecmp
+from collections import defaultdict
+from collections.abc import Callable, Iterable
+from pathlib import Path
+
+import polars as pl
+
+from tealeaves.evals.read.pairing import confirm_pairing
+from tealeaves.evals.read.repeats import CELL, INDEXES, without_repeats
+from tealeaves.evals.read.rows import LABEL, Part
+from tealeaves.io.numbers import mixed_percentages
+from tealeaves.io.paths import short_names
+from tealeaves.messages import Note, listed
+
+# For an eval and a model: the sets of parts that hold the same answer.
+Clashes = dict[tuple[str, str], list[set[Part]]]
+
+# Ever finer ways to tell runs apart. Parts that do not clash at one level stay together as shards.
+_LEVELS: tuple[Callable[[Part], Path], ...] = (
+    lambda part: part.folder or part.path.parent,
+    lambda part: part.path.parent,
+    lambda part: part.path,
+)
+
+
+def combine(parts: list[Part], source: str, notes: list[Note], trust_ids: bool) -> pl.DataFrame:
+    parts = _without_copies(parts, notes)
+    _name_evals(parts, notes)
+    if len(parts) == 1:
+        return parts[0].frame.drop("content", strict=False)
+    _check_percentages(parts, source)
+    if not trust_ids:
+        confirm_pairing([part for part in parts if "content" in part.frame], source, notes)
+    _name_runs(parts, notes)
+    frames = [part.frame.drop("content", strict=False) for part in parts]
+    frame = pl.concat(frames, how="diagonal")
+    return without_repeats(frame, source, notes) if "sample" in frame else frame
+
+
+def _check_percentages(parts: list[Part], source: str) -> None:
+    marked = {name: part for part in parts if part.percent for name in part.distinct("eval")}
+    for part in parts:
+        if marked and not part.percent:
+            for name in part.frame.filter(pl.col("score") > 1)["eval"].unique():
+                if name in marked:
+                    raise mixed_percentages(source, marked[name].path, part.path)
+
+
+def _without_copies(parts: list[Part], notes: list[Note]) -> list[Part]:
+    kept, alike = [], defaultdict[object, list[Part]](list)
+    for part in parts:
+        if part.files and (part.states_model or part.given_name):
+            first = part.frame.select(role for role in CELL if role in part.frame).row(0)
+            earlier = alike[first, tuple(file.stat().st_size for file in part.files)]
+            if original := next((other for other in earlier if _same_bytes(part, other)), None):
+                notes.append(
+                    Note("copy", f"{part.path} is a copy of {original.path}, and counts once.")
+                )
+                continue
+            earlier.append(part)
+        kept.append(part)
+    return kept
+
+
+def _same_bytes(part: Part, other: Part) -> bool:
+    pairs = zip(part.files, other.files, strict=True)
+    return all(filecmp.cmp(one, two, shallow=False) for one, two in pairs)
+
+
+def _name_evals(parts: list[Part], notes: list[Note]) -> None:
+    tables = [part for part in parts if "eval" not in part.frame]
+    if not tables:
+        return
+    stated = {name for part in parts if part not in tables for name in part.distinct("eval")}
+    homes = {part.folder or part.path for part in parts}
+    if len(homes) == 1 and not stated and parts[0].files:
+        stated = set(short_names(homes).values())
+    for part in tables:
+        part.label("eval", next(iter(stated)) if len(stated) == 1 else "eval")
+    if len(tables) < 2:
+        return
+
+    several = [part for part in tables if len(part.distinct("model")) > 1]
+    if _clashes(several):
+        apart = {part: part.path for part in several}
+    elif len({part.folder for part in tables} - {None}) > 1 and any(
+        len({part.folder for part in clash}) < len(clash)
+        for clashes in _clashes(tables).values()
+        for clash in clashes
+    ):  # A folder for each model, and in it a file for each eval.
+        apart = {part: part.path.relative_to(part.folder) for part in tables if part.folder}
+    else:
+        return
+    names = short_names(set(apart.values()))
+    for part, path in apart.items():
+        part.label("eval", names[path])
+    evals = dict.fromkeys(names[path] for path in apart.values())
+    notes.append(
+        Note(
+            "evals-from-files",
+            f"Tables with the same models and questions are separate evals: {listed(evals)}.",
+        )
+    )
+
+
+def _clashes(parts: list[Part]) -> Clashes:
+    """Where several parts answer a question for a model, with no index to tell them apart."""
+    holders = defaultdict(list)
+    for part in parts:
+        for key in part.frame.select("eval", "model").unique(maintain_order=True).rows():
+            holders[key].append(part)
+    groups = defaultdict(list)
+    for key, group in holders.items():
+        if len(group) > 1:
+            groups[tuple(group)].append(key)
+    clashes: Clashes = defaultdict(list)
+    for members, keys in groups.items():
+        wanted = pl.DataFrame(keys, {"eval": LABEL, "model": LABEL}, orient="row")
+        for name, model, numbers in _overlaps(members, wanted).rows():
+            clashes[name, model].append({members[number] for number in numbers})
+    return {key: clashes[key] for key in holders if key in clashes}
+
+
+def _overlaps(parts: tuple[Part, ...], wanted: pl.DataFrame) -> pl.DataFrame:
+    indexes = [
+        index
+        for index in INDEXES
+        if all(index in part.frame and not part.frame[index].has_nulls() for part in parts)
+    ]
+    rows = pl.concat(
+        part.frame.lazy().select(*CELL, *indexes, "score", part=pl.lit(number))
+        for number, part in enumerate(parts)
+    ).join(wanted.lazy(), on=wanted.columns, how="semi")
+    part, score = pl.col("part"), pl.col("score")
+    shared = rows.filter(part.min().over(*CELL, *indexes) != part.max().over(*CELL, *indexes))
+    cells = shared.group_by(*CELL, *indexes).agg(part.unique(), differ=score.min() != score.max())
+    if "sample" in indexes and all(one.states_model and not one.is_log for one in parts):
+        # Tables that agree on every sample they share are overlapping exports of one run.
+        cells = cells.filter(pl.col("differ").any().over("eval", "model"))
+    return cells.select("eval", "model", "part").unique().collect()
+
+
+def _name_runs(parts: list[Part], notes: list[Note]) -> None:
+    """Runs that carry the same model name become models of their own."""
+    clashes = _clashes(parts)
+    if not clashes:
+        return
+    held = {part: set(part.frame.select("eval", "model").unique().rows()) for part in parts}
+    one_model = len({model for keys in held.values() for _, model in keys}) == 1
+    renamed: dict[Part, list[tuple[str, str, str]]] = defaultdict(list)
+    new_names: dict[str, dict[str, None]] = defaultdict(dict)
+    pooled: dict[Part, str] = {}
+    for (name, model), sets in clashes.items():
+        holders = [part for part in parts if (name, model) in held[part]]
+        if all(part.given_name for part in holders):
+            pooled |= {
+                part: model for one in sets for part in one if len({p.argument for p in one}) > 1
+            }
+            sets = [same for one in sets for same in _split(one, lambda part: part.argument)]
+        for part, label in _run_labels(holders, sets).items():
+            bare = not part.given_name and (one_model or not part.states_model)
+            renamed[part].append((name, model, new := label if bare else f"{model} ({label})"))
+            new_names[model][new] = None
+    for part, rows in renamed.items():
+        names = pl.DataFrame(rows, dict.fromkeys(("eval", "model", "new"), LABEL), orient="row")
+        joined = part.frame.join(names, on=["eval", "model"], how="left", maintain_order="left")
+        part.frame = joined.with_columns(model=pl.coalesce("new", "model")).drop("new")
+    for part in pooled:
+        if "sample" in part.frame:
+            sample = pl.format("{}/{}", pl.lit(part.argument + 1), "sample").cast(LABEL)
+            part.frame = part.frame.with_columns(sample=sample)
+    if pooled:
+        models = listed(dict.fromkeys(pooled.values()))
+        notes.append(
+            Note(
+                "pooled-runs",
+                f"Inputs that were given the same name are samples of one model: {models}.",
+            )
+        )
+    if new_names:
+        notes.append(
+            Note(
+                "runs-as-models",
+                f"Several runs of {listed(new_names, 3)} answer the same questions, so each is a "
+                "model "
+                f"of its own: {listed([new for names in new_names.values() for new in names])}. "
+                "To name them, or to pool them under one name, write NAME=PATH.",
+            )
+        )
+
+
+def _split(parts: Iterable[Part], key: Callable[[Part], object]) -> list[set[Part]]:
+    """The groups of two or more that share a key."""
+    groups = defaultdict(set)
+    for part in parts:
+        groups[key(part)].add(part)
+    return [group for group in groups.values() if len(group) > 1]
+
+
+def _run_labels(parts: list[Part], clashes: list[set[Part]]) -> dict[Part, str]:
+    if not clashes:
+        return {}
+    homes = {part: _LEVELS[0](part) for part in parts}
+    for level in _LEVELS[1:]:
+        crowded = {homes[one.pop()] for clash in clashes for one in _split(clash, homes.get)}
+        homes |= {part: level(part) for part in parts if homes[part] in crowded}
+    own_names = len({part.path.name for part in parts}) == len(parts)
+    if own_names and len(set(homes.values())) == len(parts):
+        homes |= {part: part.path for part in parts if not (part.is_log or part.folder)}
+    if len(set(homes.values())) == 1:  # One run, given piece by piece.
+        return {}
+    names = short_names(set(homes.values()))
+    return {part: names[home] for part, home in homes.items()}

@@ -1,0 +1,105 @@
+"""The one layout that every source of scores is brought into.
+
+A row is one sample, or, where `count` is set, that many pass/fail samples whose pass rate is
+`score`. `model`, `question` and `score` are always there; the other columns are optional.
+`lost`, summed over a question's rows, counts its samples that had no score.
+"""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from functools import partial
+from pathlib import Path
+from typing import Annotated, Any, TypedDict
+
+import polars as pl
+
+from tealeaves.messages import Note
+from tealeaves.options import Encoding, Input, Option
+
+# Identifiers are text, held as codes: `007` is not `7`.
+IDENTIFIERS = ("eval", "model", "question", "sample", "run", "cluster", "answer", "metric")
+LABEL = pl.Categorical()
+
+
+_reading = partial(Option, group="Reading results")
+Columns = Annotated[
+    Mapping[str, str] | None,
+    _reading(None, "The column that plays a role, such as question=task_id."),
+]
+Sheet = Annotated[str | None, _reading(None, "The sheet of a workbook.")]
+Results = Annotated[
+    Any,
+    Input(
+        "Tables or harness logs of question-level results, or folders. NAME=PATH names a model.",
+        python="Also data frames, lists of records, arrays shaped models x questions [x samples], "
+        "or mappings from a model's name to its scores.",
+        several="repeated",
+    ),
+]
+
+
+class ReadOptions(TypedDict, total=False):
+    """How to read results. Every analysis of scores takes these as keyword arguments."""
+
+    columns: Columns
+    cluster: Annotated[
+        str | None,
+        _reading(
+            None, "The column that groups related questions, such as a repository or passage."
+        ),
+    ]
+    metric: Annotated[
+        str | Sequence[str] | None,
+        _reading(
+            None,
+            "Which of several scores to read. Of several, each eval takes the first that it has.",
+            several="repeated",
+        ),
+    ]
+    filter: Annotated[
+        str | Sequence[str] | None,
+        _reading(None, "Which of lm-evaluation-harness's filters to read.", several="repeated"),
+    ]
+    split: Annotated[str | None, _reading(None, "Which of HELM's splits to read.")]
+    trust_ids: Annotated[
+        bool,
+        _reading(False, "Pair questions by identifier even where logs show that they differ."),
+    ]
+    sheet: Sheet
+    encoding: Encoding
+
+
+@dataclass(frozen=True)
+class Rows:
+    frame: pl.DataFrame
+    source: str
+    """What to call the input in messages."""
+    notes: list[Note] = field(default_factory=list)
+    percent: bool = False
+    """Whether scores were written with %."""
+    lower_is_better: Mapping[str, bool] = field(default_factory=dict)
+    """By eval: True as its log says, and False for log-likelihoods, which pass for the opposite."""
+
+
+@dataclass(kw_only=True, eq=False)
+class Part:
+    """The rows of one table or one run of a harness, before they are joined with the rest."""
+
+    frame: pl.DataFrame
+    path: Path
+    """What tells this part from others like it. It need not exist."""
+    files: tuple[Path, ...] = ()
+    states_model: bool
+    """Whether the content names its models, which are otherwise named after the file."""
+    is_log: bool = False
+    percent: bool = False
+    argument: int = 0
+    folder: Path | None = None
+    """The argument, if that was a folder."""
+    given_name: str | None = None
+
+    def label(self, column: str, text: str) -> None:
+        self.frame = self.frame.with_columns(pl.lit(text, LABEL).alias(column))
+
+    def distinct(self, column: str) -> list[str]:
+        return self.frame[column].unique(maintain_order=True).to_list()

@@ -1,0 +1,124 @@
+"""Read any number of sources of scores into one table."""
+
+import os
+from collections.abc import Iterator, Mapping, Sequence
+from pathlib import Path
+from typing import Any
+
+import polars as pl
+
+from tealeaves.errors import InputError
+from tealeaves.evals.read.choices import Choices
+from tealeaves.evals.read.combine import combine
+from tealeaves.evals.read.memory import array_table, keyed_scores, records_table
+from tealeaves.evals.read.paths import PathReader, table_part
+from tealeaves.evals.read.rows import LABEL, Part, ReadOptions, Rows
+from tealeaves.evals.read.table import frame_rows
+from tealeaves.io import tables
+from tealeaves.io.paths import as_path, is_path, named_path, short_names
+from tealeaves.messages import Note, listed
+
+# A source, and the name that its model was given.
+Named = tuple[str | None, Any]
+
+
+def read_rows(sources: Sequence[Any], options: ReadOptions) -> Rows:
+    """All sources' rows, in order, with an `eval` column."""
+    named = _with_arrays_joined([one for source in sources for one in _unpacked(source)])
+    if not named:
+        raise InputError("results", "none were given", "Name at least one file")
+    choices, notes = Choices(options), list[Note]()
+    reader, parts = PathReader(choices, notes), list[Part]()
+    for number, (name, source) in enumerate(named):
+        if isinstance(source, Path):
+            found = reader.read(source, name)
+        else:
+            rows = frame_rows(source, name or "results", choices)
+            found = [table_part(rows, Path(str(number)), str(number), notes)]
+            if found[0].states_model and any(n == name and s is source for n, s in named[:number]):
+                notes.append(
+                    Note("repeated-input", "A table was given more than once, and counted once.")
+                )
+                continue
+        for part in found:
+            part.argument, part.given_name = number, name
+        if name is not None:
+            _give_name(found, name)
+        parts += found
+    choices.check_used()
+    _name_after_folders(parts)
+    called = (str(one) if isinstance(one, Path) else name or "results" for name, one in named)
+    source = listed(dict.fromkeys(called), 3)
+    frame = combine(parts, source, notes, options["trust_ids"])
+    notes = list(dict.fromkeys([*choices.notes(), *notes]))
+    return Rows(frame, source, notes, lower_is_better=choices.lower_is_better)
+
+
+def _is_whole_source(source: object) -> bool:
+    return isinstance(source, str | os.PathLike | pl.LazyFrame) or hasattr(source, "columns")
+
+
+def _unpacked(source: Any, name: str | None = None) -> Iterator[Named]:
+    """Paths, frames, and what can only be arrays."""
+    if isinstance(source, Iterator):
+        source = list(source)
+    if isinstance(source, str) and name is None:
+        yield named_path(source)
+    elif is_path(source):
+        yield name, as_path(source)
+    elif (frame := tables.as_frame(source)) is not None or (
+        frame := records_table(source)
+    ) is not None:
+        yield name, frame
+    elif isinstance(source, list | tuple) and source and all(map(_is_whole_source, source)):
+        for one in source:
+            yield from _unpacked(one, name)
+    elif isinstance(source, Mapping) and name is None:
+        for model, one in source.items():
+            yield from _unpacked(one, str(model))
+    else:
+        frame = keyed_scores(source)
+        yield name, source if frame is None else frame
+
+
+def _with_arrays_joined(named: list[Named]) -> list[Named]:
+    """An array alone holds all models; beside other sources, or under a name, it holds one."""
+    arrays = {
+        str(number) if name is None else name: source
+        for number, (name, source) in enumerate(named)
+        if not isinstance(source, Path | pl.DataFrame)
+    }
+    if not arrays:
+        return named
+    if len(named) == 1 and named[0][0] is None:
+        return [(None, array_table(named[0][1], "results"))]
+    frame = array_table(arrays, "results")
+    if len(arrays) == len(named):
+        return [(None, frame)]
+    return [
+        (name, source)
+        if isinstance(source, Path | pl.DataFrame)
+        else (name, frame.filter(model=str(number) if name is None else name))
+        for number, (name, source) in enumerate(named)
+    ]
+
+
+def _give_name(parts: list[Part], name: str) -> None:
+    """The models of a source that has several keep their own names as well."""
+    several = len({m for part in parts if part.states_model for m in part.distinct("model")}) > 1
+    for part in parts:
+        if several:
+            model = pl.format("{} ({})", "model", pl.lit(name)).cast(LABEL)
+            part.frame = part.frame.with_columns(model=model)
+        else:
+            part.label("model", name)
+
+
+def _name_after_folders(parts: list[Part]) -> None:
+    """Where folders are set side by side, it is they that name the models of bare tables."""
+    folders = {part.folder for part in parts if part.folder}
+    if len(folders) > 1:
+        names = short_names(folders)
+        for part in parts:
+            if part.folder and not (part.states_model or part.given_name or part.is_log):
+                part.label("model", names[part.folder])

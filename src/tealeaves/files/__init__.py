@@ -1,1 +1,0 @@
-"""Opening files and reading tables, whatever they hold."""

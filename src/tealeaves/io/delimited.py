@@ -1,0 +1,117 @@
+"""CSV and its relatives, as spreadsheets and people write them."""
+
+import csv
+import io
+import re
+import tempfile
+from collections.abc import Collection, Iterator
+from dataclasses import dataclass
+from itertools import islice
+from pathlib import Path
+from typing import IO
+
+import polars as pl
+
+from tealeaves.errors import InputError
+from tealeaves.io import streams
+from tealeaves.io.headers import column_names, expected_in, header_position, width
+
+_HEAD_CHARACTERS = 1 << 20
+_HEAD_ROWS = 30
+_LONGEST_FIELD = 2**31 - 1
+
+
+@dataclass(frozen=True)
+class _Layout:
+    separator: str
+    title_lines: int
+    header: list[str]
+    rows: list[list[str]]
+
+
+def scan_delimited(
+    path: Path, encoding: str, expect: Collection[str], thorough: bool
+) -> pl.LazyFrame:
+    csv.field_size_limit(_LONGEST_FIELD)
+    with streams.open_text(path, encoding, newline="") as text:
+        head = text.read(_HEAD_CHARACTERS)
+    if not head.strip():
+        raise streams.empty(path)
+    layout = _layout(head, "\t" if streams.format_of(path) == ".tsv" else ",", expect)
+    names = column_names(layout.header[: width(layout.header)])
+    plain = (
+        streams.is_utf8(encoding)
+        and "\r" not in head[:10_000].replace("\r\n", "")[:-1]
+        # A space before an opening quote. Inside a quoted value, the quote would be doubled.
+        and not re.search(f'{re.escape(layout.separator)} "(?!")', head)
+        and all(len(row) <= len(names) for row in [layout.header, *layout.rows])
+    )
+    table = pl.scan_csv(
+        path if plain and not thorough else _rewritten(path, encoding, layout, len(names)),
+        separator=layout.separator,
+        skip_lines=layout.title_lines if plain and not thorough else 0,
+        infer_schema=False,
+        new_columns=names,
+        glob=False,
+    )
+    # Asked for only some columns, Polars would let a row with too many fields pass.
+    return table.map_batches(lambda rows: rows, projection_pushdown=False, streamable=True)
+
+
+def _layout(head: str, usual: str, expect: Collection[str]) -> _Layout:
+    """Choose the separator that gives the expected names, or else the most regular table."""
+
+    def merit(layout: _Layout) -> tuple[int, bool, float, int]:
+        size = len(layout.header)
+        even = sum(len(row) == size for row in layout.rows) / max(len(layout.rows), 1)
+        return expected_in(layout.header, expect), size > 1, round(even, 1), size
+
+    first, *others = (_split(head, mark, expect) for mark in dict.fromkeys(usual + ",;\t|"))
+    one_column = all(len(row) == 1 for row in [first.header, *first.rows])
+    if one_column and first.header[0].isidentifier() and not expect:
+        return first
+    return max([first, *others], key=merit)
+
+
+def _split(head: str, separator: str, expect: Collection[str]) -> _Layout:
+    reader = csv.reader(io.StringIO(head, newline=""), delimiter=separator, skipinitialspace=True)
+    rows, starts, start = [], [], 0
+    for row in reader:
+        if width(row):
+            rows.append(row)
+            starts.append(start)
+        start = reader.line_num
+        if len(rows) == _HEAD_ROWS:
+            break
+    if not rows:
+        return _Layout(separator, 0, ["", ""], [])
+    at = header_position(rows, expect)
+    return _Layout(separator, starts[at], rows[at], rows[at + 1 :])
+
+
+def _rewritten(path: Path, encoding: str, layout: _Layout, columns: int) -> IO[bytes]:
+    """A temporary copy in the one dialect that Polars reads."""
+    copy = io.TextIOWrapper(tempfile.TemporaryFile(), "utf-8", newline="")  # noqa: SIM115
+    with streams.open_text(path, encoding, newline="") as text:
+        csv.writer(copy, delimiter=layout.separator).writerows(_rows(text, layout, columns, path))
+    copy.seek(0)
+    return copy.detach()
+
+
+def _rows(text: IO[str], layout: _Layout, columns: int, path: Path) -> Iterator[list[str]]:
+    lines = islice(text, layout.title_lines, None)
+    reader = csv.reader(lines, delimiter=layout.separator, skipinitialspace=True, strict=True)
+    line = layout.title_lines + 1
+    try:
+        for row in reader:
+            if len(row) > columns and width(row) > columns:
+                raise InputError(
+                    path,
+                    f"line {line:,} has {width(row)} fields, but the header has {columns}",
+                    f"Name every column, and put quotes around values with {layout.separator!r}",
+                )
+            yield row[:columns]
+            line = layout.title_lines + reader.line_num + 1
+    except csv.Error:
+        cause = f"the quotes from line {line:,} on do not pair up"
+        raise InputError(path, cause, "Close the quote, and double any inside a value") from None

@@ -1,0 +1,216 @@
+"""JSON and JSON Lines: typed decoding, and tables of records."""
+
+import codecs
+import glob
+import re
+from collections.abc import Callable, Collection, Iterator
+from itertools import chain
+from pathlib import Path
+from typing import Any, TypeVar
+
+import msgspec
+import numpy as np
+import polars as pl
+
+from tealeaves.arrays import Bytes
+from tealeaves.errors import InputError
+from tealeaves.io import streams
+from tealeaves.parallel import map_on_threads
+
+T = TypeVar("T")
+
+# A larger file is parsed only once, so its field names come from lines spread all over it.
+READ_WHOLE_BYTES = 32 << 20
+_PROBES = 4096
+_PROBED_BYTES = 16 << 20
+_BLOCK_BYTES = 1 << 20
+
+_UP_TO_CONSTANT = re.compile(rb'(?:[^"NI]++|"(?:[^"\\]++|\\.)*+")*+(NaN|Infinity)')
+_SURROGATE = re.compile(rb"\\(?:\\|ud[89ab]\w\w\\ud[c-f]\w\w|(ud[89a-f]\w\w))", re.IGNORECASE)
+_Record = dict[str, msgspec.Raw]
+
+
+def standard(data: bytes) -> bytes:
+    """Mend what Python writes and strict parsers refuse: NaN, Infinity, and half an emoji."""
+    data = _SURROGATE.sub(lambda found: rb"\ufffd" if found[1] else found[0], data)
+    parts, position = [], 0
+    while found := _UP_TO_CONSTANT.match(data, position):
+        parts.append(data[position : found.start(1)].removesuffix(b"-"))
+        parts.append(b"null" if found[1] == b"NaN" else b'"Infinity"')
+        position = found.end()
+    return b"".join([*parts, data[position:]])
+
+
+def _parse(parser: Callable[[Any], T], data: bytes | msgspec.Raw) -> T:
+    try:
+        return parser(data)
+    except msgspec.ValidationError:
+        raise
+    except msgspec.DecodeError:
+        return parser(standard(bytes(data)))
+
+
+def _unreadable(source: object, error: Exception, where: str = "it") -> InputError:
+    fault = (
+        "has another layout than expected"
+        if isinstance(error, msgspec.ValidationError)
+        else "is not valid JSON"
+    )
+    return InputError(source, f"{where} {fault} ({error})", "Check that the file is whole")
+
+
+def decode(data: bytes | msgspec.Raw, kind: type[T], source: object) -> T:
+    """Fields that `kind` does not name are skipped without being built."""
+    try:
+        return _parse(lambda text: msgspec.json.decode(text, type=kind), data)
+    except (msgspec.DecodeError, RecursionError) as error:
+        raise _unreadable(source, error) from None
+    except UnicodeError:
+        raise streams.wrong_encoding(source) from None
+
+
+def load(path: Path, kind: type[T], encoding: str = "utf-8") -> T:
+    with streams.reading(path):
+        return decode(streams.read_utf8(path, encoding), kind, path)
+
+
+def load_lines(path: Path, kind: type[T]) -> Iterator[T]:
+    """The records of a JSON Lines file, holding only a block of it at a time."""
+    decoder, before = msgspec.json.Decoder(kind), 0
+    with streams.open_bytes(path) as stream:
+        while block := stream.read(_BLOCK_BYTES) + stream.readline(streams.MAX_UNPACKED):
+            records = _decode_lines(block.removeprefix(codecs.BOM_UTF8), decoder, path, before)
+            before += len(records)
+            yield from records
+
+
+def _decode_lines(
+    data: bytes, decoder: msgspec.json.Decoder[T], source: object, before: int = 0
+) -> list[T]:
+    try:
+        return _parse(decoder.decode_lines, data)
+    except (msgspec.DecodeError, RecursionError) as whole:
+        for number, line in enumerate(filter(bytes.strip, data.splitlines()), before + 1):
+            try:
+                _parse(decoder.decode, line)
+            except (msgspec.DecodeError, RecursionError) as error:
+                raise _unreadable(source, error, f"record {number:,}") from None
+        raise _unreadable(source, whole) from None
+
+
+def scan_records(
+    path: Path, encoding: str, thorough: bool, sought: Collection[str] = ()
+) -> pl.LazyFrame:
+    """Every field comes as text; a list or an object as its JSON."""
+    large = path.stat().st_size > READ_WHOLE_BYTES
+    in_place = streams.format_of(path) != ".json" and not streams.is_compressed(path)
+    in_place &= large and streams.is_utf8(encoding) and not thorough
+    if in_place and (names := _probed_names(path)):
+        names += _rare_names(path, names, sought)
+        return pl.scan_ndjson(glob.escape(str(path)), schema=dict.fromkeys(names, pl.String))
+
+    data = streams.read_utf8(path, encoding)
+    if not data.strip():
+        raise streams.empty(path)
+    if thorough or b"NaN" in data or b"Infinity" in data:
+        data = standard(data)
+    if not _is_a_record_a_line(data):
+        data = _as_lines(data, path)
+    if not (names := _all_names(data, path)):
+        raise InputError(path, "it holds no records", "Check that it was written in full")
+    return pl.scan_ndjson(data, schema=dict.fromkeys(names, pl.String))
+
+
+def _probed_names(path: Path) -> list[str]:
+    """Empty if these lines show that Polars cannot take the file as it is."""
+    size, decoder = path.stat().st_size, msgspec.json.Decoder(_Record)
+    with path.open("rb") as stored:
+        lines = stored.readlines(1 << 16)
+        probes = min(_PROBES, _PROBED_BYTES * len(lines) // sum(map(len, lines)) + 1)
+        for position in range(0, size, size // probes + 1):
+            stored.seek(position)
+            stored.readline()
+            lines.append(stored.readline())
+        stored.seek(max(size - (1 << 16), 0))
+        lines += stored.readlines()[1:]
+    try:
+        return list(dict.fromkeys(chain.from_iterable(decoder.decode_lines(b"".join(lines)))))
+    except (msgspec.DecodeError, RecursionError):
+        return []
+
+
+def _rare_names(path: Path, known: list[str], sought: Collection[str]) -> list[str]:
+    """Fields between the probes. Only blocks whose bytes spell a sought name are parsed."""
+    spellings = {form for name in sought for form in (name, name.capitalize(), name.upper())}
+    keys = "|".join(map(pl.escape_regex, sorted(spellings - set(known))))
+
+    def names_from(start: int) -> list[str]:
+        with path.open("rb") as stored:
+            stored.seek(start)
+            block = stored.read(_BLOCK_BYTES)
+            block += stored.readline()
+        # Up to its first line break, a later block repeats the end of the one before.
+        lines = block.find(b"\n") + 1 if start else 0
+        if (start and not lines) or _has_only(len(known), np.frombuffer(block, np.uint8)[lines:]):
+            return []
+        spelled = pl.Series([block[lines:]]).cast(pl.String).str.contains(f'"(?:{keys})"').item()
+        return _all_names(block[lines:], path) if spelled else []
+
+    starts = range(0, path.stat().st_size if keys else 0, _BLOCK_BYTES)
+    names = dict.fromkeys(chain.from_iterable(map_on_threads(names_from, starts)))
+    return [name for name in names if name not in known]
+
+
+def _has_only(fields: int, text: Bytes) -> bool:
+    """Whether there are just so many keys a line, found at the speed of memory."""
+    keys = np.count_nonzero((text[:-1] == ord('"')) & (text[1:] == ord(":")))
+    return bool(keys == fields * np.count_nonzero(text == ord("\n")))
+
+
+def _all_names(data: bytes, path: Path) -> list[str]:
+    names: dict[str, None] = {}
+    any_fields, known_fields = msgspec.json.Decoder(_Record), msgspec.json.Decoder(_only([]))
+    start = before = 0
+    while start < len(data):
+        end = data.find(b"\n", start + (_BLOCK_BYTES if names else 0)) + 1 or len(data)
+        try:  # Checking that no field is new is several times quicker than listing them all.
+            records = known_fields.decode_lines(data[start:end])
+        except (msgspec.DecodeError, RecursionError):
+            records = _decode_lines(data[start:end], any_fields, path, before)
+            names |= dict.fromkeys(chain.from_iterable(records))
+            known_fields = msgspec.json.Decoder(_only(list(names)))
+        start, before = end, before + len(records)
+    return list(names)
+
+
+def _only(names: list[str]) -> Any:
+    # A struct cannot have these characters in a field's name.
+    names = [name for name in names if not re.search(r'["\\\x00-\x1f]', name)]
+    rename = {f"field{number}": name for number, name in enumerate(names)}
+    fields = [(field, msgspec.Raw, None) for field in rename]
+    return msgspec.defstruct("Known", fields, rename=rename, forbid_unknown_fields=True, gc=False)
+
+
+def _is_a_record_a_line(data: bytes) -> bool:
+    return re.match(rb"\s*\{[^\n]*\}[ \t\r]*\n\s*\S", data) is not None
+
+
+def _as_lines(data: bytes, path: Path) -> bytes:
+    """From a list of records, perhaps under a key; an object of columns; or a lone record."""
+    if re.match(rb"\s*\[", data):
+        records = decode(data, list[msgspec.Raw], path)
+        # A line break in JSON is never inside a string, and NUL never occurs.
+        return b"\0".join(records).translate(bytes.maketrans(b"\n\r\0", b"  \n"))
+    fields = decode(data, _Record, path)
+    values = {name: bytes(value) for name, value in fields.items()}
+    lists = [value for value in values.values() if re.match(rb"\[\s*\{", value)]
+    if lists and streams.format_of(path) == ".json":
+        return _as_lines(max(lists, key=len), path)
+    columns = {name: decode(value, object, path) for name, value in values.items()}
+    rows: dict[object, dict[str, object]] = {}
+    for name, column in columns.items():
+        if streams.format_of(path) != ".json" or not isinstance(column, list | dict):
+            return msgspec.json.encode(columns)
+        for position, value in column.items() if isinstance(column, dict) else enumerate(column):
+            rows.setdefault(position, {})[name] = value
+    return msgspec.json.Encoder().encode_lines(rows.values())

@@ -1,0 +1,151 @@
+"""Open a file that may be compressed, and word what goes wrong while reading it."""
+
+import codecs
+import gzip
+import io
+import sys
+import zlib
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import IO, Any, cast
+
+import polars as pl
+
+from tealeaves.errors import InputError
+from tealeaves.messages import option
+
+if sys.version_info >= (3, 14):
+    from compression import zstd
+else:
+    from backports import zstd
+
+# The most that is ever unpacked into memory at once.
+MAX_UNPACKED = 4 << 30
+
+JSON_LINES = (".jsonl", ".ndjson")
+TABLE_FORMATS = (".csv", ".tsv", ".parquet", *JSON_LINES, ".json", ".xlsx")
+_DECOMPRESSORS: dict[str, Any] = {".gz": gzip.open, ".zst": zstd.open, ".zstd": zstd.open}
+
+
+def is_compressed(path: Path) -> bool:
+    return path.suffix.lower() in _DECOMPRESSORS
+
+
+def _uncompressed(path: Path) -> Path:
+    return path.with_suffix("") if is_compressed(path) else path
+
+
+def format_of(path: Path) -> str:
+    """The suffix under any compression: `.jsonl` for `part-0.JSONL.zst`."""
+    return _uncompressed(path).suffix.lower()
+
+
+def name_of(path: Path) -> str:
+    """The file's name without its format and compression."""
+    return _uncompressed(path).stem
+
+
+def is_utf8(encoding: str) -> bool:
+    return codecs.lookup(encoding).name in ("utf-8", "utf-8-sig")
+
+
+def wrong_encoding(source: object, encoding: str = "UTF-8") -> InputError:
+    return InputError(
+        source,
+        f"the text is not valid {encoding}",
+        f"Save it as UTF-8, or name its encoding, as in {option('encoding', 'cp1252')}",
+    )
+
+
+def empty(source: object) -> InputError:
+    return InputError(source, "the file is empty", "Check that it was written in full")
+
+
+def too_large(source: object, most: int) -> InputError:
+    cause = f"it unpacks to more than the limit of {most / 2**30:.3g} GB"
+    return InputError(source, cause, "Split it, or export only the columns that are needed")
+
+
+def check_content(path: Path) -> None:
+    """Refuse a file that is missing, empty, or only stands for one kept elsewhere."""
+    with reading(path), path.open("rb") as stored:
+        start = stored.read(64)
+    if not start:
+        raise empty(path)
+    if start.startswith(b"version https://git-lfs"):
+        raise InputError(path, "this is a Git LFS pointer, not the file", "Run `git lfs pull`")
+
+
+@contextmanager
+def reading(path: object) -> Iterator[None]:
+    """Turn any failure to read `path` into an InputError."""
+    try:
+        yield
+    except FileNotFoundError:
+        raise InputError(path, "no such file or folder", "Check the path") from None
+    except IsADirectoryError:
+        raise InputError(path, "this is a folder", "Name the files in it") from None
+    except PermissionError:
+        raise InputError(path, "permission denied", "Make it readable") from None
+    except UnicodeError as error:
+        raise wrong_encoding(path, getattr(error, "encoding", "text").upper()) from error
+    except (OSError, EOFError, zlib.error, zstd.ZstdError, pl.exceptions.PolarsError) as error:
+        detail = str(error).partition("\n")[0].rstrip(".")[:200]
+        if "utf-8" in detail.lower().replace("utf8", "utf-8"):
+            raise wrong_encoding(path) from error
+        raise InputError(
+            path,
+            f"cannot be read ({detail})",
+            "Check that the file is whole and in the format that its name says",
+        ) from error
+
+
+def decompressed(path: Path, stored: IO[bytes], encoding: str = "utf-8") -> IO[bytes]:
+    """The content of the open text file `stored`, whose own position still measures progress."""
+    stream: Any = (
+        _DECOMPRESSORS[path.suffix.lower()](stored, "rb") if is_compressed(path) else stored
+    )
+    # UTF-16 with no byte-order mark is valid UTF-8, so no decoder would refuse it.
+    if is_utf8(encoding) and b"\0" in stream.peek(4)[:4]:
+        raise wrong_encoding(path)
+    return cast(IO[bytes], stream)
+
+
+def as_text(stream: IO[bytes], encoding: str, newline: str | None = None) -> IO[str]:
+    return io.TextIOWrapper(stream, "utf-8-sig" if is_utf8(encoding) else encoding, newline=newline)
+
+
+@contextmanager
+def open_bytes(path: Path, encoding: str = "utf-8") -> Iterator[IO[bytes]]:
+    with reading(path), path.open("rb") as stored:
+        yield decompressed(path, stored, encoding)
+
+
+@contextmanager
+def open_text(path: Path, encoding: str = "utf-8", newline: str | None = None) -> Iterator[IO[str]]:
+    with open_bytes(path, encoding) as stream:
+        yield as_text(stream, encoding, newline)
+
+
+def read_utf8(path: Path, encoding: str = "utf-8") -> bytes:
+    """The whole file as UTF-8, unpacked and without a byte-order mark."""
+    with open_bytes(path, encoding) as stream:
+        data = _unpacked(stream, path) if is_compressed(path) else stream.read()
+        if not is_utf8(encoding):
+            data = data.decode(encoding).encode()
+    return data.removeprefix(codecs.BOM_UTF8)
+
+
+def read_text(path: Path, encoding: str = "utf-8") -> str:
+    """The whole file, with any byte-order mark dropped and line ends as `\\n`."""
+    with reading(path):
+        return as_text(io.BytesIO(read_utf8(path, encoding)), "utf-8").read()
+
+
+def _unpacked(stream: IO[bytes], path: Path) -> bytes:
+    held = io.BytesIO()
+    while held.write(stream.read(1 << 22)):
+        if held.tell() > MAX_UNPACKED:
+            raise too_large(path, MAX_UNPACKED)
+    return held.getvalue()
