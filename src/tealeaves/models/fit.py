@@ -188,7 +188,7 @@ def fit(
     scoring = only(ScoringOptions, options) | reading | {"scheduler": None}
     coherent = coherence(list(planned), reference, measure=measures, top=options["top"], **scoring)
     signed = signature(completion, training.vocabulary, splitter, prior)
-    fits, scores, pairs, topic_rows = tables(fits, coherent, completion, prior, signed)
+    fits, scores, pairs, topic_rows = tables(fits, coherent, completion, prior, str(signed))
     scores = with_leaders(scores, pairs, alpha)
     settings, reason = choose(scores, pairs, margin, alpha)
     notes = [*source.notes, *_caveats(set(planned), found, completion, held_out), *coherent.notes]
@@ -208,6 +208,9 @@ def fit(
         words=len(training.vocabulary),
         margin=margin,
         alpha=alpha,
+        signatures=(signed, *coherent.signatures)
+        if completion.tokens.size
+        else coherent.signatures,
         notes=tuple(dict.fromkeys(notes)),
     )
 

@@ -1,6 +1,5 @@
 """How well topic models predict documents that they have not seen."""
 
-import zlib
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import reduce
@@ -20,6 +19,7 @@ from tealeaves.models.held_out import FEWEST_DOCUMENTS, Fit, compare_fits
 from tealeaves.models.predictors import Predictor, over, predictor
 from tealeaves.options import Alpha, Input, Option, takes_options
 from tealeaves.result import Result, table
+from tealeaves.signature import Signature, fingerprint
 from tealeaves.topics.read import Vocabulary, read_origins
 
 
@@ -123,10 +123,11 @@ def perplexity(
         coverage, "model", maintain_order="left"
     )
     notes += [*source.notes, *_caveats(fits, known, counts, shared, completion, prior)]
+    signed = signature(completion, shared, splitter, prior)
     return PerplexityResult(
         models=by_model.with_columns(
             unknown_share=pl.col("unknown_tokens") / len(unseen.words),
-            signature=pl.lit(signature(completion, shared, splitter, prior)),
+            signature=pl.lit(str(signed)),
         ),
         pairs=pairs,
         runs=runs,
@@ -134,18 +135,25 @@ def perplexity(
         tokens=int(completion.tokens.sum()),
         words=len(shared),
         alpha=alpha,
+        signatures=(signed,),
         notes=tuple(notes),
     )
 
 
-def signature(completion: Completion, words: pl.Series, tokenizer: Tokenizer, prior: str) -> str:
-    """Perplexities are comparable only if this is equal."""
+def signature(
+    completion: Completion, words: pl.Series, tokenizer: Tokenizer, prior: str
+) -> Signature:
     checksum = int(completion.hashes.sum()) >> 32
-    return (
-        f"perplexity|completion|prior:{prior}|smoothing:{SMOOTHING:g}|tokenizer:{tokenizer.name}|"
-        f"words:{len(words)},{zlib.crc32(' '.join(words.sort().to_list()).encode()):08x}|"
-        f"corpus:{len(completion.tokens)}d,{completion.tokens.sum()}t,{checksum:08x}|v:1"
-    )
+    fields = {
+        "completion": True,
+        "prior": prior,
+        "smoothing": SMOOTHING,
+        "tokenizer": tokenizer.name,
+        "words": fingerprint(words.sort()),
+        "corpus": f"{len(completion.tokens)}d,{completion.tokens.sum()}t,{checksum:08x}",
+        "v": 1,
+    }
+    return Signature("perplexity", fields)
 
 
 def _tokenizer(

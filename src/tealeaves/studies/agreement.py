@@ -16,6 +16,7 @@ from tealeaves.io.paths import by_short_name
 from tealeaves.messages import listed
 from tealeaves.options import Input, Option, as_list, only, takes_options
 from tealeaves.result import Result, table
+from tealeaves.signature import Signature
 from tealeaves.stats import multiple
 from tealeaves.stats.correlation import FEWEST, FEWEST_TO_TEST, METHODS, Correlations
 from tealeaves.stats.raters import ceiling, group_means, split_half
@@ -91,7 +92,7 @@ def agreement(
     sets = read_judgements(human, reading)
     frame = topic_table(lists.topics)
     scoring = only(TopicOptions, options) | {"top": top, "vocabulary": None}
-    candidates, scores = _measured(frame, corpus, scoring, notes)
+    candidates, scores, signatures = _measured(frame, corpus, scoring, notes)
     model = frame["model"].rank("dense").to_numpy().astype(int) - 1
 
     humans = pl.concat(_humans(one, model, level, alpha) for one in sets for level in LEVELS)
@@ -111,19 +112,21 @@ def agreement(
         tasks=_between(sets, model, alpha),
         topics=pl.concat(_points(frame, one, candidates, scores) for one in sets),
         alpha=alpha,
+        signatures=tuple(dict.fromkeys(signatures)),
         notes=tuple(dict.fromkeys([*notes, *_caveats(measures, humans)])),
     )
 
 
 def _measured(
     topics: pl.DataFrame, corpus: Any, options: Mapping[str, Any], notes: list[str]
-) -> tuple[pl.DataFrame, Floats]:
+) -> tuple[pl.DataFrame, Floats, list[Signature]]:
     """Each measure on each corpus, and those by topics."""
-    candidates, scores = [], []
+    candidates, scores, signatures = [], [], list[Signature]()
     for name, source in by_short_name(
         corpus if isinstance(corpus, Mapping) else [corpus], "corpus"
     ).items():
         result = coherence(topics, source, **options)
+        signatures += result.signatures
         for measure, signed in (
             result.models.select("measure", "signature").unique(maintain_order=True).rows()
         ):
@@ -134,7 +137,7 @@ def _measured(
     if not candidates:
         raise OptionError("corpus", "none was given", "Name a reference corpus")
     schema = dict.fromkeys(("corpus", "measure", "signature"), pl.String)
-    return pl.DataFrame(candidates, schema, orient="row"), np.array(scores, float)
+    return pl.DataFrame(candidates, schema, orient="row"), np.array(scores, float), signatures
 
 
 def _at(level: str, values: Floats, shared_with: Floats, model: Ints) -> Floats:
