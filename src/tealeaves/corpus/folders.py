@@ -12,7 +12,7 @@ from tealeaves.corpus.outputs import is_output, is_output_folder
 from tealeaves.corpus.shards import is_table
 from tealeaves.errors import InputError
 from tealeaves.io import streams
-from tealeaves.messages import listed, option, plural
+from tealeaves.messages import Note, listed, option, plural
 
 # With fewer files than this, a document a file would make a very small corpus.
 MANY_FILES = 100
@@ -29,7 +29,7 @@ _ARCHIVES = (".zip", ".tar", ".tgz", ".bz2", ".xz", ".7z", ".rar")
 _NOT_TEXT = (".pdf", ".doc", ".docx", ".png", ".jpg", ".jpeg", ".pkl", ".pickle", ".npy", ".arrow")
 
 
-def corpus_files(paths: list[Path], notes: list[str]) -> list[Path]:
+def corpus_files(paths: list[Path], notes: list[Note]) -> list[Path]:
     """The files at or under `paths`, each once."""
     given = [
         file for path in paths for file in (_files_in(path, notes) if path.is_dir() else [path])
@@ -47,11 +47,16 @@ def corpus_files(paths: list[Path], notes: list[str]) -> list[Path]:
             remedy = "Give the documents as text, JSON Lines, CSV or Parquet"
             raise InputError(file, f"{kind} files are not read", remedy)
     if repeats := len(given) - len(distinct):
-        notes.append(f"The corpus named {plural(repeats, 'file')} again; each was read once.")
+        notes.append(
+            Note(
+                "repeated-files",
+                f"The corpus named {plural(repeats, 'file')} again; each was read once.",
+            )
+        )
     return list(distinct.values())
 
 
-def _files_in(folder: Path, notes: list[str]) -> list[Path]:
+def _files_in(folder: Path, notes: list[Note]) -> list[Path]:
     """A folder holds one kind of file. Those of kinds that take less space only describe it."""
     found: list[Path] = []
     seen: set[str] = set()
@@ -75,7 +80,7 @@ def _files_in(folder: Path, notes: list[str]) -> list[Path]:
     usable = [files for kind, files in kinds.items() if kind != "other"] or [kinds["other"]]
     kept = max(usable, key=_size) if len(usable) > 1 else usable[0]
     if left_out := sorted(file.name for file in set(found) - set(kept)):
-        notes.append(f"Left out of the corpus: {listed(left_out)}.")
+        notes.append(Note("files-left-out", f"Left out of the corpus: {listed(left_out)}."))
     return kept
 
 

@@ -21,7 +21,7 @@ from tealeaves.corpus.tokenizers import Segmenter, Tokenizer, choice_for, choose
 from tealeaves.errors import InputError
 from tealeaves.io import tables
 from tealeaves.io.paths import as_path
-from tealeaves.messages import option
+from tealeaves.messages import Note, option
 from tealeaves.options import Encoding, Option, Threads, completed
 
 _FILES_PER_PIECE = 200
@@ -65,7 +65,7 @@ class Corpus:
     """Takes the number of workers, or ELSEWHERE."""
     stored_bytes: int | None = None
     tokenised: bool = False
-    notes: tuple[str, ...] = ()
+    notes: tuple[Note, ...] = ()
     repeatable: bool = True
     """Whether `pieces` can be called again. A generator or a pipe gives its documents once."""
     index: Index | None = None
@@ -197,7 +197,7 @@ def _open_paths(paths: list[Path], column: str, encoding: str, documents: str | 
             raise InputError(found, "an index is a whole corpus", "Give it alone")
         index = Index.open(found)
         return Corpus(name, index.pieces, index.stored_bytes, index=index)
-    notes: list[str] = []
+    notes: list[Note] = []
     files = folders.corpus_files(paths, notes)
     statuses = [file.stat() for file in files]
     sizes = [status.st_size for status in statuses]
@@ -207,8 +207,11 @@ def _open_paths(paths: list[Path], column: str, encoding: str, documents: str | 
         documents = "lines" if few_named else folders.layout(files, encoding, name)
         other = "files" if documents == "lines" else "lines"
         notes.append(
-            f"Each {documents[:-1]} of the corpus was read as one document; "
-            f"{option('documents', other)} changes that."
+            Note(
+                "document-layout",
+                f"Each {documents[:-1]} of the corpus was read as one document; "
+                f"{option('documents', other)} changes that.",
+            )
         )
 
     def pieces(workers: int) -> Iterator[Piece]:

@@ -82,7 +82,8 @@ def perplexity(
     Saved models bring their own tokenizer and stop words.
     """
     prior, alpha, vocabulary = options["prior"], options["alpha"], options["vocabulary"]
-    origins, notes = read_origins(models, vocabulary=vocabulary)
+    origins, read_notes = read_origins(models, vocabulary=vocabulary)
+    notes: list[str] = [*read_notes]
     fits = {fit: predictor(origin, vocabulary, fit[0]) for fit, origin in origins.items()}
     source = open_corpus(corpus, options)
     splitter = _tokenizer(list(fits.values()), source, options["tokenizer"], options["stop_words"])

@@ -87,6 +87,7 @@ def agreement(
         encoding=options["topics_encoding"] or encoding,
         vocabulary=options["vocabulary"],
     )
+    notes: list[str]
     notes, columns = list(lists.notes), as_list(options["score_column"])
     reading = Reading(lists.topics, columns, options["min_passed"], encoding, notes)
     sets = read_judgements(human, reading)

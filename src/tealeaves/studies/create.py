@@ -92,6 +92,7 @@ def study_create(
     if len(lists.topics) > MAX_TOPICS:
         cause = f"there are {len(lists.topics):,}; the limit is {MAX_TOPICS:,}"
         raise InputError("topics", cause, "Leave out some models or runs")
+    notes: list[str]
     everything, notes = list(map(_distinct, lists.topics)), list(lists.notes)
     kept = [replace(topic, words=topic.words[:_KEPT_WORDS]) for topic in everything]
     fits: dict[FitName, dict[int, Sequence[str]]] = {}

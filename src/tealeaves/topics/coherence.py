@@ -127,11 +127,11 @@ def coherence(
         topic=[topic.label for topic in lists.topics],
     )
     models = Models.of(lists.topics, terms)
-    parts = []
+    parts, signatures = [], []
     for entry in scored:
         in_corpus = evidence if len(entry.scores.values) > 1 else None
-        signed = signature(entry.measure, entry.tops, splitter, in_corpus)
-        parts.append(_tables(entry, terms, labels, models, evidence, signed, alpha))
+        signatures.append(signature(entry.measure, entry.tops, splitter, in_corpus))
+        parts.append(_tables(entry, terms, labels, models, evidence, str(signatures[-1]), alpha))
     topic_rows, model_rows, pair_rows = map(pl.concat, zip(*parts, strict=True))
     topic_rows = topic_rows.sort("position", maintain_order=True).drop("position")
     diagnosis = diagnose(terms, evidence)
@@ -144,6 +144,7 @@ def coherence(
         documents=int(evidence.documents.sum()) if evidence else 0,
         tokens=evidence.tokens if evidence else 0,
         alpha=alpha,
+        signatures=tuple(signatures),
         notes=(
             *lists.notes,
             *(source.notes if source else ()),

@@ -2,6 +2,8 @@
 
 from dataclasses import dataclass, field
 
+from tealeaves.messages import Note
+
 
 @dataclass(frozen=True)
 class Topic:
@@ -17,4 +19,4 @@ class Topic:
 @dataclass(frozen=True)
 class TopicLists:
     topics: list[Topic]
-    notes: list[str] = field(default_factory=list)
+    notes: list[Note] = field(default_factory=list)

@@ -1,7 +1,7 @@
 """What a measure is, and how most are composed."""
 
-from collections.abc import Callable
-from dataclasses import dataclass
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field
 from typing import Protocol
 
 import numpy as np
@@ -14,6 +14,8 @@ AGGREGATES: dict[str, Callable[..., Floats]] = {"mean": np.mean, "median": np.me
 
 # From each topic's word-by-word matrix to the values that its score sums up.
 Pairing = Callable[[Floats], Floats]
+# Part of a `Signature`.
+Fields = Mapping[str, object]
 
 
 @dataclass(frozen=True)
@@ -32,7 +34,7 @@ class Scores:
 
 class Scorer(Protocol):
     @property
-    def signature(self) -> str:
+    def fields(self) -> Fields:
         """Every setting of its own that moves the number."""
 
     def ask(self, terms: Terms, needs: Needs) -> None: ...
@@ -72,12 +74,11 @@ class Composed:
     association: Callable[[Counts], Floats]
     pairing: Pairing
     aggregate: str
-    constants: str = ""
+    constants: Fields = field(default_factory=dict)
 
     @property
-    def signature(self) -> str:
-        parts = f"window:{self.span}", self.constants, f"aggregate:{self.aggregate}"
-        return "|".join(filter(None, parts))
+    def fields(self) -> Fields:
+        return {"window": self.span, **self.constants, "aggregate": self.aggregate}
 
     def ask(self, terms: Terms, needs: Needs) -> None:
         needs.spans.add(self.span)

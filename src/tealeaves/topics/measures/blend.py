@@ -9,7 +9,7 @@ from tealeaves.arrays import Floats, Ints
 from tealeaves.corpus.windows import Window
 from tealeaves.topics.evidence import Evidence, Needs
 from tealeaves.topics.measures.associations import smooth_npmi
-from tealeaves.topics.measures.base import Scores, over_groups, ranked_pairs
+from tealeaves.topics.measures.base import Fields, Scores, over_groups, ranked_pairs
 from tealeaves.topics.measures.embeddings import Embeddings
 from tealeaves.topics.measures.similarity import Similarity
 from tealeaves.topics.terms import Terms
@@ -40,8 +40,8 @@ class Blend:
     embeddings: Embeddings
 
     @property
-    def signature(self) -> str:
-        return f"window:{self.window}|space:{self.embeddings.name}"
+    def fields(self) -> Fields:
+        return {"window": self.window, "space": self.embeddings.name}
 
     def ask(self, terms: Terms, needs: Needs) -> None:
         needs.spans.add(self.window)

@@ -1,6 +1,5 @@
 """From what the user asked for to measures, and from a measure to its signature."""
 
-import zlib
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from typing import ClassVar
@@ -11,6 +10,7 @@ from tealeaves.corpus.tokenizers import Tokenizer
 from tealeaves.errors import OptionError
 from tealeaves.options import as_list, completed
 from tealeaves.result import Result, table
+from tealeaves.signature import Signature, fingerprint
 from tealeaves.topics.evidence import Evidence
 from tealeaves.topics.measures.base import Measure
 from tealeaves.topics.measures.similarity import FunctionSpace, Similarity, WordSimilarity
@@ -39,7 +39,7 @@ def measures() -> MeasuresResult:
             source=[row.source for row in rows],
             range=[row.range for row in rows],
             direction=["higher is better"] * len(rows),
-            settings=[row.scorer.signature for row in rows],
+            settings=[str(Signature("", row.scorer.fields)) for row in rows],
         )
     )
 
@@ -66,12 +66,13 @@ def choose_measures(
 
 def signature(
     measure: Measure, tops: Sequence[int], tokenizer: Tokenizer, evidence: Evidence | None
-) -> str:
+) -> Signature:
     """Scores are comparable only if this is equal. `evidence` is None if no corpus was used."""
-    parts = [measure.name, measure.scorer.signature, f"top:{','.join(map(str, tops))}"]
-    parts.append(f"tokenizer:{tokenizer.name}")
-    if words := tokenizer.stop_words:
-        parts.append(f"stop:{len(words)},{zlib.crc32(' '.join(words).encode()):08x}")
-    if evidence:
-        parts.append(f"corpus:{evidence.fingerprint}")
-    return "|".join([*filter(None, parts), f"v:{_DEFINITIONS}"])
+    fields = {
+        "top": ",".join(map(str, tops)),
+        "tokenizer": tokenizer.name,
+        "stop": fingerprint(tokenizer.stop_words) if tokenizer.stop_words else None,
+        "corpus": evidence.fingerprint if evidence else None,
+        "v": _DEFINITIONS,
+    }
+    return Signature(measure.name, {**measure.scorer.fields, **fields})

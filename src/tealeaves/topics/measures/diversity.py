@@ -3,14 +3,16 @@
 import numpy as np
 
 from tealeaves.topics.evidence import Evidence, Needs
-from tealeaves.topics.measures.base import Scores
+from tealeaves.topics.measures.base import Fields, Scores
 from tealeaves.topics.terms import NO_TERM, Terms
 
 
 class Diversity:
     """A word that k topics hold earns each 1 / k, so a model gets its share of unique words."""
 
-    signature = ""
+    @property
+    def fields(self) -> Fields:
+        return {}
 
     def ask(self, terms: Terms, needs: Needs) -> None:
         pass

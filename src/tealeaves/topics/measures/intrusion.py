@@ -11,7 +11,7 @@ from tealeaves.corpus.windows import Window
 from tealeaves.stats.jackknife import of_step_function
 from tealeaves.topics.evidence import Counts, Evidence, Needs
 from tealeaves.topics.measures.associations import seen_pmi
-from tealeaves.topics.measures.base import Scores
+from tealeaves.topics.measures.base import Fields, Scores
 from tealeaves.topics.terms import NO_TERM, Terms
 
 SHOWN = 5
@@ -27,8 +27,8 @@ class Intrusion:
     window: Window
 
     @property
-    def signature(self) -> str:
-        return f"window:{self.window}|shown:{SHOWN}|trials:{TRIALS}"
+    def fields(self) -> Fields:
+        return {"window": self.window, "shown": SHOWN, "trials": TRIALS}
 
     def ask(self, terms: Terms, needs: Needs) -> None:
         needs.spans.add(self.window)

@@ -11,7 +11,7 @@ from tealeaves.corpus.contexts import PLACES
 from tealeaves.jit import kernel, u64
 from tealeaves.parallel import map_on_threads
 from tealeaves.topics.evidence import Evidence, Needs, replicates
-from tealeaves.topics.measures.base import AGGREGATES, Scores, over_groups
+from tealeaves.topics.measures.base import AGGREGATES, Fields, Scores, over_groups
 from tealeaves.topics.measures.vectors import SIMILARITIES
 from tealeaves.topics.terms import Terms
 
@@ -76,9 +76,13 @@ class ReducedSpaceScorer:
     aggregate: str
 
     @property
-    def signature(self) -> str:
-        constants = f"gamma:{self.space.gamma:g}|delta:{self.space.delta:g}"
-        return f"window:context|{constants}|aggregate:{self.aggregate}"
+    def fields(self) -> Fields:
+        return {
+            "window": "context",
+            "gamma": self.space.gamma,
+            "delta": self.space.delta,
+            "aggregate": self.aggregate,
+        }
 
     def ask(self, terms: Terms, needs: Needs) -> None:
         needs.spans.add("context")

@@ -10,7 +10,7 @@ import numpy as np
 
 from tealeaves.arrays import Bools, Floats, Ints
 from tealeaves.topics.evidence import Evidence, Needs
-from tealeaves.topics.measures.base import AGGREGATES, Scores, over_groups
+from tealeaves.topics.measures.base import AGGREGATES, Fields, Scores, over_groups
 from tealeaves.topics.terms import NO_TERM, Terms
 
 WordSimilarity = Callable[[str, str], float | None]
@@ -60,8 +60,8 @@ class Similarity:
     aggregate: str
 
     @property
-    def signature(self) -> str:
-        return f"space:{self.space.name}|aggregate:{self.aggregate}"
+    def fields(self) -> Fields:
+        return {"space": self.space.name, "aggregate": self.aggregate}
 
     def ask(self, terms: Terms, needs: Needs) -> None:
         pass

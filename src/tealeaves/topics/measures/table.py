@@ -25,7 +25,7 @@ HEADLINE_WINDOW = Window(50)
 MAIN_MEASURES = ("smooth_npmi", "npmi", "uci", "umass", "c_v")
 
 _Row = tuple[str, str, str, str, Scorer]
-_EPSILON = f"epsilon:{of.EPSILON:g}"
+_EPSILON = {"epsilon": of.EPSILON}
 
 
 _tuning = partial(Option, group="Tuning the measures")
@@ -69,26 +69,26 @@ def measure_table(options: MeasureOptions) -> dict[str, Measure]:
 
 def _window_measures(options: MeasureOptions) -> Iterator[Measure]:
     def pairs(
-        window: Window, association: Callable[[Counts], Floats], constants: str = ""
+        window: Window, association: Callable[[Counts], Floats], **constants: object
     ) -> Composed:
         return Composed(window, association, ranked_pairs, options["aggregate"], constants)
 
     sliding = partial(_sliding, options)
     wide, lau = sliding(HEADLINE_WINDOW.size), sliding(20, padded=True)
-    smooth = pairs(wide, partial(of.smooth_npmi, window=wide.size), "smoothing:half-window")
+    smooth = pairs(wide, partial(of.smooth_npmi, window=wide.size), smoothing="half-window")
     c_v = Composed(sliding(110), _npmi_products, centroid, options["aggregate"], _EPSILON)
     summed = "sum" if options["aggregate"] == "mean" else options["aggregate"]
     mimno = Composed(
-        DOCUMENT, of.add_one_log_conditional, ranked_pairs, summed, "smoothing:add-one"
+        DOCUMENT, of.add_one_log_conditional, ranked_pairs, summed, {"smoothing": "add-one"}
     )
     rows = [
         ("smooth_npmi", "NPMI, smoothed for small corpora", "tealeaves", "-1 to 1", smooth),
         ("npmi", "Normalised PMI", "Röder 2015", "-1 to 1",
-         pairs(sliding(10), of.npmi, _EPSILON)),
+         pairs(sliding(10), of.npmi, **_EPSILON)),
         ("uci", "PMI", "Newman 2010", "any",
-         pairs(sliding(10), of.pmi, _EPSILON)),
+         pairs(sliding(10), of.pmi, **_EPSILON)),
         ("umass", "Log conditional probability, by document", "Mimno 2011", "-27.6 to 0",
-         pairs(DOCUMENT, of.log_conditional, _EPSILON)),
+         pairs(DOCUMENT, of.log_conditional, **_EPSILON)),
         ("c_v", "Cosine of NPMI vectors with their sum", "Röder 2015", "-1 to 1", c_v),
         ("mimno", "UMass as first printed: add one, sum", "Mimno 2011", "mostly below 0", mimno),
         ("c_p", "Fitelson's confirmation", "Röder 2015", "-1 to 1",
@@ -115,7 +115,7 @@ def _context_measures(options: MeasureOptions) -> Iterator[Measure]:
     for weighting, weight in (("pmi", of.seen_pmi), ("npmi", of.seen_npmi)):
         reduced = ReducedSpace(weighting == "npmi", options["gamma"], options["delta"])
         for similarity, (kind, pairing) in SIMILARITIES.items():
-            association, gamma = partial(topic_space, weight, kind), f"gamma:{options['gamma']:g}"
+            association, gamma = partial(topic_space, weight, kind), {"gamma": options["gamma"]}
             in_topic = Composed("context", association, pairing, options["aggregate"], gamma)
             in_reduced = ReducedSpaceScorer(reduced, similarity, options["aggregate"])
             for space, title, scorer in (

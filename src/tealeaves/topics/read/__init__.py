@@ -5,6 +5,7 @@ from typing import Annotated, Any
 
 from tealeaves.errors import OptionError
 from tealeaves.io import tables
+from tealeaves.messages import Note
 from tealeaves.options import Input, Option
 from tealeaves.topics.lists import TopicLists
 from tealeaves.topics.read import fitted, saved
@@ -53,7 +54,7 @@ def read_topics(
 
 def read_origins(
     sources: Any, *, encoding: str = "utf-8", vocabulary: Any = None
-) -> tuple[Origins, list[str]]:
+) -> tuple[Origins, list[Note]]:
     """For each model and run that `read_topics` names, its path or object; and the notes."""
     lists, origins = read_with_origins(sources, Options(2, encoding, vocabulary))
     return origins, lists.notes
@@ -61,11 +62,15 @@ def read_origins(
 
 def read_with_origins(sources: Any, options: Options) -> tuple[TopicLists, Origins]:
     """Both in one pass, since an iterator allows no second."""
-    notes: list[str] = []
+    notes: list[Note] = []
     distinct: dict[object, Source] = {}
     for source in single_sources(sources):
         if distinct.setdefault(source.identity, source) is not source:
-            notes.append(f"{_where(source)} was given more than once; it counts once.")
+            notes.append(
+                Note(
+                    "repeated-source", f"{_where(source)} was given more than once; it counts once."
+                )
+            )
     kept = list(distinct.values())
     entries = [checked(_read(source, options, notes), _where(source), notes) for source in kept]
     origins = [
@@ -84,7 +89,7 @@ def _where(source: Source) -> str:
     )
 
 
-def _read(source: Source, options: Options, notes: list[str]) -> list[Entry]:
+def _read(source: Source, options: Options, notes: list[Note]) -> list[Entry]:
     content, where = source.content, _where(source)
     if isinstance(content, Path):
         return read_file(content, options, notes)

@@ -5,7 +5,7 @@ from pathlib import Path
 from typing import Any
 
 from tealeaves.errors import InputError
-from tealeaves.messages import plural
+from tealeaves.messages import Note, plural
 
 MAX_WORDS = 10_000
 _OUTLIERS = ("-1", "-1.0")
@@ -37,11 +37,13 @@ def identifier(value: object) -> str | None:
     return None if value is None else str(value).strip() or None
 
 
-def checked(entries: list[Entry], source: str | Path, notes: list[str]) -> list[Entry]:
+def checked(entries: list[Entry], source: str | Path, notes: list[Note]) -> list[Entry]:
     """Every topic once and with a label, and without BERTopic's outliers."""
     topics = [entry for entry in entries if entry.label not in _OUTLIERS]
     if len(topics) < len(entries):
-        notes.append(f"Topic -1 of {source} holds the outliers and was left out.")
+        notes.append(
+            Note("outlier-topic", f"Topic -1 of {source} holds the outliers and was left out.")
+        )
     if not all(topic.terms for topic in topics):
         topics = _without_furniture(topics, source, notes)
     if not any(topic.terms for topic in topics):
@@ -72,11 +74,15 @@ def checked(entries: list[Entry], source: str | Path, notes: list[str]) -> list[
                 "Give each model or run its own file, or use a table with model and run columns",
             )
     if repeats := len(topics) - len(kept):
-        notes.append(f"{source} repeats {plural(repeats, 'topic')}; each counts once.")
+        notes.append(
+            Note(
+                "repeated-topics", f"{source} repeats {plural(repeats, 'topic')}; each counts once."
+            )
+        )
     return kept
 
 
-def _without_furniture(entries: list[Entry], source: str | Path, notes: list[str]) -> list[Entry]:
+def _without_furniture(entries: list[Entry], source: str | Path, notes: list[Note]) -> list[Entry]:
     """A row of totals or units has no words, but is not an empty topic."""
     numbered = all((entry.label or "").isdecimal() for entry in entries if entry.terms)
 
@@ -88,5 +94,10 @@ def _without_furniture(entries: list[Entry], source: str | Path, notes: list[str
 
     topics = list(filter(is_topic, entries))
     if left_out := len(entries) - len(topics):
-        notes.append(f"Left out of {source}: {plural(left_out, 'row')} that named no topic.")
+        notes.append(
+            Note(
+                "rows-left-out",
+                f"Left out of {source}: {plural(left_out, 'row')} that named no topic.",
+            )
+        )
     return topics

@@ -8,7 +8,7 @@ import polars as pl
 
 from tealeaves.errors import InputError
 from tealeaves.io import records, streams, tables
-from tealeaves.messages import option
+from tealeaves.messages import Note, option
 from tealeaves.topics.read import frames, saved
 from tealeaves.topics.read.entries import Entry, Options
 from tealeaves.topics.read.lines import read_lines
@@ -21,7 +21,7 @@ _PICKLE_START = re.compile(rb"\x80[\x02-\x05]")
 _FEWEST_WORDS_UNHEADED = 3
 
 
-def read_file(path: Path, options: Options, notes: list[str]) -> list[Entry]:
+def read_file(path: Path, options: Options, notes: list[Note]) -> list[Entry]:
     kind = streams.format_of(path)
     if path.is_file():
         streams.check_content(path)
@@ -83,7 +83,7 @@ def _table(path: Path, options: Options) -> list[Entry]:
         return frames.read_frame(table.frame, path, options.words)
 
 
-def _delimited(path: Path, options: Options, notes: list[str]) -> list[Entry]:
+def _delimited(path: Path, options: Options, notes: list[Note]) -> list[Entry]:
     """Lists of words are often saved as CSV with no header."""
     try:
         entries = _table(path, options)
@@ -96,9 +96,9 @@ def _delimited(path: Path, options: Options, notes: list[str]) -> list[Entry]:
         raise
 
 
-def _unheaded(path: Path, options: Options, notes: list[str]) -> list[Entry]:
+def _unheaded(path: Path, options: Options, notes: list[Note]) -> list[Entry]:
     """Empty unless every row, the first too, looks like a topic."""
-    own_notes = [f"{path} has no header, so each row was read as a topic."]
+    own_notes = [Note("no-header", f"{path} has no header, so each row was read as a topic.")]
     try:
         entries = read_lines(_text(path, options.encoding), path, own_notes)
     except InputError:

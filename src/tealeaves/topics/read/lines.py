@@ -4,7 +4,7 @@ import re
 from collections.abc import Sequence
 
 from tealeaves.errors import InputError
-from tealeaves.messages import listed
+from tealeaves.messages import Note, listed
 from tealeaves.topics.read.entries import Entry
 from tealeaves.topics.read.terms import GENSIM_START, split_terms
 
@@ -32,7 +32,7 @@ _MOST_TITLE_LINES = 3
 Line = tuple[int, str]
 
 
-def read_lines(text: str, source: object, notes: list[str]) -> list[Entry]:
+def read_lines(text: str, source: object, notes: list[Note]) -> list[Entry]:
     if "*" in text and GENSIM_START.search(text):
         return _gensim(text.split("\n"), source, notes)
     text = _WRAPPED_LIST.sub(lambda found: found[0].replace("\n", " "), text)
@@ -50,7 +50,7 @@ def read_lines(text: str, source: object, notes: list[str]) -> list[Entry]:
         return entries
     entries = _numbered(plain[1:]) if len(plain) > 2 else []
     if entries or (len(plain) > 1 and plain[0].endswith(":") and not _NAMED.match(plain[1])):
-        notes.append(f"Taken as the title of {source}: {plain.pop(0)[:60]!r}.")
+        notes.append(Note("title", f"Taken as the title of {source}: {plain.pop(0)[:60]!r}."))
     return entries or _unnumbered(plain)
 
 
@@ -87,7 +87,7 @@ def _on_every_line(pattern: re.Pattern[str], lines: list[str]) -> list[re.Match[
 
 
 def _labelled(
-    lines: list[Line], labels: Sequence[re.Match[str] | None], source: object, notes: list[str]
+    lines: list[Line], labels: Sequence[re.Match[str] | None], source: object, notes: list[Note]
 ) -> list[Entry]:
     """Lines such as `Topic 3: a, b`. The words may follow below a label that stands alone."""
     topics: list[tuple[str, list[str]]] = []
@@ -106,7 +106,9 @@ def _labelled(
                 "Number every topic or none, and remove other text",
             )
     if titles:
-        notes.append(f"Taken as the title of {source}: {listed([*map(repr, titles)])}.")
+        notes.append(
+            Note("title", f"Taken as the title of {source}: {listed([*map(repr, titles)])}.")
+        )
     return [
         Entry(label, [term for part in parts for term in split_terms(part)])
         for label, parts in topics
@@ -119,7 +121,7 @@ def _is_title(line: str, labels: Sequence[re.Match[str] | None]) -> bool:
     return line.endswith(":") or (first[1] or first[2]) in ("-1", "0", "1")
 
 
-def _gensim(lines: list[str], source: object, notes: list[str]) -> list[Entry]:
+def _gensim(lines: list[str], source: object, notes: list[Note]) -> list[Entry]:
     """Lines without weighted words are the rest of a log, or a label for the next line."""
     entries: list[Entry] = []
     logged = False
@@ -142,5 +144,10 @@ def _gensim(lines: list[str], source: object, notes: list[str]) -> list[Entry]:
         latest.pop(entry.label, None)
         latest[entry.label] = entry
     if len(latest) < len(entries):
-        notes.append(f"{source} logs topics more than once; the last state of each was taken.")
+        notes.append(
+            Note(
+                "logged-topics",
+                f"{source} logs topics more than once; the last state of each was taken.",
+            )
+        )
     return list(latest.values())
