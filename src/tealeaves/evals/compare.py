@@ -9,8 +9,8 @@ import polars as pl
 
 from tealeaves.errors import InputError
 from tealeaves.evals import design
-from tealeaves.evals.analysis import Criteria, EvalOptions, check_gap, gathered_notes, stacked
 from tealeaves.evals.caveats import UNDETECTABLE, caveats
+from tealeaves.evals.criteria import Criteria, EvalOptions, check_gap, gathered_notes, stacked
 from tealeaves.evals.details import Details
 from tealeaves.evals.gate import decided
 from tealeaves.evals.grid import one_question

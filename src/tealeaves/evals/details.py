@@ -11,8 +11,8 @@ from scipy import special
 from tealeaves.arrays import Floats
 from tealeaves.estimates import beta_columns, interval_columns
 from tealeaves.evals import characteristic, design
-from tealeaves.evals.analysis import Criteria
 from tealeaves.evals.averaging import averaged, every_way, parsed
+from tealeaves.evals.criteria import Criteria
 from tealeaves.evals.diagnosis import diagnosed
 from tealeaves.evals.grid import Eval
 from tealeaves.result import table
@@ -24,7 +24,7 @@ _BINS = 10
 
 @dataclass(frozen=True, repr=False, eq=False)
 class Details:
-    """Whatever the scores do not allow is None."""
+    """Closer looks at one eval, from `result.details`. Whatever the scores do not allow is None."""
 
     scores: Eval
     """As compared. `scores.cells.mean` is the grid of `scores.models` by `scores.questions`."""

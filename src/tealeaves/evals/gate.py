@@ -32,12 +32,12 @@ def decided(
         )
     counts = {
         "question": sum(map(len, match.unanswered)),
-        "sample": sum(lost.sum() for lost in match.lost),
+        "sample": sum(unscored.sum() for unscored in match.unscored),
     }
     missing = " and ".join(plural(count, noun) for noun, count in counts.items() if count)
     if met and missing:
         sign = -1 if criteria.lower_is_better else 1
-        parts = zip(details, match.unanswered, match.lost, match.extremes, strict=True)
+        parts = zip(details, match.unanswered, match.unscored, match.extremes, strict=True)
         losses = [_loss(*each, sign) for each in parts]
         least = min(sign * row["ci_low"], sign * row["ci_high"])
         needed = -margin if require == "not-worse" and margin else 0
@@ -56,13 +56,17 @@ def decided(
 
 
 def _loss(
-    details: Details, unanswered: Floats, lost: Floats, extremes: tuple[float, float], sign: int
+    details: Details, unanswered: Floats, unscored: Floats, extremes: tuple[float, float], sign: int
 ) -> float:
     """How far the gain would fall if each missing answer had the worst score."""
     cells = details.scores.cells
     worst = np.multiply(sign, (0, cells.top) if cells.pass_fail.all() else extremes).min()
     # Only in a mean does a sample have a fixed share. Otherwise it may decide its question.
-    share = lost / (lost + cells.count[0]) if details.scores is details.samples else lost > 0
+    share = (
+        unscored / (unscored + cells.count[0])
+        if details.scores is details.samples
+        else unscored > 0
+    )
     gain = sign * details.comparison.pairs.split.mean[0]
     shortfall = (gain - (worst - sign * unanswered)).sum()
     shortfall += np.nansum(share * (sign * cells.mean[0] - worst))

@@ -8,9 +8,9 @@ import numpy as np
 import polars as pl
 
 from tealeaves import estimates
-from tealeaves.evals.analysis import Criteria, EvalOptions, gathered_notes, one_row, stacked
 from tealeaves.evals.caveats import UNDETECTABLE, caveats
 from tealeaves.evals.characteristic import characteristic_noise
+from tealeaves.evals.criteria import Criteria, EvalOptions, gathered_notes, one_row, stacked
 from tealeaves.evals.details import Details
 from tealeaves.evals.grid import evals_of, measurable
 from tealeaves.evals.read.rows import Results

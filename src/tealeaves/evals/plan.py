@@ -8,8 +8,8 @@ import polars as pl
 
 from tealeaves.errors import InputError, OptionError
 from tealeaves.evals import design
-from tealeaves.evals.analysis import Criteria, check_gap, gathered_notes, stacked
 from tealeaves.evals.caveats import UNDETECTABLE
+from tealeaves.evals.criteria import Criteria, check_gap, gathered_notes, stacked
 from tealeaves.evals.grid import evals_of, measurable
 from tealeaves.evals.read.rows import ReadOptions, Results
 from tealeaves.evals.read.sources import read_rows

@@ -1,10 +1,9 @@
 """Judge a table that gives only each model's accuracy and the number of questions."""
 
-import os
 import re
 from collections.abc import Mapping
 from dataclasses import dataclass
-from pathlib import Path
+from itertools import chain
 from typing import Annotated, Any, ClassVar, TypedDict, Unpack
 
 import numpy as np
@@ -13,8 +12,11 @@ import polars as pl
 from tealeaves.errors import InputError
 from tealeaves.evals.characteristic import predicted_noise
 from tealeaves.evals.grid import MAX_MODELS
-from tealeaves.io import headers, streams, tables
-from tealeaves.messages import Note, listed, option
+from tealeaves.io import streams
+from tealeaves.io.numbers import has_percent_signs, refuse
+from tealeaves.io.paths import as_path, is_path
+from tealeaves.io.tables import Table
+from tealeaves.messages import Note, option
 from tealeaves.options import Alpha, Encoding, Input, Option, takes_options
 from tealeaves.result import Result, table
 from tealeaves.signature import Signature
@@ -139,47 +141,46 @@ def _judged(frame: pl.DataFrame, scale: float, alpha: float) -> tuple[pl.DataFra
 
 def _read(results: Any, questions: int | None, encoding: str) -> tuple[pl.DataFrame, float]:
     """The table, and the accuracy of a perfect score."""
-    source, name = "results", "eval"
-    if isinstance(results, str | os.PathLike):
-        source, name = str(results), streams.name_of(Path(results))
-        known = [name for names in _SPELLINGS.values() for name in names]
-        with streams.reading(source):
-            frame = tables.Table.read(results, source, known, encoding).frame
-    elif isinstance(results, Mapping):
-        columns = {"model": map(str, results), "accuracy": map(str, results.values())}
-        frame = pl.DataFrame({role: list(values) for role, values in columns.items()})
-    elif (given := tables.as_frame(results)) is not None:
-        frame = given
-    else:
-        frame = pl.DataFrame(results, strict=False)
-
-    bare = {column: re.sub(r"\W*%\W*", "", column) for column in frame.columns if "%" in column}
+    name = streams.name_of(as_path(results)) if is_path(results) else "eval"
+    if isinstance(results, Mapping):
+        results = [{"model": str(model), "accuracy": str(one)} for model, one in results.items()]
+    if isinstance(results, list):
+        results = pl.DataFrame(results, strict=False)
+    given = Table.read(results, "results", list(chain(*_SPELLINGS.values())), encoding)
+    source = given.source
+    bare = {one: re.sub(r"\W*%\W*", "", one) for one in given.frame.columns if "%" in one}
     with streams.reading(source):
-        frame = frame.rename(bare)
-    found = {role: headers.find_column(frame.columns, *names) for role, names in _SPELLINGS.items()}
-    roles = {role: pl.col(column) for role, column in found.items() if column is not None}
-    roles = {"eval": pl.lit(name)} | roles | ({"questions": pl.lit(questions)} if questions else {})
-    if missing := [role for role in _SPELLINGS if role not in roles]:
-        cause = f"there is no {missing[0]!r} column, only {listed(frame.columns, 10)}"
-        other = f", or give {option('questions')}" if missing[0] == "questions" else ""
-        raise InputError(source, cause, f"Add one{other}")
-    with streams.reading(source):
-        text = frame.select(**roles).select(pl.all().cast(pl.String).str.strip_chars())
-    frame = text.with_columns(pl.col("accuracy", "questions").str.normalize("NFKC")).with_columns(
-        pl.col("accuracy").str.strip_chars("% ").str.replace(",", ".").cast(float, strict=False),
-        pl.col("questions").str.replace_all(r"[,. ](\d{3})", "$1").cast(float, strict=False),
+        given = Table(source, given.frame.rename(bare))
+    model, accuracy = (
+        given.require(*_SPELLINGS[role], remedy="Add one") for role in ("model", "accuracy")
     )
-    size = frame["questions"]
+    remedy = f"Add one, or give {option('questions')}"
+    size = None if questions else given.require(*_SPELLINGS["questions"], remedy=remedy)
+    evals, signed = given.find(*_SPELLINGS["eval"]), has_percent_signs(given.frame[accuracy])
+    frame = pl.DataFrame({"model": given.labels(model)}).with_columns(
+        eval=given.labels(evals) if evals else pl.lit(name),
+        accuracy=(given.numbers(accuracy) * 100).round(10) if signed else given.numbers(accuracy),
+        questions=given.numbers(size, whole=True) if size else pl.lit(questions, pl.Float64),
+    )
+    written = {"model": model, "eval": evals, "accuracy": accuracy, "questions": size}
+    sizes = frame["questions"]
     checks = {
-        "model": (text["model"].str.len_chars() > 0, "a name"),
-        "eval": (text["eval"].is_not_null(), "a name"),
+        "model": (frame["model"].is_not_null(), "a name"),
+        "eval": (frame["eval"].is_not_null(), "a name"),
         "accuracy": (frame["accuracy"].is_between(0, 100), "a share or a percentage"),
-        "questions": (size.is_between(2, 1e12) & (size == size.round()), "a whole number from 2"),
+        "questions": (
+            sizes.is_between(2, 1e12) & (sizes == sizes.round()),
+            "a whole number from 2",
+        ),
     }
     for role, (valid, expected) in checks.items():
-        if len(wrong := (~valid.fill_null(False)).arg_true()):
-            cause = f"row {wrong[0] + 1} has {text[role][wrong[0]] or ''!r} as its {role}"
-            raise InputError(source, cause, f"Make it {expected}, or remove the row")
+        refuse(
+            ~valid.fill_null(False),
+            given.frame.get_column(written[role] or "", default=frame[role]),
+            role,
+            source,
+            expected,
+        )
     if len(twice := frame.filter(frame.select("eval", "model").is_duplicated())["model"]):
         cause = f"{twice[0]!r} has more than one row"
         raise InputError(source, cause, "Keep one per eval, or use tealeaves noise for questions")
@@ -187,5 +188,5 @@ def _read(results: Any, questions: int | None, encoding: str) -> tuple[pl.DataFr
         raise InputError(
             source, f"the table has {frame.height:,} rows", f"Give 1 to {MAX_MODELS:,}"
         )
-    percent = (frame["accuracy"] > 1).any() or text["accuracy"].str.contains("%").any()
-    return frame, 100 if percent or found["accuracy"] in bare.values() else 1
+    percent = (frame["accuracy"] > 1).any() or signed
+    return frame, 100 if percent or accuracy in bare.values() else 1

@@ -30,7 +30,7 @@ class Match:
     """Those that both models ran, candidate first, cut to the questions that both answered."""
     unanswered: list[Floats]
     """For each of those, the baseline's scores on the questions that the candidate lacks."""
-    lost: list[Floats]
+    unscored: list[Floats]
     """For each of those, how many of the candidate's samples of each question had no score."""
     extremes: list[tuple[float, float]]
     """For each of those, the lowest and the highest score of a sample."""
@@ -104,7 +104,7 @@ def head_to_head(rows: Rows, baseline: str, candidate: str) -> Match:
     return Match(
         evals,
         unanswered,
-        [_lost(frame, scores) for scores in evals],
+        [_unscored(frame, scores) for scores in evals],
         [extremes[scores.name] for scores in evals],
         [scores.name for scores in common if len(scores.questions) < 2],
         skipped,
@@ -112,9 +112,9 @@ def head_to_head(rows: Rows, baseline: str, candidate: str) -> Match:
     )
 
 
-def _lost(frame: pl.DataFrame, scores: Eval) -> Floats:
-    if "lost" not in frame:
+def _unscored(frame: pl.DataFrame, scores: Eval) -> Floats:
+    if "unscored" not in frame:
         return np.zeros(len(scores.questions))
-    rows = frame.filter(pl.col("lost") > 0, eval=scores.name, model=scores.models[0])
-    totals = dict(rows.group_by("question").agg(pl.col("lost").sum()).rows())
+    rows = frame.filter(pl.col("unscored") > 0, eval=scores.name, model=scores.models[0])
+    totals = dict(rows.group_by("question").agg(pl.col("unscored").sum()).rows())
     return scores.questions.replace_strict(totals, default=0, return_dtype=pl.Float64).to_numpy()

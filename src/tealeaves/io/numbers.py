@@ -1,4 +1,6 @@
-"""Scores as people write them: 0,5, 85%, TRUE, pass."""
+"""Numbers as people write them: 0,5, 85%, TRUE, pass."""
+
+from collections.abc import Iterable
 
 import polars as pl
 
@@ -10,18 +12,34 @@ _WORDS = {
 }
 _BLANKS = ["", "nan", "na", "n/a", "#n/a", "<na>", "null", "none", "-", "–", "—"]
 _GROUPED = r"^[+-]?[1-9]\d{{0,2}}({mark}\d{{3}})+({point}\d+)?$"
+_BY_COMMAS, _BY_POINTS = (
+    _GROUPED.format(mark=",", point=r"\."),
+    _GROUPED.format(mark=r"\.", point=","),
+)
 
 
-def numbers_of(values: pl.Series, column: str, source: str, *, whole: bool = False) -> pl.Series:
-    """Floats, with null for a blank. `whole` says that 1,100 cannot be a fraction."""
+def numbers_of(
+    values: pl.Series,
+    column: str,
+    source: str,
+    *,
+    whole: bool = False,
+    beside: Iterable[pl.Series] = (),
+) -> pl.Series:
+    """Floats, with null for a blank. `whole` says that 1,100 and 1.100 cannot be fractions.
+
+    Other columns of numbers `beside` this one help to show which mark is the decimal one.
+    """
     if values.dtype.is_nested():
         raise InputError(source, f"column {column!r} holds lists or records", "Give one number")
     if not (values.dtype.is_numeric() or values.dtype == pl.Boolean):
         values = values.cast(pl.String)
     numbers = values.cast(pl.Float64, strict=False)
-    if numbers.null_count() > values.null_count():
+    grouped = whole and values.dtype == pl.String and values.str.contains(r"\.\d{3}").any()
+    if grouped or numbers.null_count() > values.null_count():
         distinct = values.drop_nulls().unique()
-        meant, faults = _interpret(distinct, whole)
+        others = [one.drop_nulls().unique() for one in beside if one.dtype == pl.String]
+        meant, faults = _interpret(distinct, whole, others)
         for expected, wrong in faults.items():
             if wrong.any():
                 refuse(
@@ -37,7 +55,7 @@ def holds_numbers(values: pl.Series) -> bool:
         return True
     if values.dtype.is_nested():
         return False
-    meant, _ = _interpret(values.cast(pl.String).drop_nulls().unique(), whole=False)
+    meant, _ = _interpret(values.cast(pl.String).drop_nulls().unique(), False, [])
     return meant.fill_nan(None).count() > 0
 
 
@@ -59,26 +77,45 @@ def refuse(wrong: pl.Series, values: pl.Series, column: str, source: str, expect
         row = wrong.arg_true()[0]
         value = "nothing" if values[row] is None else repr(values[row])[:40]
         cause = f"row {row + 1} has {value} in column {column!r}"
-        raise InputError(source, cause, f"Make it {expected}, or leave the row's score blank")
+        raise InputError(source, cause, f"Make it {expected}, or remove the row")
 
 
-def _interpret(written: pl.Series, whole: bool) -> tuple[pl.Series, dict[str, pl.Series]]:
+def _digits(text: pl.Series) -> pl.Series:
+    return text.str.replace(r"\s*%$", "").str.replace_all(r"(\d)[\s'’](\d{3})", "$1$2")
+
+
+def _normal(written: pl.Series) -> pl.Series:
+    return written.str.normalize("NFKC").str.strip_chars().str.to_lowercase().str.replace("−", "-")
+
+
+def _decimal_marks(digits: pl.Series) -> tuple[bool, bool]:
+    """Whether any value shows a comma, or a point, that cannot be grouping thousands."""
+    comma = digits.str.contains(r"\d,\d") & ~digits.str.contains(_BY_COMMAS)
+    point = digits.str.contains(r"\d\.\d") & ~digits.str.contains(_BY_POINTS)
+    return comma.any(), point.any()
+
+
+def _interpret(
+    written: pl.Series, whole: bool, beside: list[pl.Series]
+) -> tuple[pl.Series, dict[str, pl.Series]]:
     """The numbers, and for each remedy the values that need it."""
-    text = written.str.normalize("NFKC").str.strip_chars().str.to_lowercase().str.replace("−", "-")
-    percent = text.str.ends_with("%")
-    digits = text.str.replace(r"\s*%$", "").str.replace_all(r"(\d)[\s'’](\d{3})", "$1$2")
-    by_commas = digits.str.contains(_GROUPED.format(mark=",", point=r"\."))
-    by_points = digits.str.contains(_GROUPED.format(mark=r"\.", point=","))
+    text = _normal(written)
+    percent, digits = text.str.ends_with("%"), _digits(text)
+    by_commas, by_points = digits.str.contains(_BY_COMMAS), digits.str.contains(_BY_POINTS)
     has_comma, has_point = (digits.str.contains(mark, literal=True) for mark in ",.")
-    # 1,234 and 1.234 could be either; the column's other values say which mark is decimal.
-    comma_decimal = (digits.str.contains(r"\d,\d") & ~by_commas).any()
-    point_decimal = (digits.str.contains(r"\d\.\d") & ~by_points).any()
+    # 1,234 and 1.234 could be either; other values say which mark is decimal.
+    comma_decimal, point_decimal = _decimal_marks(digits)
+    if whole and (by_points & ~digits.str.contains(r"^\d+\.000$")).any():
+        comma_decimal = True
+    if beside and not (comma_decimal or point_decimal):
+        comma_decimal, point_decimal = _decimal_marks(_digits(_normal(pl.concat(beside))))
     if comma_decimal:
         unclear = (by_commas | by_points) & (has_comma != has_point) & point_decimal
         plain = digits.zip_with(~by_points, digits.str.replace_all(".", "", literal=True))
         plain = plain.str.replace(",", ".")
     else:
-        unclear = by_commas & (digits.str.count_matches(",") == 1) & (not (point_decimal or whole))
+        unclear = by_points if whole else by_commas & (digits.str.count_matches(",") == 1)
+        unclear &= not point_decimal
         plain = digits.zip_with(~by_commas, digits.str.replace_all(",", ""))
     # Shifting the exponent gives the very float that the fraction, written out, would.
     numbers = plain.zip_with(~percent, plain + "e-2").cast(pl.Float64, strict=False)

@@ -56,7 +56,10 @@ class Table:
         return values.to_frame().select(tidy(text)).to_series()
 
     def numbers(self, column: str, *, whole: bool = False) -> pl.Series:
-        return numbers_of(self.frame[column], column, self.source, whole=whole)
+        written = r"^[\s\d.,%+-]*$"
+        texts = (one for one in self.frame if one.dtype == pl.String)
+        beside = (one for one in texts if one.str.contains(written).all())
+        return numbers_of(self.frame[column], column, self.source, whole=whole, beside=beside)
 
     def check_filled(self, column: str, labels: pl.Series, needed: pl.Series) -> None:
         if (blank := labels.is_null() & needed).any():

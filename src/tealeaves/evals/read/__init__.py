@@ -1,1 +1,1 @@
-"""Question-level scores: the table that analyses start from, and its readers."""
+"""Read question-level scores, from tables, harness logs and arrays, into one layout."""

@@ -8,8 +8,8 @@ from pathlib import Path
 import polars as pl
 
 from tealeaves.evals.read.pairing import confirm_pairing
-from tealeaves.evals.read.repeats import CELL, INDEXES, without_repeats
 from tealeaves.evals.read.rows import LABEL, Part
+from tealeaves.evals.read.samples import CELL, INDEXES, without_repeats
 from tealeaves.io.numbers import mixed_percentages
 from tealeaves.io.paths import short_names
 from tealeaves.messages import Note, listed

@@ -5,8 +5,8 @@ from pathlib import Path
 
 from tealeaves.errors import InputError
 from tealeaves.evals.read.choices import Choices, NoScores
-from tealeaves.evals.read.repeats import without_repeats
 from tealeaves.evals.read.rows import Part, Rows
+from tealeaves.evals.read.samples import without_repeats
 from tealeaves.evals.read.table import file_rows
 from tealeaves.io import streams
 from tealeaves.messages import Note, listed

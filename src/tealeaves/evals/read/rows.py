@@ -2,7 +2,7 @@
 
 A row is one sample, or, where `count` is set, that many pass/fail samples whose pass rate is
 `score`. `model`, `question` and `score` are always there; the other columns are optional.
-`lost`, summed over a question's rows, counts its samples that had no score.
+`unscored`, summed over a question's rows, counts its samples that had no score.
 """
 
 from collections.abc import Mapping, Sequence

@@ -10,7 +10,7 @@ import polars as pl
 from tealeaves.errors import InputError
 from tealeaves.evals.read.choices import Choices
 from tealeaves.evals.read.combine import combine
-from tealeaves.evals.read.memory import array_table, keyed_scores, records_table
+from tealeaves.evals.read.in_memory import array_table, keyed_scores, records_table
 from tealeaves.evals.read.paths import PathReader, table_part
 from tealeaves.evals.read.rows import LABEL, Part, ReadOptions, Rows
 from tealeaves.evals.read.table import frame_rows

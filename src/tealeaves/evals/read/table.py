@@ -8,8 +8,8 @@ import polars as pl
 from tealeaves.errors import InputError
 from tealeaves.evals.read import columns, unused_columns
 from tealeaves.evals.read.choices import Choices, NoScores
-from tealeaves.evals.read.lost import without_blanks
 from tealeaves.evals.read.rows import IDENTIFIERS, LABEL, Rows
+from tealeaves.evals.read.samples import without_blanks
 from tealeaves.io import streams, tables
 from tealeaves.io.headers import find_column, header_key
 from tealeaves.io.numbers import (

@@ -6,7 +6,7 @@ import polars as pl
 
 from tealeaves.errors import InputError
 from tealeaves.evals.read.choices import Choices
-from tealeaves.evals.read.repeats import CELL, INDEXES, may_repeat
+from tealeaves.evals.read.samples import CELL, INDEXES, may_repeat
 from tealeaves.io.headers import header_key
 from tealeaves.io.numbers import holds_numbers
 from tealeaves.messages import option

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 from itertools import islice, takewhile
 
-from tealeaves.evals.analysis import Criteria
+from tealeaves.evals.criteria import Criteria
 from tealeaves.report.blocks import Block, Paragraph, Verdict
 from tealeaves.report.figure import Figure
 from tealeaves.report.figures.ranking import MOST_MODELS

@@ -9,9 +9,8 @@ import polars as pl
 from tealeaves.errors import InputError
 from tealeaves.evals.read.choices import Choices, NoScores
 from tealeaves.evals.read.harness.log import Log
-from tealeaves.evals.read.lost import without_blanks
-from tealeaves.evals.read.repeats import without_repeats
 from tealeaves.evals.read.rows import IDENTIFIERS, LABEL, Part
+from tealeaves.evals.read.samples import without_blanks, without_repeats
 from tealeaves.messages import Note, listed, option, plural
 
 

@@ -1,4 +1,4 @@
-"""The steps that every analysis of eval results starts with."""
+"""How the models of an eval are judged, and how the answers for several evals are joined."""
 
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace

@@ -1,4 +1,4 @@
-"""Keep one sample from being counted twice."""
+"""Count each sample once, and keep count of those with no score, which a gate must allow for."""
 
 import numpy as np
 import polars as pl
@@ -8,6 +8,26 @@ from tealeaves.messages import Note, plural
 
 CELL = ("eval", "model", "question")
 INDEXES = ("run", "sample")
+
+
+def without_blanks(frame: pl.DataFrame) -> pl.DataFrame:
+    """The scored rows. The first of each question says in `unscored` how many samples had none."""
+    if not frame["score"].has_nulls():
+        return frame
+    cell = [role for role in CELL if role in frame]
+    scored = frame.drop_nulls("score")
+    blank = frame.filter(pl.col("score").is_null(), pl.col("question").is_not_null())
+    if "sample" in frame:  # A sample that was tried again is not lost.
+        keys = [*cell, *(role for role in INDEXES if role in frame)]
+        blank = blank.join(scored.select(keys), on=keys, how="anti")
+    if blank.is_empty():
+        return scored
+    samples = pl.col("count").fill_null(1).sum() if "count" in frame else pl.len()
+    unscored = blank.group_by(cell).agg(unscored=samples.cast(pl.Int64))
+    joined = scored.join(unscored, on=cell, how="left", maintain_order="left")
+    return joined.with_columns(
+        unscored=pl.when(pl.struct(cell).is_first_distinct()).then("unscored")
+    )
 
 
 def without_repeats(frame: pl.DataFrame, source: str, notes: list[Note]) -> pl.DataFrame:
