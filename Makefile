@@ -1,7 +1,7 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: demo test lint benchmark
+.PHONY: demo test lint docs benchmark
 
 demo: .venv/base
 	$(BIN)/tealeaves noise examples/simulated-results.csv
@@ -17,6 +17,12 @@ lint: .venv/lint
 	$(BIN)/mypy
 	$(BIN)/lint-imports
 
+# The pages keep their places, so that the same links work on GitHub and on the site.
+docs: .venv/docs
+	rm -rf build/pages && mkdir -p build/pages
+	cp -R *.md CITATION.cff LICENSE docs build/pages
+	$(BIN)/zensical build --strict --clean
+
 benchmark: .venv/benchmark
 	$(BIN)/python -m benchmarks $(JOBS)
 
@@ -27,6 +33,6 @@ benchmark: .venv/benchmark
 	$(BIN)/python -m pip install --quiet --editable .
 	touch $@
 
-.venv/test .venv/lint .venv/benchmark: .venv/base
+.venv/test .venv/lint .venv/docs .venv/benchmark: .venv/base
 	$(BIN)/python -m pip install --quiet --editable ".[all]" --group $(@F)
 	touch $@
