@@ -26,6 +26,13 @@ def data():
     return DATA
 
 
+@pytest.hookimpl(tryfirst=True)
+def pytest_collection_modifyitems(items):
+    for item in items:
+        if "data" in item.fixturenames:
+            item.add_marker("public_data")
+
+
 @dataclass
 class Finished:
     status: int

@@ -1,9 +1,12 @@
-"""The examples in the README and the docs run, page by page, as a reader would run them."""
+"""The examples in the pages and the docstrings run, as a reader would run them."""
 
+import doctest
+import importlib
 import re
 import shlex
 import subprocess
 import sys
+import tomllib
 from pathlib import Path
 
 import pytest
@@ -12,7 +15,14 @@ import tealeaves
 from tealeaves import cli
 
 ROOT = Path(__file__).parents[1]
-PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
+PAGES = [ROOT / "README.md", ROOT / "CONTRIBUTING.md", *sorted((ROOT / "docs").glob("*.md"))]
+PROMPT = re.compile(r"^ *>>> ", re.MULTILINE)
+# How many lines of examples each module has, by its text.
+EXAMPLES = {
+    ".".join(path.relative_to(ROOT / "src").with_suffix("").parts).removesuffix(".__init__"): count
+    for path in sorted((ROOT / "src").rglob("*.py"))
+    if (count := len(PROMPT.findall(path.read_text(encoding="utf-8"))))
+}
 BLOCK = re.compile(r"^```(sh|python)\n(.*?)^```", re.MULTILINE | re.DOTALL)
 # Installing is tested in test_install.py, and benchmarks are not tests.
 NOT_RUN = ("make ", "pip ", "python -m benchmarks", "#")
@@ -45,6 +55,27 @@ def test_examples_run_and_links_lead_somewhere(page, tmp_path, monkeypatch):
         for line in code.replace("\\\n", " ").splitlines():
             if line and not line.startswith(NOT_RUN):
                 run_line(line)
+
+
+@pytest.mark.parametrize("module", EXAMPLES)
+def test_every_docstring_example_runs_in_an_empty_folder(module, tmp_path_factory, monkeypatch):
+    runner = doctest.DocTestRunner(verbose=False, optionflags=doctest.ELLIPSIS)
+    for docstring in doctest.DocTestFinder().find(importlib.import_module(module)):
+        if docstring.examples:
+            monkeypatch.chdir(tmp_path_factory.mktemp("example"))
+            runner.run(docstring)
+    # The count shows that no decorator hid an example, and that none was skipped.
+    assert (runner.failures, runner.tries) == (0, EXAMPLES[module])
+
+
+def test_every_page_is_in_the_sites_navigation():
+    navigation = str(tomllib.loads((ROOT / "zensical.toml").read_text("utf-8"))["project"]["nav"])
+    for page in PAGES:
+        assert repr(page.relative_to(ROOT).as_posix()) in navigation
+
+
+def test_the_citation_is_of_this_version():
+    assert f"\nversion: {tealeaves.__version__}\n" in (ROOT / "CITATION.cff").read_text("utf-8")
 
 
 def test_the_api_page_names_everything_public():

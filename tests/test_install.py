@@ -1,8 +1,10 @@
-"""The package works away from its checkout, with only its base dependencies."""
+"""The package works away from its checkout, on a base install or beside users' tools."""
 
 import os
+import re
 import subprocess
 import sys
+from importlib.util import find_spec
 from pathlib import Path
 from zipfile import ZipFile
 
@@ -36,9 +38,41 @@ def test_the_wheel_holds_every_source_file(wheel):
     assert {name for name in wanted if "__pycache__" not in name} <= set(ZipFile(wheel).namelist())
 
 
-def test_both_jobs_run_where_nothing_can_be_cached(wheel, tmp_path, write):
-    site = tmp_path / "site"
-    ZipFile(wheel).extractall(site)
+@pytest.fixture
+def site(wheel, tmp_path):
+    ZipFile(wheel).extractall(tmp_path / "site")
+    return tmp_path / "site"
+
+
+def test_transformers_imports_beside_the_extras():
+    """It refuses to, if the tokenizers or hub library is not one that it accepts."""
+    if find_spec("transformers") is None:
+        pytest.skip("transformers is not installed")
+    subprocess.run([sys.executable, "-c", "from transformers import AutoTokenizer"], check=True)
+
+
+def test_a_type_checker_knows_the_keyword_arguments(site, tmp_path, write):
+    pytest.importorskip("mypy")
+    lines = [
+        "import tealeaves",
+        "result: tealeaves.NoiseResult = tealeaves.noise('a.csv', alpha=0.1, adjust='bh')",
+        "tealeaves.noise('a.csv', alpha='low')",
+        "tealeaves.coherence('topics.txt', 'corpus.txt', windows=10)",
+        "tealeaves.fit('corpus.txt', out='models')",
+        "text: str = tealeaves.measures()",
+    ]
+    checked = subprocess.run(
+        [sys.executable, "-m", "mypy", "--strict", write("user.py", "\n".join(lines))],
+        env=os.environ | {"PYTHONPATH": str(site)},
+        cwd=tmp_path,
+        capture_output=True,
+        text=True,
+    )
+    errors = re.findall(r":(\d+): error: .*\[(.*)\]$", checked.stdout, re.MULTILINE)
+    assert errors == [("3", "arg-type"), ("4", "call-arg"), ("5", "call-arg"), ("6", "assignment")]
+
+
+def test_both_jobs_run_where_nothing_can_be_cached(site, tmp_path, write):
     # Files stand where the cache folders would go: permissions alone would not stop root.
     for package in list(site.rglob("__init__.py")):
         package.with_name("__pycache__").touch()
