@@ -13,10 +13,8 @@ from benchmarks.timing import header, side_by_side
 from benchmarks.topics import articles
 from tealeaves.corpus.sources import open_corpus
 from tealeaves.models.completion import Completion
-from tealeaves.models.documents import read_documents
-from tealeaves.models.preparing import choose_held_out, pruned
-from tealeaves.models.schema import schema
-from tealeaves.models.urn import Urn, fit_urn
+from tealeaves.models.documents import choose_held_out, pruned, read_documents
+from tealeaves.models.urn import Urn, fit_urn, related_words
 from tealeaves.models.weights import shares
 
 SWEEPS = 20
@@ -40,7 +38,7 @@ def trained(lists, topics, iterations):
     return model
 
 
-def whole_fit(texts, training, topics, iterations):
+def end_to_end(texts, training, topics, iterations):
     """Ours starts from raw text, and also saves and scores. tomotopy gets the pruned tokens."""
 
     def ours():
@@ -57,7 +55,7 @@ def sweeps(training, topics):
     """Each sampler carries on from where it was, and learns its prior as it goes."""
 
     def urn(related):
-        sampler = Urn(training, schema(training, related), topics, 1)
+        sampler = Urn(training, related_words(training, related), topics, 1)
         return lambda: fit_urn(sampler, SWEEPS, lambda: None)
 
     model, plain = trained(as_lists(training), topics, SWEEPS), urn(0)
@@ -107,11 +105,11 @@ def read(texts):
 
 def run(documents=1000, iterations=500):
     texts, others = articles(1)[:documents], articles(1)[documents : 3 * documents]
-    whole = read(texts)
-    training = pruned(whole.only(~choose_held_out(whole.hashes, 0.1)), "Wikipedia", 5, 0.5)
+    documents = read(texts)
+    training = pruned(documents.only(~choose_held_out(documents.hashes, 0.1)), "Wikipedia", 5, 0.5)
     print(f"{len(training):,} articles, {len(training.words):,} tokens after pruning\n")
     header()
-    whole_fit(texts, training, 50, iterations)
+    end_to_end(texts, training, 50, iterations)
     for topics in (50, 150):
         sweeps(training, topics)
     held_out(others, training, 50)

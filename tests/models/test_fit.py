@@ -216,10 +216,10 @@ def test_ctrl_c_stops_a_sweep_and_its_child_process(corpus, tmp_path):
 @pytest.mark.parametrize(
     ("change", "cause"),
     [
-        ({"seed": 1}, "--seed 0, not 1"),
-        ({"iterations": 21}, "--iterations 20, not 21"),
-        ({"held_out": 0.2}, "--held-out 0.1, not 0.2"),
-        ({"min_documents": 2}, "--min-documents 5, not 2"),
+        ({"seed": 1}, "seed=0, not 1"),
+        ({"iterations": 21}, "iterations=20, not 21"),
+        ({"held_out": 0.2}, "held_out=0.1, not 0.2"),
+        ({"min_documents": 2}, "min_documents=5, not 2"),
         ({"stop_words": None}, "other stop words"),
         ({"tokenizer": "whitespace"}, "the tokenizer words"),
         ({"corpus": slice(1, None)}, "another corpus"),
@@ -278,6 +278,55 @@ def test_another_reference_and_more_measures(texts, tmp_path):
     result = quick(texts, tmp_path, reference=texts[:150], measure="npmi")
     alone = tealeaves.coherence(Path(result.models["path"][0]), texts[:150], measure="npmi")
     assert result.scores.filter(measure="npmi")["score"][0] == alone.models["score"][0]
+
+
+@pytest.mark.parametrize("options", [{"top": 5}, {"window": 3}, {"aggregate": "median"}])
+def test_the_options_of_coherence_take_effect(texts, tmp_path, options):
+    usual, result = (quick(texts, tmp_path, measure="npmi", **given) for given in ({}, options))
+    alone = tealeaves.coherence(tmp_path, texts, measure="npmi", **options)
+    score = result.scores.filter(measure="npmi")["score"].item()
+    assert usual.scores.filter(measure="npmi")["score"].item() != score == alone.models["score"][0]
+    assert alone.signatures[0] in result.signatures
+    assert list(map(str, result.signatures)) == result.scores["signature"].to_list()
+
+
+def test_a_pair_is_about_methods_only_if_both_have_runs(texts, tmp_path):
+    for runs, about in ((1, "fits"), (2, "methods")):
+        result = quick(texts, tmp_path, topics=[2, 4], runs=runs)
+        assert result.pairs["about"].to_list() == [about] * 3
+    assert [note.code for note in result.notes] == ["resumed"]
+    assert result.no_recommendation.code == "few-runs"
+    (tmp_path / "plsi-4-run2.tea").unlink()
+    assert tealeaves.perplexity(tmp_path, texts).pairs["about"].item() == "fits"
+
+
+def test_a_sweep_reads_each_header_once_yet_sees_a_rival(texts, tmp_path, monkeypatch):
+    read, load_header, save = [], sweep.load_header, sweep.save
+    monkeypatch.setattr(sweep, "load_header", lambda path: read.append(path) or load_header(path))
+    quick(texts, tmp_path / "rival", runs=4, seed=1)
+    assert len(read) == len(set(read))
+
+    def save_beside_a_rival(model, path):
+        save(model, path)
+        (tmp_path / "rival" / "plsi-4-run4.tea").rename(path.with_name("plsi-4-run4.tea"))
+
+    monkeypatch.setattr(sweep, "save", save_beside_a_rival)
+    with pytest.raises(InputError, match="seed=1, not 0"):
+        quick(texts, tmp_path / "ours", runs=2)
+
+
+def test_the_command_names_a_changed_option_by_its_flag(command, corpus, tmp_path):
+    quick(corpus, tmp_path / "out")
+    fit = ("fit", corpus, "--topics", 4, "--held-out", 0.2, "--out", tmp_path / "out")
+    assert "fitted with --held-out 0.1, not 0.2" in command(*fit).refusal
+
+
+def test_paths_may_start_at_home(corpus, tmp_path, monkeypatch):
+    for variable in ("HOME", "USERPROFILE"):
+        monkeypatch.setenv(variable, str(tmp_path))
+    assert quick("~/corpus.txt", "~/models", reference="~/corpus.txt").out == tmp_path / "models"
+    assert saved.load("~/models/plsi-4-run1.tea").header.name == "plsi-4"
+    assert tealeaves.perplexity("~/models", "~/corpus.txt").documents == 30
 
 
 def test_the_figures_draw(texts, tmp_path):

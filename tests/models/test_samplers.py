@@ -12,11 +12,10 @@ from planted import THEMES
 from scipy import sparse, stats
 
 import tealeaves
-from tealeaves.models import saved, tomotopy_fit, vectors
+from tealeaves.models import saved, simd, tomotopy_fit
 from tealeaves.models.documents import Documents
 from tealeaves.models.plsi import fit_plsi
-from tealeaves.models.schema import schema
-from tealeaves.models.urn import Urn
+from tealeaves.models.urn import Urn, related_words
 
 
 def numbered(lists):
@@ -30,15 +29,15 @@ def numbered(lists):
 def draws(rows, weights, count):
     scratch = np.empty_like(weights)
     evenly = (np.arange(count) + 0.5) / count
-    return [vectors.draw(rows, 1, weights, np.float32(u), scratch) for u in evenly]
+    return [simd.draw(rows, 1, weights, np.float32(u), scratch) for u in evenly]
 
 
 @given(st.lists(st.integers(0, 20), min_size=1, max_size=70).filter(any))
 @settings(max_examples=40)
 def test_a_draw_is_in_proportion_to_its_weight(weights):
     factors = np.arange(1, len(weights) + 1)
-    rows = vectors.padded(np.array([0 * factors, factors]))
-    drawn = np.bincount(draws(rows, vectors.padded(np.array(weights)), 10_000), None, len(weights))
+    rows = simd.padded(np.array([0 * factors, factors]))
+    drawn = np.bincount(draws(rows, simd.padded(np.array(weights)), 10_000), None, len(weights))
     assert drawn == pytest.approx(10_000 * factors * weights / (factors @ weights), abs=1.01)
 
 
@@ -69,7 +68,7 @@ def test_the_schema_is_the_papers(related):
     chances = 1 / np.arange(1, 61) ** 1.2
     lists = [random.choice(60, 8, p=chances / chances.sum()).tolist() for _ in range(600)]
     expected = naive_models.schema(lists, 60, related)
-    found = schema(numbered(lists), related).toarray()
+    found = related_words(numbered(lists), related).toarray()
     assert 0 < (np.diag(expected) == 1).sum() < 60 or not related
     # Which of two equal entries is kept is free.
     assert np.sort(found, 0) == pytest.approx(np.sort(expected, 0), abs=1e-6)

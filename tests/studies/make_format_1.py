@@ -6,7 +6,7 @@ import numpy as np
 import polars as pl
 
 from tealeaves import study_create, study_import
-from tealeaves.studies.desk import Desk, issue_tokens
+from tealeaves.studies.dealer import TaskDealer, issue_tokens
 from tealeaves.studies.store import JUDGE, open_study
 
 path = Path(__file__).with_name("format-1.db")
@@ -18,14 +18,14 @@ study_create(
 
 with open_study(path) as study:
     issue_tokens(study, 1)
-    desk = Desk(study)
-    screen = desk.current(1)
+    dealer = TaskDealer(study)
+    screen = dealer.current(1)
     intruders = {
         frozenset(task.options): task.options[np.argmax(task.scores)] for task in study.tasks
     }
     for position in range(5):
         choice = screen["options"].index(intruders[frozenset(screen["options"])])
-        screen = desk.answer(1, position, choice)
+        screen = dealer.answer(1, position, choice)
     rows = [(task.code, "script", np.argmax(task.scores) + 1) for task in study.tasks]
 
 study_import(path, pl.DataFrame(rows, ["task", "rater", "answer"], orient="row"))

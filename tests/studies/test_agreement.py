@@ -186,3 +186,12 @@ def test_raters_at_odds_set_no_human_level(world):
     text = " ".join(str(result).split())
     assert "npmi is not shown to agree" in text
     assert "no human level" in text
+
+
+def test_the_notes_of_coherence_are_kept_by_their_kind(world):
+    topics, corpus, human = world
+    alone = coherence(topics, corpus[:10], measure="npmi")
+    assert {"absent-words", "no-error-bars", "unscored-topics"} <= {n.code for n in alone.notes}
+    result = agreement(topics, corpus[:10], human, measure="npmi")
+    assert [note.code for note in result.notes if note in alone.notes] == ["absent-words"]
+    assert result.signatures == alone.signatures

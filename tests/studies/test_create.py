@@ -188,3 +188,9 @@ def test_a_format_1_study_opens_whole(write, key):
     (token,) = key(path).query("SELECT token FROM raters WHERE source = 'link'")
     with study_serve(path, raters=1, port=0) as server:
         assert server.links[0].endswith(token["token"])
+
+
+def test_a_seed_gives_the_tasks_that_it_gave_in_the_first_release(tmp_path, models, key):
+    study_create({"a": models["secretone"]}, tmp_path / "s.db", seed=7)
+    codes = [task["code"] for task in key(tmp_path / "s.db").tasks[:3]]
+    assert codes == ["cqvtzhwpxfmv", "cszbqjgdspmw", "cvsjvbgqgjss"]

@@ -77,3 +77,13 @@ def test_one_wrong_row_imports_nothing(study, change, message):
     with pytest.raises(InputError, match=message):
         study_import(study.path, answers(good, [change.get(n, v) for n, v in enumerate(good)]))
     assert study.query("SELECT * FROM answers") == []
+
+
+def test_paths_may_start_at_home(study, tmp_path, monkeypatch):
+    for variable in ("HOME", "USERPROFILE"):
+        monkeypatch.setenv(variable, str(tmp_path))
+    study_export("~/study.db", "~/t.csv", task="rating")
+    rows = pl.read_csv(tmp_path / "t.csv").with_columns(rater=1, answer=3)
+    rows.write_csv(tmp_path / "answers.csv")
+    study_import("~/study.db", "~/answers.csv")
+    assert study_score("~/study.db", min_passed=0).models["score"].to_list() == [3, 3]

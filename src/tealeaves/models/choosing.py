@@ -5,8 +5,7 @@ from collections.abc import Iterator
 import numpy as np
 import polars as pl
 
-from tealeaves.arrays import Floats
-from tealeaves.messages import option, plural
+from tealeaves.messages import Note, option, plural
 from tealeaves.result import table
 from tealeaves.stats.multiple import within_margin
 
@@ -21,32 +20,28 @@ def with_leaders(scores: pl.DataFrame, pairs: pl.DataFrame, alpha: float) -> pl.
     resolved = pairs.filter(pl.col("p_adjusted") < alpha).select("measure", "a", "b").rows()
     apart = {(measure, frozenset(sides)) for measure, *sides in resolved}
     rows = scores.select("measure", "setting", "leader").rows()
-    return scores.drop("leader").hstack(
-        table(
-            best=[setting == leader for _, setting, leader in rows],
-            tied=[
-                b not in (a, None) and (measure, frozenset((a, b))) not in apart
-                for measure, a, b in rows
-            ],
-        )
-    )
+    best = [setting == leader for _, setting, leader in rows]
+    tied = [b not in (a, None) and (name, frozenset((a, b))) not in apart for name, a, b in rows]
+    return scores.drop("leader").hstack(table(best=best, tied=tied))
 
 
 def choose(
     scores: pl.DataFrame, pairs: pl.DataFrame, margin: float, alpha: float
-) -> tuple[pl.DataFrame, str | None]:
+) -> tuple[pl.DataFrame, Note | None]:
     """The table of settings, and why none is recommended, if none is."""
     coherent = scores.filter(measure=HEADLINE)
     settings = coherent.select("setting", "model", "topics", "runs")
-    for name, measure in (("perplexity",) * 2, ("coherence", HEADLINE), ("diversity",) * 2):
-        values = scores.filter(measure=measure)["score"]
-        settings = settings.with_columns(
-            values.extend_constant(None, len(settings) - len(values)).alias(name)
-        )
+    columns = {"perplexity": "perplexity", "coherence": HEADLINE, "diversity": "diversity"}
+    for name, measure in columns.items():
+        values = scores.filter(measure=measure).select("setting", pl.col("score").alias(name))
+        settings = settings.join(values, "setting", "left", maintain_order="left")
     reason = next(_obstacles(settings, coherent), None)
     p = np.full(len(settings), np.nan)
     if reason is None:
-        p = _margin_p(settings["setting"], pairs.filter(measure=HEADLINE), margin)
+        names, own = settings["setting"], pairs.filter(measure=HEADLINE)
+        a, b = (own[side].replace_strict(names, range(len(names))).to_numpy() for side in "ab")
+        difference, se, df = (own[name].to_numpy() for name in ("difference", "se", "df"))
+        p = within_margin(len(names), a, b, difference, se, df, margin)
     settings = settings.hstack(table(p_margin=p)).with_columns(
         within_margin=pl.col("p_margin") < alpha
     )
@@ -56,32 +51,27 @@ def choose(
     return settings.with_columns(recommended=chosen), reason
 
 
-def edge_of_grid(settings: pl.DataFrame) -> Iterator[str]:
+def edge_of_grid(settings: pl.DataFrame) -> Iterator[Note]:
     fewest, most = settings.select(pl.min("topics"), most=pl.max("topics")).row(0)
     for (size,) in settings.filter("recommended").select("topics").rows():
         if fewest < most and size in (fewest, most):
             which, more = ("most", "more") if size == most else ("fewest", "fewer")
-            yield f"The choice has the {which} topics that were tried, so {more} may be better."
+            text = f"The choice has the {which} topics that were tried, so {more} may be better."
+            yield Note("edge-of-grid", text)
 
 
-def _obstacles(settings: pl.DataFrame, coherent: pl.DataFrame) -> Iterator[str]:
+def _obstacles(settings: pl.DataFrame, coherent: pl.DataFrame) -> Iterator[Note]:
     if len(settings) == 1:
-        yield (
-            f"there is one setting; give several {option('topics')} or {option('model')} values "
-            "to choose among"
-        )
+        remedy = f"give several {option('topics')} or {option('model')} values to choose among"
+        yield Note("one-setting", f"there is one setting; {remedy}")
     if (runs := settings["runs"][0]) < FEWEST_RUNS:
-        yield (
+        yield Note(
+            "few-runs",
             f"with {plural(runs, 'run')} of each, the luck of a seed cannot be told from the "
-            f"merit of a setting; {option('runs', FEWEST_RUNS)} would fit only the missing runs"
+            f"merit of a setting; {option('runs', FEWEST_RUNS)} would fit only the missing runs",
         )
     if settings["perplexity"].has_nulls():
-        yield "there is no held-out perplexity to choose by"
+        yield Note("no-perplexity", "there is no held-out perplexity to choose by")
     if coherent["se"].has_nulls():
-        yield "coherence has no error bar: its corpus is too small, or lacks the topics' words"
-
-
-def _margin_p(names: pl.Series, pairs: pl.DataFrame, margin: float) -> Floats:
-    a, b = (pairs[side].replace_strict(names, range(len(names))).to_numpy() for side in "ab")
-    difference, se, df = (pairs[name].to_numpy() for name in ("difference", "se", "df"))
-    return within_margin(len(names), a, b, difference, se, df, margin)
+        text = "coherence has no error bar: its corpus is too small, or lacks the topics' words"
+        yield Note("no-error-bars", text)

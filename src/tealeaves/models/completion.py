@@ -5,11 +5,12 @@ import numpy as np
 from tealeaves.arrays import Floats, Ints
 from tealeaves.jit import kernel, u64
 from tealeaves.models.documents import Documents
-from tealeaves.models.vectors import add_row, dot, padded
+from tealeaves.models.simd import add_row, dot, padded
 from tealeaves.parallel import map_on_threads
 
 # This share of every topic is spread over all words, since pLSI's weights can be 0.
 SMOOTHING = 1e-3
+FEWEST_DOCUMENTS = 10
 
 _MAX_STEPS = 500
 # A leap can overshoot, so plain EM, which always converges, takes over after this many steps.
@@ -24,6 +25,7 @@ class Completion:
         documents = documents.only(documents.lengths > 1)
         self._seen, self._scored = documents.bags(2, 0), documents.bags(2, 1)
         self.tokens, self.hashes = documents.lengths // 2, documents.hashes
+        self.has_error_bars = len(np.unique(self.hashes)) >= FEWEST_DOCUMENTS
 
     def losses(self, topic_words: Floats, prior: Floats | None = None) -> Floats:
         """Each document's negative log likelihood. `prior` is laid out as in a saved model."""

@@ -1,10 +1,10 @@
-"""A corpus in memory, as runs of word numbers."""
+"""A corpus in memory as runs of word numbers: read, split for holding out, and pruned."""
 
 from collections.abc import Sequence
 from contextlib import closing
 from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import Self
+from typing import NamedTuple, Self
 
 import numpy as np
 import polars as pl
@@ -16,13 +16,17 @@ from tealeaves.corpus.lexicon import Lexicon
 from tealeaves.corpus.scan import in_order
 from tealeaves.corpus.sources import Corpus, empty_corpus
 from tealeaves.corpus.tokenizers import Tokenizer
+from tealeaves.errors import InputError
 from tealeaves.jit import kernel, u64
+from tealeaves.messages import option, plural
+from tealeaves.models.saved import opening
 
 OPENING_CHARACTERS = 600
+# A topic is judged by its top ten words.
+_FEWEST_WORDS = 10
 
 
-@dataclass(frozen=True)
-class Bags:
+class Bags(NamedTuple):
     """Each document's distinct words, and how often it holds each."""
 
     words: Ints
@@ -113,6 +117,34 @@ def read_documents(
     return documents
 
 
+def choose_held_out(hashes: Ints, share: float) -> Bools:
+    """By content, so that copies of a document fall on one side and order plays no part."""
+    # The high bits choose the jackknife's blocks, so the low ones lead here.
+    keys = hashes << np.uint64(32) | hashes >> np.uint64(32)
+    distinct = np.unique(keys)
+    count = min(int(np.ceil(round(share * len(distinct), 6))), len(distinct) - 1)
+    held_out: Bools = keys < distinct[count]
+    return held_out
+
+
+def pruned(training: Documents, name: str, min_documents: int, max_share: float) -> Documents:
+    """With only the words that are neither rare nor everywhere, the most widespread first."""
+    holders = np.bincount(training.bags().words, minlength=len(training.vocabulary))
+    kept = np.flatnonzero((holders >= min_documents) & (holders <= max_share * len(training)))
+    if len(kept) < _FEWEST_WORDS:
+        raise InputError(
+            name,
+            f"of the {plural(len(training), 'document')} to train on, at least {min_documents:,} "
+            f"and at most {max_share:.0%} hold only {plural(len(kept), 'word')}; "
+            f"a fit needs {_FEWEST_WORDS}",
+            "Give more documents (in a text file, one a line), or loosen "
+            f"{option('min_documents')} and {option('max_share')}",
+        )
+    ranked = pl.DataFrame({"rarity": -holders[kept], "word": training.vocabulary.gather(kept)})
+    known = training.within(ranked.sort("rarity", "word")["word"])
+    return known.only(known.lengths > 0)
+
+
 def _texts(batch: Batch | Segment, tokenizer: Tokenizer, real: Bools) -> Sequence[str | None]:
     if isinstance(batch, Segment):  # An index keeps no text.
         return [None] * int(real.sum())
@@ -129,12 +161,9 @@ def _from_tokens(documents: Documents, place: int) -> str:
 
 
 def _opening(text: str) -> str:
-    start = text.lstrip()[: 2 * OPENING_CHARACTERS].replace(TOKEN_END, " ").replace("\ufeff", "")
-    start = " ".join(start.split())
-    if len(start) <= OPENING_CHARACTERS:
-        return start
-    space = start.rfind(" ", OPENING_CHARACTERS // 2, OPENING_CHARACTERS)
-    return f"{start[: space if space > 0 else OPENING_CHARACTERS - 1]}…"
+    text = text.lstrip()[: 2 * OPENING_CHARACTERS].replace(TOKEN_END, " ").replace("\ufeff", "")
+    start, is_cut = opening(text, OPENING_CHARACTERS, slack=OPENING_CHARACTERS // 2)
+    return f"{start[: OPENING_CHARACTERS - 1]}…" if is_cut else start
 
 
 @kernel

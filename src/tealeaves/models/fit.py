@@ -3,32 +3,31 @@
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, replace
 from functools import partial
-from importlib.util import find_spec
 from itertools import product, starmap
 from pathlib import Path
 from typing import Annotated, Any, ClassVar, Required, Unpack
 
+import numpy as np
 import polars as pl
 
+from tealeaves.arrays import Floats
 from tealeaves.corpus.sources import CORPUS_IN_PYTHON, STOP_WORDS, open_corpus
 from tealeaves.corpus.stop_words import StopWords
 from tealeaves.corpus.tokenizers import choice_for
 from tealeaves.errors import OptionError, import_extra
 from tealeaves.io.paths import PathLike, as_path, is_path
-from tealeaves.messages import option, plural
-from tealeaves.models import folder
+from tealeaves.messages import Note, option, plural
 from tealeaves.models.choosing import HEADLINE, choose, edge_of_grid, with_leaders
-from tealeaves.models.completion import Completion
-from tealeaves.models.documents import read_documents
-from tealeaves.models.held_out import FEWEST_DOCUMENTS
+from tealeaves.models.completion import FEWEST_DOCUMENTS, Completion
+from tealeaves.models.documents import choose_held_out, pruned, read_documents
 from tealeaves.models.methods import FROM_TOMOTOPY, Method
-from tealeaves.models.perplexity import Prior, ctm_note, signature
-from tealeaves.models.preparing import choose_held_out, pruned
-from tealeaves.models.scoring import tables
-from tealeaves.models.sweep import Sweep
+from tealeaves.models.perplexity import Prior, compare_fits, ctm_note, signature, with_about
+from tealeaves.models.saved import Fit, load
+from tealeaves.models.sweep import Sweep, check_folder
 from tealeaves.options import REQUIRED, Input, Option, Seed, as_list, only, takes_options
-from tealeaves.result import Result, table
-from tealeaves.topics.coherence import OneTop, ScoringOptions, coherence
+from tealeaves.result import Result
+from tealeaves.signature import Signature
+from tealeaves.topics.coherence import CoherenceResult, OneTop, ScoringOptions, coherence
 from tealeaves.topics.measures.choice import choose_measures
 
 MAX_TOPICS = 2000
@@ -101,23 +100,25 @@ class FitOptions(ScoringOptions, total=False):
 
 @dataclass(frozen=True, kw_only=True, repr=False, eq=False)
 class FitResult(Result):
-    """A setting is a model and a number of topics, such as lda-50. Coherence is smooth_npmi."""
+    """What `fit` returns. A setting is a model and a number of topics, such as lda-50."""
 
     view: ClassVar[str] = "fit"
     presenter: ClassVar[str] = "tealeaves.presenters.fit:FitPresenter"
     models: pl.DataFrame
-    """A row for each fit."""
+    """A row for each fit, with the `path` of its file."""
     settings: pl.DataFrame
+    """Mean `perplexity`, `coherence` (smooth_npmi) and `diversity`, and which is `recommended`."""
     scores: pl.DataFrame
     """A row for each setting and measure."""
     pairs: pl.DataFrame
     topics: pl.DataFrame
-    no_recommendation: str | None
+    no_recommendation: Note | None
     """Why no setting is recommended."""
     out: Path
     documents: int
     """Those trained on."""
     held_out: int
+    """Those scored for perplexity."""
     words: int
     margin: float
     alpha: float
@@ -132,13 +133,32 @@ def fit(
     corpus: Annotated[Any, Input("A file or folder of documents.", python=CORPUS_IN_PYTHON)],
     **options: Unpack[FitOptions],
 ) -> FitResult:
-    """Fit each model at each number of topics, save the fits, and say which setting to use."""
+    """Fit each model at each number of topics, save the fits, and say which setting to use.
+
+    Returns:
+        The tables `models`, `settings`, `scores`, `pairs` and `topics`. The result stands for its
+        folder in `coherence`, `perplexity` and `study_create`.
+
+    Raises:
+        InputError: If the corpus cannot be read or has too few words, if `out` holds other files
+            or fits made in another way, or if LDA or CTM is asked for without the `fit` extra.
+
+    Examples:
+        >>> import tealeaves
+        >>> themes = ["cat dog cow hen pig", "red blue pink grey gold", "oak elm ash fir yew"]
+        >>> texts = [f"{themes[n % 3]} page{n}" for n in range(60)]
+        >>> result = tealeaves.fit(texts, model="plsi", topics=[2, 3], out="models")
+        >>> result.scores.filter("best", measure="perplexity")["setting"].item()
+        'plsi-3'
+        >>> result.no_recommendation.code
+        'few-runs'
+    """
     grid = _grid(as_list(options["model"]), as_list(options["topics"]), options["runs"])
     measures = [HEADLINE, "diversity", *as_list(options["measure"])]
     choose_measures(measures, options)
     out, reference, held_out = as_path(options["out"]), options["reference"], options["held_out"]
     prior, margin, alpha = options["prior"], options["margin"], options["alpha"]
-    folder.check_ours(out)
+    check_folder(out)
 
     source = open_corpus(corpus, options)
     if reference is None:
@@ -147,60 +167,43 @@ def fit(
         open_corpus(reference, options).tokenizer(options["tokenizer"])
     splitter = source.tokenizer(options["tokenizer"], options["stop_words"])
     openings: list[str] = []
-    whole = read_documents(source, splitter, openings)
-    kept_back = choose_held_out(whole.hashes, held_out)
+    documents = read_documents(source, splitter, openings)
+    kept_back = choose_held_out(documents.hashes, held_out)
     training = pruned(
-        whole.only(~kept_back), source.name, options["min_documents"], options["max_share"]
+        documents.only(~kept_back), source.name, options["min_documents"], options["max_share"]
     )
     if (most := max(size for _, size, _ in grid)) > len(training.vocabulary):
         cause = f"{most:,} topics is more than the vocabulary's {len(training.vocabulary):,} words"
         raise OptionError("topics", cause, f"Ask for fewer, or lower {option('min_documents')}")
-    completion = Completion(whole.only(kept_back).within(training.vocabulary))
-    sweep = Sweep(
-        out=out,
-        training=training,
-        openings=[openings[place] for place in training.positions],
-        tokenizer=splitter.name,
-        stop_words=splitter.stop_words,
-        corpus=whole.fingerprint,
-        settings={
-            name: options[name] for name in ("seed", "held_out", "min_documents", "max_share")
-        },
-        iterations=options["iterations"],
-        related=options["related"],
-    )
-    del whole
-    planned = {folder.path_of(out, header): header for header in starmap(sweep.header, grid)}
-    found = folder.finished(out, sweep.header)
-    sweep.fit(
-        [header for path, header in planned.items() if path not in found], options["scheduler"]
-    )
+    completion = Completion(documents.only(kept_back).within(training.vocabulary))
+    openings = [openings[place] for place in training.positions]
+    sweep = Sweep(out, training, openings, splitter, documents.fingerprint, options)
+    del documents
+    planned = {sweep.path_of(header): header for header in starmap(sweep.header, grid)}
+    found = sweep.finished()
+    sweep.fit((planned[path] for path in planned if path not in found), options["scheduler"])
 
-    fits = table(
-        model=[header.model for header in planned.values()],
-        topics=[header.topics for header in planned.values()],
-        run=[header.run for header in planned.values()],
-        path=list(map(str, planned)),
-        setting=[header.name for header in planned.values()],
-    )
+    rows = [(h.model, h.topics, h.run, str(path), h.name) for path, h in planned.items()]
+    fits = pl.DataFrame(rows, ["model", "topics", "run", "path", "setting"], orient="row")
     # The topics have already lost their stop words, and the reference keeps its own.
-    reading = {"tokenizer": options["tokenizer"] or choice_for(splitter.name), "stop_words": None}
-    scoring = only(ScoringOptions, options) | reading | {"scheduler": None}
+    own = {"tokenizer": options["tokenizer"] or choice_for(splitter.name), "stop_words": None}
+    scoring = only(ScoringOptions, options) | own | {"scheduler": None}
     coherent = coherence(list(planned), reference, measure=measures, top=options["top"], **scoring)
     signed = signature(completion, training.vocabulary, splitter, prior)
-    fits, scores, pairs, topic_rows = tables(fits, coherent, completion, prior, str(signed))
-    scores = with_leaders(scores, pairs, alpha)
+    perplexities, scores, pairs = _scores(fits, coherent, completion, prior, signed)
+    scores, topics = with_leaders(scores, pairs, alpha), _topics(coherent)
     settings, reason = choose(scores, pairs, margin, alpha)
     notes = [*source.notes, *_caveats(set(planned), found, completion, held_out), *coherent.notes]
     notes += edge_of_grid(settings)
     if prior == "flat" and "ctm" in fits["model"] and completion.tokens.size:
         notes.append(ctm_note())
+    signatures = (signed,) if completion.tokens.size else ()
     return FitResult(
-        models=fits,
+        models=_with_means(fits.with_columns(perplexity=perplexities), topics),
         settings=settings,
         scores=scores,
         pairs=pairs,
-        topics=topic_rows,
+        topics=topics,
         no_recommendation=reason,
         out=out,
         documents=len(training),
@@ -208,38 +211,83 @@ def fit(
         words=len(training.vocabulary),
         margin=margin,
         alpha=alpha,
-        signatures=(signed, *coherent.signatures)
-        if completion.tokens.size
-        else coherent.signatures,
+        signatures=(*signatures, *coherent.signatures),
         notes=tuple(dict.fromkeys(notes)),
     )
 
 
-def _grid(models: list[Method], sizes: list[int], runs: int) -> list[tuple[str, int, int]]:
-    if set(models) & set(FROM_TOMOTOPY) and not find_spec("tomotopy"):
+def _grid(models: list[str], sizes: list[int], runs: int) -> list[tuple[str, int, int]]:
+    if set(models) & set(FROM_TOMOTOPY):
         import_extra("tomotopy", "fit")
-    grid: list[tuple[str, int, int]] = list(
-        product(dict.fromkeys(models), sorted(set(sizes)), range(1, runs + 1))
-    )
+    grid = list(product(dict.fromkeys(models), sorted(set(sizes)), range(1, runs + 1)))
     if len(grid) > MAX_FITS or sum(size for _, size, _ in grid) > MAX_TOPICS_IN_ALL:
         cause = f"the grid is over the limit of {MAX_FITS:,} fits or {MAX_TOPICS_IN_ALL:,} topics"
         raise OptionError("topics", cause, "Try a coarser grid first")
     return grid
 
 
+def _scores(
+    fits: pl.DataFrame,
+    coherent: CoherenceResult,
+    completion: Completion,
+    prior: str,
+    signed: Signature,
+) -> tuple[pl.Series, pl.DataFrame, pl.DataFrame]:
+    """Each fit's perplexity; and the tables of scores and pairs, of perplexity and coherence."""
+    errors = ("se", "ci_low", "ci_high", "se_corpus", "se_run")
+    scores = coherent.models.select("model", "measure", "runs", "score", *errors, "signature")
+    pairs = with_about(coherent.pairs.drop("top"), scores)
+    perplexities = np.full(len(fits), np.nan)
+    if completion.tokens.size:
+        losses: dict[Fit, Floats] = {}
+        for setting, run, path in fits.select("setting", "run", "path").rows():
+            model = load(path)
+            own = model.prior if prior == "own" else None
+            losses[setting, str(run)] = completion.losses(model.topic_words, own)
+        perplexities, models, more = compare_fits(losses, completion, coherent.alpha)
+        models = models.with_columns(measure=pl.lit("perplexity"), signature=pl.lit(str(signed)))
+        scores = pl.concat([models.select(scores.columns), scores])
+        pairs = pl.concat([more, pairs], how="vertical_relaxed")
+    settings = fits.select("setting", "model", "topics").unique(maintain_order=True)
+    scores = settings.join(scores, left_on="setting", right_on="model", maintain_order="right")
+    return pl.Series(perplexities, nan_to_null=True), scores, pairs
+
+
+def _topics(coherent: CoherenceResult) -> pl.DataFrame:
+    return coherent.diagnosis.select(
+        pl.col("model").alias("setting"),
+        pl.col("run", "topic").cast(pl.Int64),
+        coherent.topics.filter(measure=HEADLINE)["score"].alias("coherence"),
+        coherent.topics.filter(measure="diversity")["score"].alias("diversity"),
+        "kind",
+        "words",
+    )
+
+
+def _with_means(fits: pl.DataFrame, topics: pl.DataFrame) -> pl.DataFrame:
+    # A topic that could not be scored counts in its setting's mean, but has no figure of its own.
+    known = (pl.when(~pl.col(n).has_nulls()).then(pl.mean(n)) for n in ("coherence", "diversity"))
+    means = topics.group_by("setting", "run").agg(known)
+    return fits.join(means, ["setting", "run"], maintain_order="left")
+
+
 def _caveats(
     planned: set[Path], found: set[Path], completion: Completion, held_out: float
-) -> Iterator[str]:
+) -> Iterator[Note]:
     if kept := planned & found:
-        yield f"Kept from an earlier run: {len(kept):,} of {plural(len(planned), 'fit')}."
+        text = f"Kept from an earlier run: {len(kept):,} of {plural(len(planned), 'fit')}."
+        yield Note("resumed", text)
     if others := found - planned:
-        yield f"Also in the folder, and outside this grid: {plural(len(others), 'fit')}."
+        text = f"Also in the folder, and outside this grid: {plural(len(others), 'fit')}."
+        yield Note("other-fits", text)
     if not held_out:
-        yield f"No perplexity: {option('held_out')} is 0."
+        yield Note("no-perplexity", f"No perplexity: {option('held_out')} is 0.")
     elif not completion.tokens.size:
-        yield "No perplexity: no document with two words of the vocabulary was held out."
-    elif len(set(completion.hashes)) < FEWEST_DOCUMENTS:
-        yield (
+        text = "No perplexity: no document with two words of the vocabulary was held out."
+        yield Note("no-perplexity", text)
+    elif not completion.has_error_bars:
+        yield Note(
+            "few-held-out",
             f"Perplexity has no error bar: that needs {FEWEST_DOCUMENTS} different held-out "
-            f"documents. Raise {option('held_out')}, or give a larger corpus."
+            f"documents. Raise {option('held_out')}, or give a larger corpus.",
         )

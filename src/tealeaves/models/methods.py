@@ -8,9 +8,8 @@ import numpy as np
 from tealeaves.models.documents import Documents
 from tealeaves.models.plsi import fit_plsi
 from tealeaves.models.saved import Header
-from tealeaves.models.schema import schema
 from tealeaves.models.tomotopy_fit import Job, fit_tomotopy
-from tealeaves.models.urn import Urn, fit_urn
+from tealeaves.models.urn import Urn, fit_urn, related_words
 from tealeaves.models.weights import Tick, Weights
 
 Method = Literal["plsi", "lda", "ctm", "polya-urn"]
@@ -26,11 +25,10 @@ def train(header: Header, documents: Documents, tick: Tick | None) -> tuple[Head
     key = [int(header.settings["seed"]), zlib.crc32(header.model.encode()), topics, header.run]
     seed = int(np.random.SeedSequence(key).generate_state(1)[0] >> 1)
     if header.model in FROM_TOMOTOPY:
-        job = Job(
-            header.model == "ctm", documents.words, documents.starts, topics, iterations, seed
-        )
+        correlated = header.model == "ctm"
+        job = Job(correlated, documents.words, documents.starts, topics, iterations, seed)
         return header, fit_tomotopy(job, tick)
     if header.model == "plsi":
         return header, fit_plsi(documents, topics, iterations, seed, tick)
-    urn = Urn(documents, schema(documents, int(header.settings["related"])), topics, seed)
+    urn = Urn(documents, related_words(documents, int(header.settings["related"])), topics, seed)
     return header, fit_urn(urn, iterations, tick)

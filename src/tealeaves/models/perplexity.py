@@ -1,6 +1,6 @@
 """How well topic models predict documents that they have not seen."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass
 from functools import reduce
 from typing import Annotated, Any, ClassVar, Literal, Unpack
@@ -8,27 +8,21 @@ from typing import Annotated, Any, ClassVar, Literal, Unpack
 import numpy as np
 import polars as pl
 
+from tealeaves.arrays import Floats, Ints
 from tealeaves.corpus.sources import CORPUS_IN_PYTHON, Corpus, CorpusOptions, open_corpus
 from tealeaves.corpus.stop_words import StopWords, read_stop_words
 from tealeaves.corpus.tokenizers import Segmenter, Tokenizer, choice_for
 from tealeaves.errors import InputError, OptionError
-from tealeaves.messages import listed, option, plural
-from tealeaves.models.completion import SMOOTHING, Completion
+from tealeaves.messages import Note, listed, option, plural
+from tealeaves.models.completion import FEWEST_DOCUMENTS, SMOOTHING, Completion
 from tealeaves.models.documents import Documents, read_documents
-from tealeaves.models.held_out import FEWEST_DOCUMENTS, Fit, compare_fits
-from tealeaves.models.predictors import Predictor, over, predictor
+from tealeaves.models.predictors import Predictor, predictor, restricted
+from tealeaves.models.saved import Fit
 from tealeaves.options import Alpha, Input, Option, takes_options
 from tealeaves.result import Result, table
 from tealeaves.signature import Signature, fingerprint
+from tealeaves.topics.error_bars import Models, compare_models
 from tealeaves.topics.read import Vocabulary, read_origins
-
-
-def ctm_note() -> str:
-    return (
-        "Every model infers a document's mixture under the same flat prior, which ignores the "
-        f"correlations that a CTM has learned. {option('prior', 'own')} gives each model its own."
-    )
-
 
 Prior = Annotated[
     Literal["flat", "own"],
@@ -44,6 +38,8 @@ class PerplexityOptions(CorpusOptions, total=False):
 
 @dataclass(frozen=True, kw_only=True, repr=False, eq=False)
 class PerplexityResult(Result):
+    """What `perplexity` returns. A model's figure is the mean of its runs'."""
+
     view: ClassVar[str] = "perplexity"
     presenter: ClassVar[str] = "tealeaves.presenters.perplexity:PerplexityPresenter"
     models: pl.DataFrame
@@ -80,53 +76,66 @@ def perplexity(
     """Estimate perplexity by document completion, and compare all pairs of models.
 
     Saved models bring their own tokenizer and stop words.
+
+    Returns:
+        The tables `models`, `pairs` and `runs`. Lower is better.
+
+    Raises:
+        InputError: If a model has only top words, the models share under two words, or no
+            document is left that is held out and has two of those words.
+
+    Examples:
+        A model that gives each of four words the same chance has a perplexity of 4.
+
+        >>> import numpy as np
+        >>> import tealeaves
+        >>> even = np.full((2, 4), 0.25), ["cat", "dog", "red", "blue"]
+        >>> result = tealeaves.perplexity({"even": even}, ["cat dog red", "blue red cat dog"])
+        >>> round(result.models["perplexity"].item(), 3)
+        4.0
     """
     prior, alpha, vocabulary = options["prior"], options["alpha"], options["vocabulary"]
-    origins, read_notes = read_origins(models, vocabulary=vocabulary)
-    notes: list[str] = [*read_notes]
+    origins, notes = read_origins(models, vocabulary=vocabulary)
     fits = {fit: predictor(origin, vocabulary, fit[0]) for fit, origin in origins.items()}
     source = open_corpus(corpus, options)
-    splitter = _tokenizer(list(fits.values()), source, options["tokenizer"], options["stop_words"])
+    splitter = _tokenizer(fits.values(), source, options["tokenizer"], options["stop_words"])
     spelled = {fit: model.spelled(splitter) for fit, model in fits.items()}
     known = [words.drop_nulls().unique() for words in spelled.values()]
     shared = reduce(lambda so_far, own: so_far.filter(so_far.is_in(own.implode())), known).sort()
     if len(shared) < 2:
         cause = f"there {'is one word' if len(shared) else 'are no words'} that every model knows"
-        raise InputError(
-            listed(dict(list(fits))), cause, f"Check the vocabularies and {option('tokenizer')}"
-        )
+        remedy = f"Check the vocabularies and {option('tokenizer')}"
+        raise InputError(listed(dict(list(fits))), cause, remedy)
 
-    everything = read_documents(source, splitter)
-    _check_recognisable(everything, list(fits.values()), splitter)
-    unseen = _unseen(everything, list(fits.values()), source.name, notes)
+    unseen = _unseen(read_documents(source, splitter), fits.values(), splitter, source.name, notes)
     completion = Completion(unseen.within(shared))
     if not completion.tokens.size:
-        cause = "no document has two words that every model knows"
-        raise InputError(
-            source.name, cause, f"Check {option('tokenizer')}, and that this is the right corpus"
-        )
+        remedy = f"Check {option('tokenizer')}, and that this is the right corpus"
+        raise InputError(source.name, "no document has two words that every model knows", remedy)
     losses = {
         fit: completion.losses(
-            over(model.topic_words, spelled[fit], shared), model.prior if prior == "own" else None
+            restricted(model.topic_words, spelled[fit], shared),
+            model.prior if prior == "own" else None,
         )
         for fit, model in fits.items()
     }
-    runs, by_model, pairs = compare_fits(losses, completion.tokens, completion.hashes, alpha)
+    values, by_model, pairs = compare_fits(losses, completion, alpha)
 
     frequency = np.bincount(unseen.words, minlength=len(unseen.vocabulary))
     counts = table(word=unseen.vocabulary, tokens=frequency).filter(pl.col("tokens") > 0)
-    runs = runs.with_columns(
-        words=pl.Series(list(map(len, known))),
-        unknown_tokens=pl.Series([_outside(counts, own)["tokens"].sum() for own in known]),
+    runs = table(
+        model=[model for model, _ in fits],
+        run=pl.Series([run for _, run in fits], dtype=pl.String),
+        perplexity=values,
+        words=list(map(len, known)),
+        unknown_tokens=[_outside(counts, own)["tokens"].sum() for own in known],
     )
     coverage = runs.group_by("model").agg(pl.min("words"), pl.max("unknown_tokens"))
-    by_model = by_model.rename({"score": "perplexity"}).join(
-        coverage, "model", maintain_order="left"
-    )
+    by_model = by_model.join(coverage, "model", maintain_order="left")
     notes += [*source.notes, *_caveats(fits, known, counts, shared, completion, prior)]
     signed = signature(completion, shared, splitter, prior)
     return PerplexityResult(
-        models=by_model.with_columns(
+        models=by_model.rename({"score": "perplexity"}).with_columns(
             unknown_share=pl.col("unknown_tokens") / len(unseen.words),
             signature=pl.lit(str(signed)),
         ),
@@ -138,6 +147,48 @@ def perplexity(
         alpha=alpha,
         signatures=(signed,),
         notes=tuple(notes),
+    )
+
+
+def compare_fits(
+    losses: Mapping[Fit, Floats], completion: Completion, alpha: float
+) -> tuple[Floats, pl.DataFrame, pl.DataFrame]:
+    """Each fit's perplexity, and the tables of models and pairs, by coherence's statistics."""
+    # Copies of a document are one piece of evidence, so the jackknife leaves them out together.
+    distinct, group = np.unique(completion.hashes, return_inverse=True)
+    by_group = np.array([np.bincount(group, loss) for loss in losses.values()]).T
+    measurable, tokens = completion.has_error_bars, completion.tokens
+    left_out = np.arange(len(distinct) if measurable else 0)
+    loss = by_group.sum(0) - np.vstack([np.zeros(len(losses)), by_group[left_out]])
+    size = tokens.sum() - np.concatenate([[0], np.bincount(group, tokens)[left_out]])
+    values = np.exp(loss / size[:, None])
+    if not measurable:
+        values = values.repeat(3, 0)  # Noise that exists and cannot be measured.
+
+    runs: dict[str, list[Ints]] = {}
+    for place, (model, _) in enumerate(losses):
+        runs.setdefault(model, []).append(np.array([place]))
+    named = Models(pl.Series(list(runs)), list(runs.values()))
+    models, pairs = compare_models(
+        values, named, measurable=measurable, alpha=alpha, lower_is_better=True
+    )
+    models = models.drop("topics").cast({"rank_low": pl.Int64, "rank_high": pl.Int64})
+    pairs = pairs.select(pl.lit("perplexity").alias("measure"), pl.all())
+    return values[0], models.with_columns(pl.col("ci_low").clip(1)), with_about(pairs, models)
+
+
+def with_about(pairs: pl.DataFrame, models: pl.DataFrame) -> pl.DataFrame:
+    """A pair speaks of two methods if both have several runs, and otherwise only of these fits."""
+    repeated = pl.col("a", "b").is_in(models.filter(pl.col("runs") > 1)["model"].implode())
+    about = pl.when(pl.all_horizontal(repeated)).then(pl.lit("methods")).otherwise(pl.lit("fits"))
+    return pairs.with_columns(about=about)
+
+
+def ctm_note() -> Note:
+    return Note(
+        "flat-prior",
+        "Every model infers a document's mixture under the same flat prior, which ignores the "
+        f"correlations that a CTM has learned. {option('prior', 'own')} gives each model its own.",
     )
 
 
@@ -158,7 +209,7 @@ def signature(
 
 
 def _tokenizer(
-    models: Sequence[Predictor], corpus: Corpus, choice: str | Segmenter | None, more: StopWords
+    models: Iterable[Predictor], corpus: Corpus, choice: str | Segmenter | None, more: StopWords
 ) -> Tokenizer:
     headers = [model.header for model in models if model.header]
     stop_words = set.intersection(*(set(h.stop_words) for h in headers)) if headers else set()
@@ -170,42 +221,36 @@ def _tokenizer(
         choice = choice_for(fitted_with[0])
         if choice is None and not (corpus.tokenised or corpus.index):
             cause = "the models were fitted on token lists, and these documents are text"
-            raise InputError(
-                corpus.name, cause, "Give token lists, or the tokenizer that made them"
-            )
+            remedy = "Give token lists, or the tokenizer that made them"
+            raise InputError(corpus.name, cause, remedy)
     return corpus.tokenizer(choice, stop_words.union(read_stop_words(more)))
 
 
-def _check_recognisable(
-    documents: Documents, models: Sequence[Predictor], tokenizer: Tokenizer
-) -> None:
+def _unseen(
+    documents: Documents,
+    models: Iterable[Predictor],
+    tokenizer: Tokenizer,
+    name: str,
+    notes: list[Note],
+) -> Documents:
     """Training documents are known by their tokens, so another tokenizer must find them all."""
-    for model in models:
-        if not model.header or model.trained_on is None or model.header.tokenizer == tokenizer.name:
-            continue
-        if not np.isin(model.trained_on, documents.hashes).all():
-            own = model.header.tokenizer.replace("given", "token lists")
+    seen = np.zeros(len(documents), bool)
+    for header, hashes in ((m.header, m.trained_on) for m in models if m.header):
+        own = header.tokenizer
+        if own != tokenizer.name and not np.isin(hashes, documents.hashes).all():
             cause = (
-                f"{model.header.name} was fitted with {own}, and with {tokenizer.name} its "
-                "training documents cannot be told from held-out ones"
+                f"{header.name} was fitted with {'token lists' if own == 'given' else own}, "
+                f"and with {tokenizer.name} its training documents cannot be told from held-out "
+                "ones"
             )
             raise OptionError("tokenizer", cause, "Split the documents as they were for the fit")
-
-
-def _unseen(
-    documents: Documents, models: Sequence[Predictor], name: str, notes: list[str]
-) -> Documents:
-    trained_on = [model.trained_on for model in models if model.trained_on is not None]
-    if not trained_on:
-        return documents
-    seen = np.isin(documents.hashes, np.concatenate(trained_on))
+        seen |= np.isin(documents.hashes, hashes)
     if seen.all():
-        cause = "every document here was used in training"
-        raise InputError(
-            name, cause, f"Give held-out documents, or fit with {option('held_out')} above 0"
-        )
+        remedy = f"Give held-out documents, or fit with {option('held_out')} above 0"
+        raise InputError(name, "every document here was used in training", remedy)
     if seen.any():
-        notes.append(f"Left out, as used in training: {plural(seen.sum(), 'document')}.")
+        text = f"Left out, as used in training: {plural(seen.sum(), 'document')}."
+        notes.append(Note("training-documents", text))
     return documents.only(~seen)
 
 
@@ -220,23 +265,29 @@ def _caveats(
     shared: pl.Series,
     completion: Completion,
     prior: str,
-) -> Iterator[str]:
+) -> Iterator[Note]:
     if (most := max(map(len, known))) > len(shared):
-        yield (
+        yield Note(
+            "vocabularies-differ",
             f"The models' vocabularies differ, so all are scored on the {len(shared):,} words that "
-            f"they share (the largest has {most:,}). The figures hold for this comparison only."
+            f"they share (the largest has {most:,}). The figures hold for this comparison only.",
         )
     if (unknown := _outside(counts, shared)).height:
         total = int(unknown["tokens"].sum())
         commonest = unknown.sort("tokens", "word", descending=[True, False])["word"][:5].to_list()
-        yield (
+        yield Note(
+            "unknown-words",
             f"Skipped as unknown: {plural(total, 'token')} "
             f"({total / int(counts['tokens'].sum()):.1%}) of {plural(unknown.height, 'word')}, "
-            f"most often {listed(commonest)}."
+            f"most often {listed(commonest)}.",
         )
-    if len(np.unique(completion.hashes)) < FEWEST_DOCUMENTS:
-        yield f"No error bars: they need {FEWEST_DOCUMENTS} different documents."
+    if not completion.has_error_bars:
+        yield Note(
+            "no-error-bars", f"No error bars: they need {FEWEST_DOCUMENTS} different documents."
+        )
     if prior == "flat" and any(len(model.prior) > 1 for model in fits.values()):
         yield ctm_note()
     if prior == "own" and (flat := {fit[0]: 0 for fit, m in fits.items() if not len(m.prior)}):
-        yield f"With no prior of their own, these kept the flat one: {listed(flat)}."
+        yield Note(
+            "no-own-prior", f"With no prior of their own, these kept the flat one: {listed(flat)}."
+        )

@@ -5,7 +5,7 @@ import numpy as np
 from tealeaves.arrays import Floats, Ints
 from tealeaves.jit import kernel, u64
 from tealeaves.models.documents import Documents
-from tealeaves.models.vectors import add_row, dot, padded
+from tealeaves.models.simd import add_row, dot, padded
 from tealeaves.models.weights import Tick, Weights, shares
 
 # EM drives weights toward 0, and arithmetic on subnormal numbers is a hundred times slower.
@@ -19,7 +19,7 @@ def fit_plsi(documents: Documents, topics: int, iterations: int, seed: int, tick
     mixtures = padded(shares(random.random((len(documents), topics)) + 0.01))
     for _ in range(iterations):
         gains = np.zeros_like(word_topics)
-        _step(bags.words, bags.counts, bags.starts, word_topics, mixtures, gains, topics)
+        _step(*bags, word_topics, mixtures, gains, topics)
         word_topics *= gains
         word_topics /= np.maximum(word_topics.sum(0, dtype=float), _FLOOR).astype(np.float32)
         np.maximum(word_topics, _FLOOR, out=word_topics)

@@ -1,6 +1,6 @@
 """Word probabilities and priors of any library's model, in one form."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
@@ -25,7 +25,7 @@ class Predictor:
     prior: Floats
     """As in a saved model; no rows if it is not known."""
     header: Header | None = None
-    trained_on: Ints | None = None
+    trained_on: Ints = field(default_factory=lambda: np.empty(0, np.uint64))
 
     def spelled(self, tokenizer: Tokenizer) -> pl.Series:
         """Its words as the corpus will have them. Phrases and stop words match no token: null."""
@@ -41,7 +41,7 @@ class Predictor:
         return words.clear(len(words)).scatter(np.flatnonzero(single), found)
 
 
-def over(topic_words: Floats, words: pl.Series, vocabulary: pl.Series) -> Floats:
+def restricted(topic_words: Floats, words: pl.Series, vocabulary: pl.Series) -> Floats:
     """Each topic's probabilities given that the word is in `vocabulary`. Like spellings add up."""
     columns = places(words, vocabulary, len(vocabulary)).astype(np.intp)
     sums = np.array([np.bincount(columns, row, len(vocabulary) + 1)[:-1] for row in topic_words])

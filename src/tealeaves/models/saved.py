@@ -10,7 +10,10 @@ from tealeaves.io.archives import Archive
 from tealeaves.io.writing import atomic_write
 from tealeaves.topics.read.saved import HEADER, Header, SavedModel, is_saved, load
 
-__all__ = ["Header", "SavedModel", "as_saved", "load", "save"]
+__all__ = ["Header", "SavedModel", "as_saved", "load", "opening", "save"]
+
+Fit = tuple[str, str | None]
+"""A model's name and its run."""
 
 
 def save(model: SavedModel, path: Path) -> None:
@@ -34,3 +37,12 @@ def as_saved(origin: Any) -> SavedModel | None:
     if isinstance(origin, Path) and is_saved(origin):
         return load(origin)
     return origin if isinstance(origin, SavedModel) else None
+
+
+def opening(text: str, length: int, *, slack: int) -> tuple[str, bool]:
+    """A document's start on one line, and whether it was cut: at a space, if one is in `slack`."""
+    start = " ".join(text[: 2 * length].split())
+    if len(start) <= length:
+        return start, False
+    space = start.rfind(" ", length - slack, length)
+    return start[: space if space > 0 else length], True

@@ -1,17 +1,41 @@
-"""Fit a grid of models side by side, and save each as it finishes."""
+"""Fit a grid of models side by side, and save each as it finishes.
 
-from collections.abc import Sequence
-from dataclasses import dataclass
+Each saved model says how it was made, so the folder needs no other record to resume from.
+"""
+
+import os
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, field
 from functools import partial
 from pathlib import Path
 from typing import Any
 
-from tealeaves.models import folder
+from tealeaves.corpus.tokenizers import Tokenizer
+from tealeaves.errors import InputError
+from tealeaves.io import streams
+from tealeaves.messages import option
 from tealeaves.models.documents import Documents
 from tealeaves.models.methods import ITERATIONS, train
-from tealeaves.models.saved import Header, SavedModel, save
+from tealeaves.models.saved import save
 from tealeaves.parallel import workers
 from tealeaves.progress import Progress
+from tealeaves.topics.read.saved import SUFFIX, Header, SavedModel, load_header, saved_in
+
+
+def check_folder(out: Path) -> None:
+    """Refuse a folder that `fit` did not write or cannot write."""
+    remedy = f"Give {option('out')} a new or empty folder"
+    with streams.reading(out):
+        nearest = next(path for path in (out, *out.absolute().parents) if path.exists())
+        if not nearest.is_dir():
+            raise InputError(nearest, "this is a file", remedy)
+        if nearest == out and saved_in(out):
+            return
+        if not os.access(nearest, os.W_OK):
+            raise InputError(nearest, "permission denied", remedy)
+        # A run that was killed while saving leaves a partial file.
+        if nearest == out and set(out.iterdir()) - set(out.glob(".partial-*")):
+            raise InputError(out, "this folder holds files that fit did not write", remedy)
 
 
 @dataclass(frozen=True)
@@ -21,30 +45,47 @@ class Sweep:
     out: Path
     training: Documents
     openings: list[str]
-    tokenizer: str
-    stop_words: tuple[str, ...]
+    tokenizer: Tokenizer
     corpus: str
-    settings: dict[str, int | float]
-    iterations: int | None
-    related: int
+    options: Mapping[str, Any]
+    _checked: set[Path] = field(default_factory=set)
 
     def header(self, model: str, topics: int, run: int) -> Header:
-        own = {"iterations": self.iterations or ITERATIONS.get(model, 0)}
+        shared = ("seed", "held_out", "min_documents", "max_share")
+        settings = {name: self.options[name] for name in shared}
+        settings["iterations"] = self.options["iterations"] or ITERATIONS.get(model, 0)
+        if model == "polya-urn":
+            settings["related"] = self.options["related"]
         return Header(
             model=model,
             topics=topics,
             run=run,
             words=len(self.training.vocabulary),
             documents=len(self.training),
-            tokenizer=self.tokenizer,
-            stop_words=self.stop_words,
+            tokenizer=self.tokenizer.name,
+            stop_words=self.tokenizer.stop_words,
             corpus=self.corpus,
-            settings=self.settings
-            | own
-            | ({"related": self.related} if model == "polya-urn" else {}),
+            settings=settings,
         )
 
-    def fit(self, headers: Sequence[Header], scheduler: Any) -> None:
+    def path_of(self, header: Header) -> Path:
+        return self.out / f"{header.name}-run{header.run}{SUFFIX}"
+
+    def finished(self) -> set[Path]:
+        """The models in the folder. Each must be what this sweep would have made in its place."""
+        paths = saved_in(self.out) if self.out.is_dir() else []
+        for path in (path for path in paths if path not in self._checked):
+            found = load_header(path)
+            if path != self.path_of(found):
+                cause = f"this is run {found.run} of {found.name}, under another name"
+                raise InputError(path, cause, "Move it out of the folder")
+            if found != (planned := self.header(found.model, found.topics, found.run)):
+                remedy = f"Repeat the first run to resume it, or give {option('out')} a new folder"
+                raise InputError(path, f"it was fitted with {_difference(found, planned)}", remedy)
+            self._checked.add(path)
+        return set(paths)
+
+    def fit(self, headers: Iterable[Header], scheduler: Any) -> None:
         # The longest go first, so that no core is left with one of them at the end.
         headers = sorted(headers, key=lambda h: (h.model != "ctm", -h.topics, h.run))
         total = sum(header.settings["iterations"] for header in headers)
@@ -65,7 +106,19 @@ class Sweep:
                     hashes=self.training.hashes,
                     **vars(weights),
                 )
-                # Another sweep may have been started on this folder since.
-                folder.finished(self.out, self.header)
-                save(model, folder.path_of(self.out, header))
+                self.finished()  # Another sweep may have been started on this folder since.
+                save(model, self.path_of(header))
                 progress.advance(0 if tick else header.settings["iterations"])
+
+
+def _difference(found: Header, planned: Header) -> str:
+    if found.tokenizer != planned.tokenizer:
+        return f"the tokenizer {found.tokenizer}"
+    if found.stop_words != planned.stop_words:
+        return "other stop words"
+    if found.corpus != planned.corpus:
+        return "another corpus"
+    for name, value in found.settings.items():
+        if value != planned.settings.get(name):
+            return f"{option(name, value)}, not {planned.settings.get(name)}"
+    return "other settings"

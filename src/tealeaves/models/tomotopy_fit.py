@@ -91,9 +91,8 @@ def fit_apart(job: Job, tick: Tick) -> Weights:
         finally:
             child.kill()
     cause = f"a fit of {job.topics:,} topics ended early, with status {child.returncode}"
-    raise InputError(
-        "tomotopy", cause, f"If memory ran out, run again with fewer {option('threads')}"
-    )
+    remedy = f"If memory ran out, run again with a lower {option('threads')}"
+    raise InputError("tomotopy", cause, remedy)
 
 
 def _serve() -> None:

@@ -1,8 +1,9 @@
 """Collapsed Gibbs sampling for the generalised Pólya urn (Mimno et al. 2011).
 
-A topic's weight for word v is row v of the schema times its plain counts. Tokens are visited
-word by word, and while one word is resampled no other word's counts change. So what related words
-add is summed once for each word, where the paper's sampler spreads it at every token.
+Drawing word w adds A[v, w] of each word v to a topic, so a topic's weight for v is row v of A (the
+paper's schema) times its plain counts. Tokens are visited word by word, and while one word is
+resampled no other word's counts change. So what related words add is summed once for each word,
+where the paper's sampler spreads it at every token.
 """
 
 import numpy as np
@@ -11,7 +12,7 @@ from scipy import sparse, special
 from tealeaves.arrays import Floats, Ints
 from tealeaves.jit import kernel, u64
 from tealeaves.models.documents import Documents
-from tealeaves.models.vectors import add_row, draw, padded
+from tealeaves.models.simd import add_row, draw, padded
 from tealeaves.models.weights import (
     BETA,
     FIRST_ALPHA,
@@ -24,16 +25,44 @@ from tealeaves.models.weights import (
 
 _PRIOR_STEPS = 10
 _LEAST_ALPHA = 1e-5
+_RARE_IDF = 3
+
+
+def related_words(documents: Documents, related: int) -> sparse.csr_array:
+    """A[v, w] is in proportion to idf(v) times the documents that hold both; columns sum to 1.
+
+    A column keeps its diagonal and its `related` largest other entries. A common word keeps only
+    its diagonal, in both its row and its column.
+    """
+    size = len(documents.vocabulary)
+    if not related:
+        return sparse.eye_array(size, dtype=np.float32, format="csr")
+    bags = documents.bags()
+    holders = np.bincount(bags.words, minlength=size)
+    idf = np.log(len(documents) / holders)
+    is_rare = idf >= _RARE_IDF
+    held = sparse.csr_array((is_rare[bags.words], bags.words, bags.starts), (len(documents), size))
+    held.eliminate_zeros()
+    by_word = held.tocsc()
+    rows, values = _largest(
+        held.indices, held.indptr, by_word.indices, by_word.indptr, idf, min(related, size)
+    )
+    own = np.where(is_rare, idf * holders, 1)
+    totals = own + values.sum(1)
+    columns, places = np.nonzero(values)
+    entries = values[columns, places] / totals[columns], (rows[columns, places], columns)
+    matrix = sparse.coo_array(entries, (size, size)) + sparse.diags_array(own / totals)
+    return sparse.csr_array(matrix, dtype=np.float32)
 
 
 class Urn:
     def __init__(
-        self, documents: Documents, schema: sparse.csr_array, topics: int, seed: int
+        self, documents: Documents, matrix: sparse.csr_array, topics: int, seed: int
     ) -> None:
         self._random = np.random.default_rng(seed)
-        self._schema, self._lengths = schema, documents.lengths
-        self._own = schema.diagonal()
-        self._others = schema - sparse.diags_array(self._own)
+        self._matrix, self._lengths = matrix, documents.lengths
+        self._own = matrix.diagonal()
+        self._others = matrix - sparse.diags_array(self._own)
         self.alpha = np.full(topics, FIRST_ALPHA)
         frequency = np.bincount(documents.words, minlength=len(documents.vocabulary))
         self._word_starts = np.concatenate([[0], frequency.cumsum()])
@@ -74,7 +103,7 @@ class Urn:
         self._with_prior = padded(self._document_topics + self.alpha)
 
     def weights(self) -> Weights:
-        counts = self._schema @ self._word_topics[:, : len(self.alpha)]
+        counts = self._matrix @ self._word_topics[:, : len(self.alpha)]
         mixtures = shares(self._document_topics + self.alpha)
         return Weights(shares(counts.T + BETA), mixtures, self.alpha[None])
 
@@ -144,3 +173,31 @@ def _sweep(
                 weight = related[0, topic] + share * counts[topic]
                 chances[topic] = weight / (np.float32(sizes[topic]) + smoothing)
             assigned[u64(token)] = topic
+
+
+@kernel
+def _largest(
+    words: Ints, document_starts: Ints, holders: Ints, word_starts: Ints, idf: Floats, kept: int
+) -> tuple[Ints, Floats]:
+    """For each word, the others of most weight, in falling order. Ties go to the first met."""
+    rows, values = np.zeros((len(idf), kept), np.int32), np.zeros((len(idf), kept))
+    together, met = np.zeros(len(idf), np.int32), np.empty(len(idf) + 1, np.int32)
+    for word in range(len(idf)):
+        distinct = 0
+        for document in holders[word_starts[word] : word_starts[word + 1]]:
+            for entry in range(document_starts[document], document_starts[document + 1]):
+                met[u64(distinct)] = other = words[u64(entry)]
+                distinct += together[u64(other)] == 0
+                together[u64(other)] += 1
+        together[word] = 0
+        for other in met[:distinct]:
+            value = idf[u64(other)] * together[u64(other)]
+            together[u64(other)] = 0
+            place = kept - 1
+            if value > values[word, place]:
+                while place and value > values[word, place - 1]:
+                    rows[word, place] = rows[word, place - 1]
+                    values[word, place] = values[word, place - 1]
+                    place -= 1
+                rows[word, place], values[word, place] = other, value
+    return rows, values

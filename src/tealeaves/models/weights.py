@@ -10,7 +10,7 @@ from tealeaves.arrays import Floats
 # Called after each sweep. It raises to stop the fit.
 Tick = Callable[[], None]
 
-# LDA and the urn share these, so that they differ in the schema alone.
+# LDA and the urn share these, so that they differ in related words alone.
 FIRST_ALPHA = 0.1
 BETA = 0.01
 SWEEPS_PER_PRIOR = 10

@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from itertools import combinations
-from typing import Annotated, Any, ClassVar, Unpack
+from typing import Annotated, Any, ClassVar, Unpack, cast
 
 import numpy as np
 import polars as pl
@@ -13,31 +13,37 @@ from tealeaves.arrays import Floats, Ints
 from tealeaves.corpus.sources import CORPUS_IN_PYTHON
 from tealeaves.errors import OptionError
 from tealeaves.io.paths import by_short_name
-from tealeaves.messages import listed
-from tealeaves.options import Input, Option, as_list, only, takes_options
+from tealeaves.messages import Note, listed
+from tealeaves.options import Input, Option, only, takes_options
 from tealeaves.result import Result, table
 from tealeaves.signature import Signature
 from tealeaves.stats import multiple
 from tealeaves.stats.correlation import FEWEST, FEWEST_TO_TEST, METHODS, Correlations
 from tealeaves.stats.raters import ceiling, group_means, split_half
-from tealeaves.studies.columns import led_by, topic_table
-from tealeaves.studies.judgements import Judgements, Reading, read_judgements
-from tealeaves.studies.panels import MinPassed
+from tealeaves.studies.answers import MinPassed, led_by, topic_table
+from tealeaves.studies.human_scores import HumanScores, read_human_scores
 from tealeaves.studies.tasks import IN_RATING
 from tealeaves.topics.coherence import OneTop, TopicOptions, coherence
 from tealeaves.topics.read import TopicsInput, read_topics
 
 LEVELS = ("topic", "model")
+# What coherence says of error bars and of models' means does not hold for correlations.
+_OF_COHERENCE_ALONE = ("no-error-bars", "unscored-topics")
 
 
 @dataclass(frozen=True, kw_only=True, repr=False, eq=False)
 class AgreementResult(Result):
-    """`human` names a set of scores, and `level` says whether the points are topics or models."""
+    """What `agreement` returns.
+
+    `human` names a set of scores, and `level` says whether the points are topics or models.
+    """
 
     view: ClassVar[str] = "agreement"
     presenter: ClassVar[str] = "tealeaves.presenters.agreement:AgreementPresenter"
     measures: pl.DataFrame
+    """Each measure's correlations with each set of scores."""
     humans: pl.DataFrame
+    """How well two halves of the raters agree."""
     pairs: pl.DataFrame
     """Paired tests between measures on one corpus, and between corpora for one measure."""
     tasks: pl.DataFrame
@@ -77,9 +83,25 @@ def agreement(
     ] = None,
     **options: Unpack[AgreementOptions],
 ) -> AgreementResult:
-    """Correlate measures with people's scores, beside how well people agree among themselves."""
-    if human is None:
-        raise OptionError("human", "no scores were given", "Give a study or a table")
+    """Correlate measures with people's scores, beside how well people agree among themselves.
+
+    Returns:
+        The tables `measures`, `humans`, `pairs`, `tasks` and `topics`.
+
+    Raises:
+        InputError: If the topics, a corpus or the scores cannot be read, or the scores cannot be
+            matched to the topics.
+
+    Examples:
+        >>> import polars as pl
+        >>> import tealeaves
+        >>> topics = [["cat", "dog"], ["cat", "cow"], ["cat", "hen"], ["cat", "red"]]
+        >>> corpus = ["cat dog cow hen", "cat dog cow", "cat dog", "red hen"]
+        >>> human = pl.DataFrame({"topic": [0, 1, 2, 3], "score": [3.0, 2.5, 2.0, 1.0]})
+        >>> result = tealeaves.agreement(topics, corpus, human, measure="npmi")
+        >>> round(result.measures.filter(level="topic")["spearman"].item(), 2)
+        1.0
+    """
     top, alpha, encoding = options["top"], options["alpha"], options["encoding"]
     lists = read_topics(
         topics,
@@ -87,10 +109,8 @@ def agreement(
         encoding=options["topics_encoding"] or encoding,
         vocabulary=options["vocabulary"],
     )
-    notes: list[str]
-    notes, columns = list(lists.notes), as_list(options["score_column"])
-    reading = Reading(lists.topics, columns, options["min_passed"], encoding, notes)
-    sets = read_judgements(human, reading)
+    notes = list(lists.notes)
+    sets = read_human_scores(human, lists.topics, options, notes)
     frame = topic_table(lists.topics)
     scoring = only(TopicOptions, options) | {"top": top, "vocabulary": None}
     candidates, scores, signatures = _measured(frame, corpus, scoring, notes)
@@ -119,26 +139,26 @@ def agreement(
 
 
 def _measured(
-    topics: pl.DataFrame, corpus: Any, options: Mapping[str, Any], notes: list[str]
+    topics: pl.DataFrame, corpus: Any, options: Mapping[str, Any], notes: list[Note]
 ) -> tuple[pl.DataFrame, Floats, list[Signature]]:
     """Each measure on each corpus, and those by topics."""
     candidates, scores, signatures = [], [], list[Signature]()
-    for name, source in by_short_name(
-        corpus if isinstance(corpus, Mapping) else [corpus], "corpus"
-    ).items():
+    named = by_short_name(corpus if isinstance(corpus, Mapping) else [corpus], "corpus")
+    for name, source in named.items():
         result = coherence(topics, source, **options)
+        for signed in result.signatures:
+            candidates.append((None if source is None else name, signed.name, str(signed)))
+            scores.append(result.topics.filter(measure=signed.name)["score"].to_numpy())
         signatures += result.signatures
-        for measure, signed in (
-            result.models.select("measure", "signature").unique(maintain_order=True).rows()
-        ):
-            candidates.append((None if source is None else name, measure, signed))
-            scores.append(result.topics.filter(measure=measure)["score"].to_numpy())
-        # What it says of error bars and of models' means does not hold here.
-        notes += (n for n in result.notes if not n.startswith(("No error bars", "No score for")))
+        notes += (
+            note
+            for note in cast(Sequence[Note], result.notes)
+            if note.code not in _OF_COHERENCE_ALONE
+        )
     if not candidates:
         raise OptionError("corpus", "none was given", "Name a reference corpus")
-    schema = dict.fromkeys(("corpus", "measure", "signature"), pl.String)
-    return pl.DataFrame(candidates, schema, orient="row"), np.array(scores, float), signatures
+    columns = dict.fromkeys(("corpus", "measure", "signature"), pl.String)
+    return pl.DataFrame(candidates, columns, orient="row"), np.array(scores, float), signatures
 
 
 def _at(level: str, values: Floats, shared_with: Floats, model: Ints) -> Floats:
@@ -148,21 +168,21 @@ def _at(level: str, values: Floats, shared_with: Floats, model: Ints) -> Floats:
     return group_means(np.where(np.isnan(shared_with), np.nan, values), model)
 
 
-def _humans(judged: Judgements, model: Ints, level: str, alpha: float) -> pl.DataFrame:
-    ratings = judged.ratings
+def _humans(human: HumanScores, model: Ints, level: str, alpha: float) -> pl.DataFrame:
+    ratings = human.ratings
     spearman = pearson = np.nan
-    if judged.by_rater:
+    if human.by_rater:
         halves = _at(level, ratings.halves, ratings.halves[::-1], model)
         spearman, pearson = (split_half(halves, method) for method in METHODS)
     points = int(np.isfinite(_at(level, ratings.mean, ratings.mean, model)).sum())
     # What unrelated halves pass by luck, one-sided: Spearman's variance is then 1 / (n - 1).
     by_luck = special.ndtri(1 - alpha) / np.sqrt(max(points - 1, 1))
     return table(
-        human=[judged.name],
-        labelled_by=[judged.labelled_by],
+        human=[human.name],
+        labelled_by=[human.labelled_by],
         level=[level],
         points=[points],
-        raters=pl.Series([len(set(ratings.rater)) if judged.by_rater else None], dtype=pl.Int64),
+        raters=pl.Series([len(set(ratings.rater)) if human.by_rater else None], dtype=pl.Int64),
         split_half=np.array([spearman]),
         split_half_pearson=np.array([pearson]),
         ceiling=np.array([ceiling(spearman)]),
@@ -178,17 +198,17 @@ def _figures(each: Sequence[Correlations], alpha: float) -> pl.DataFrame:
 
 
 def _against(
-    judged: Judgements,
+    human: HumanScores,
     candidates: pl.DataFrame,
     scores: Floats,
     model: Ints,
     level: str,
     alpha: float,
 ) -> tuple[pl.DataFrame, pl.DataFrame]:
-    people = judged.ratings.mean
+    people = human.ratings.mean
     rows, other = _at(level, scores, people, model), _at(level, people, people, model)
     each = [Correlations.of(rows, other, method) for method in METHODS]
-    measures = candidates.drop("signature").hstack(_figures(each, alpha))
+    measures = candidates.hstack(_figures(each, alpha)).select(pl.exclude("signature"), "signature")
 
     a, b = (candidates[side] for side in np.triu_indices(len(candidates), 1))
     kept = (a["measure"] == b["measure"]) | a["corpus"].eq_missing(b["corpus"])
@@ -210,14 +230,12 @@ def _against(
                 p_adjusted=multiple.adjust(np.where(kept, test.p, np.nan)),
             ).filter(kept)
         )
-    which = {"human": judged.name, "labelled_by": judged.labelled_by, "level": level}
-    return led_by(which, measures.hstack(candidates[["signature"]])), led_by(
-        which, pl.concat(pairs)
-    )
+    which = {"human": human.name, "labelled_by": human.labelled_by, "level": level}
+    return led_by(which, measures), led_by(which, pl.concat(pairs))
 
 
-def _between(sets: Sequence[Judgements], model: Ints, alpha: float) -> pl.DataFrame:
-    def row(a: Judgements, b: Judgements, level: str) -> pl.DataFrame:
+def _between(sets: Sequence[HumanScores], model: Ints, alpha: float) -> pl.DataFrame:
+    def row(a: HumanScores, b: HumanScores, level: str) -> pl.DataFrame:
         one, other = a.ratings.mean, b.ratings.mean
         one, other = _at(level, one, other, model), _at(level, other, one, model)
         each = [Correlations.of(one[None], other, method) for method in METHODS]
@@ -228,39 +246,36 @@ def _between(sets: Sequence[Judgements], model: Ints, alpha: float) -> pl.DataFr
 
 
 def _points(
-    topics: pl.DataFrame, judged: Judgements, candidates: pl.DataFrame, scores: Floats
+    topics: pl.DataFrame, human: HumanScores, candidates: pl.DataFrame, scores: Floats
 ) -> pl.DataFrame:
-    rated = np.flatnonzero(judged.ratings.count)
-    pairs = candidates.drop("signature").join(
-        topics[rated], how="cross", maintain_order="left_right"
-    )
-    values = table(
-        score=scores[:, rated].ravel(),
-        human_score=np.tile(judged.ratings.mean[rated], len(scores)),
-    )
-    return led_by({"human": judged.name}, pairs.hstack(values))
+    rated = np.flatnonzero(human.ratings.count)
+    points = candidates.join(topics[rated], how="cross", maintain_order="left_right")
+    people = np.tile(human.ratings.mean[rated], len(scores))
+    values = table(score=scores[:, rated].ravel(), human_score=people)
+    return led_by({"human": human.name}, points.drop("signature").hstack(values))
 
 
-def _caveats(measures: pl.DataFrame, humans: pl.DataFrame) -> Iterator[str]:
+def _caveats(measures: pl.DataFrame, humans: pl.DataFrame) -> Iterator[Note]:
     for row in humans.iter_rows(named=True):
         level, size = row["level"], row["points"]
         if size < FEWEST:
-            yield f"Too few {level}s for a {level}-level figure: it takes {FEWEST}, not {size}."
-        elif size < FEWEST_TO_TEST:
-            yield f"A test between measures takes {FEWEST_TO_TEST} {level}s, not {size}."
-        if row["labelled_by"] == "people" and row["split_half"] is None and size >= FEWEST:
-            reason = (
-                "has no rater column"
-                if row["raters"] is None
-                else "has too few raters a topic, or they never differ"
-            )
-            yield f"The human level is not known for {row['human']}, which {reason}."
-    of_topics = measures.filter(level="topic").join(
-        humans, ["human", "level"], maintain_order="left"
-    )
-    partial = of_topics.filter(pl.col("points") < pl.col("points_right"))["measure"]
-    if names := partial.unique(maintain_order=True).to_list():
-        yield f"Topics with no score by {listed(names)} are left out of those measures' figures."
-    flat = measures.filter(pl.col("points") >= FEWEST, pl.col("spearman").is_null())["measure"]
-    if names := flat.unique(maintain_order=True).to_list():
-        yield f"A correlation is not known for {listed(names)}: one side's scores are all equal."
+            text = f"Too few {level}s for a {level}-level figure: it takes {FEWEST}, not {size}."
+            yield Note("too-few-points", text)
+            continue
+        if size < FEWEST_TO_TEST:
+            text = f"A test between measures takes {FEWEST_TO_TEST} {level}s, not {size}."
+            yield Note("too-few-to-test", text)
+        if row["labelled_by"] == "people" and row["split_half"] is None:
+            few = "has too few raters a topic, or they never differ"
+            reason = "has no rater column" if row["raters"] is None else few
+            text = f"The human level is not known for {row['human']}, which {reason}."
+            yield Note("no-human-level", text)
+    rated = humans.filter(level="topic").select("human", "level", rated="points")
+    both = measures.join(rated, ["human", "level"], maintain_order="left")
+    if names := dict.fromkeys(both.filter(pl.col("points") < pl.col("rated"))["measure"]):
+        text = f"Topics with no score by {listed(names)} are left out of those measures' figures."
+        yield Note("unscored-topics", text)
+    flat = measures.filter(pl.col("points") >= FEWEST, pl.col("spearman").is_null())
+    if names := dict.fromkeys(flat["measure"]):
+        text = f"A correlation is not known for {listed(names)}: one side's scores are all equal."
+        yield Note("equal-scores", text)

@@ -7,7 +7,7 @@ from typing import Annotated, Any
 from fastapi import Depends, FastAPI, Header, HTTPException, Path, Request, Response
 from fastapi.staticfiles import StaticFiles
 
-from tealeaves.studies.desk import Desk, Screen
+from tealeaves.studies.dealer import Screen, TaskDealer
 from tealeaves.studies.store import Study
 from tealeaves.studies.wording import WORDING
 
@@ -22,12 +22,12 @@ _Number = Annotated[int, Path(ge=0, lt=1_000_000)]
 
 
 def make_app(study: Study) -> FastAPI:
-    desk, language = Desk(study), study.settings.language
+    dealer, language = TaskDealer(study), study.settings.language
     app = FastAPI(openapi_url=None)
 
     # A link has its token after the #, which browsers put in no request line and no Referer.
     async def known_rater(authorization: Annotated[str, Header()] = "") -> int:
-        if (rater := desk.rater_of(authorization.removeprefix("Bearer "))) is None:
+        if (rater := dealer.rater_of(authorization.removeprefix("Bearer "))) is None:
             raise HTTPException(401, "This link is not valid.")
         return rater
 
@@ -45,13 +45,13 @@ def make_app(study: Study) -> FastAPI:
 
     @app.post("/api/task")
     def task(rater: Annotated[int, Depends(known_rater)]) -> Screen:
-        return desk.current(rater)
+        return dealer.current(rater)
 
     @app.post("/api/answer/{position}/{choice}")
     def answer(
         rater: Annotated[int, Depends(known_rater)], position: _Number, choice: _Number
     ) -> Screen:
-        if (screen := desk.answer(rater, position, choice)) is None:
+        if (screen := dealer.answer(rater, position, choice)) is None:
             raise HTTPException(409, "No such option was shown.")
         return screen
 

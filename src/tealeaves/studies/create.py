@@ -3,7 +3,7 @@
 import hashlib
 import re
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from dataclasses import replace
+from dataclasses import asdict, replace
 from functools import partial
 from itertools import islice
 from random import Random
@@ -11,12 +11,12 @@ from typing import Annotated, Any, Literal, TypedDict, Unpack
 
 from tealeaves.errors import InputError, OptionError
 from tealeaves.io.paths import PathLike, as_path
-from tealeaves.messages import listed, option, plural
-from tealeaves.models.saved import as_saved
-from tealeaves.options import Encoding, Input, Option, Seed, takes_options
+from tealeaves.messages import Note, listed, option, plural
+from tealeaves.models.saved import Fit, as_saved
+from tealeaves.options import Encoding, Input, Option, Seed, as_list, takes_options
 from tealeaves.studies import checks as attention
 from tealeaves.studies import intruders, store, tasks
-from tealeaves.studies.mixtures import FitName, Mixtures, read_mixtures
+from tealeaves.studies.document_weights import DocumentWeights, read_weights
 from tealeaves.studies.status import StudyStatus, status
 from tealeaves.studies.tasks import RATING, TOPIC_INTRUSION, WORD_INTRUSION, Kind, Task
 from tealeaves.topics.lists import Topic
@@ -83,38 +83,48 @@ def study_create(
     out: Annotated[PathLike, Input("The study file to make. One that exists is never replaced.")],
     **options: Unpack[StudyCreateOptions],
 ) -> StudyStatus:
-    """Make a study's tasks from topic models."""
+    """Make a study's tasks from topic models, in one file.
+
+    Returns:
+        How many tasks and attention checks of each kind were made.
+
+    Raises:
+        InputError: If `out` exists, the topics or weights cannot be read, or a kind of task that
+            was asked for cannot be made.
+
+    Examples:
+        >>> import tealeaves
+        >>> topics = [["cat", "dog", "cow", "hen", "pig"], ["red", "blue", "pink", "grey", "gold"]]
+        >>> made = tealeaves.study_create({"lda": topics}, "study.db")
+        >>> made.tasks.select("task", "tasks", "checks").rows()
+        [('word-intrusion', 2, 2), ('rating', 2, 2)]
+    """
     store.refuse_existing(path := as_path(out))
     task, documents, sample = options["task"], options["documents"], options["sample"]
     weights, checks, encoding = options["weights"], options["checks"], options["encoding"]
-    reading = Options(intruders.DEPTH, encoding, options["vocabulary"])
-    lists, origins = read_with_origins(topics, reading)
+    lists, origins = read_with_origins(
+        topics, Options(intruders.DEPTH, encoding, options["vocabulary"])
+    )
     if len(lists.topics) > MAX_TOPICS:
         cause = f"there are {len(lists.topics):,}; the limit is {MAX_TOPICS:,}"
         raise InputError("topics", cause, "Leave out some models or runs")
-    notes: list[str]
     everything, notes = list(map(_distinct, lists.topics)), list(lists.notes)
     kept = [replace(topic, words=topic.words[:_KEPT_WORDS]) for topic in everything]
-    fits: dict[FitName, dict[int, Sequence[str]]] = {}
+    fits: dict[Fit, dict[int, Sequence[str]]] = {}
     for number, topic in enumerate(everything):
         fits.setdefault((topic.model, topic.run), {})[number] = topic.words
 
-    mixtures = {}
+    weighted = {}
     for name, origin in origins.items():
         if saved := as_saved(origin):
-            mixtures[name] = Mixtures(saved.document_topics, saved.openings)
+            weighted[name] = DocumentWeights(saved.document_topics, saved.openings)
     if weights is not None:
         labels = {name: [everything[n].label for n in fit] for name, fit in fits.items()}
-        mixtures |= read_mixtures(weights, labels, encoding)
-    kinds = _kinds(task, [name[0] for name in fits if name not in mixtures], notes)
-    settings = store.Settings(
-        options["seed"], _language(options["language"], kept), options["per_rater"], checks
-    )
-
-    # With the topics in the seed, two studies share no codes and no order of options.
-    random = Random(
-        hashlib.sha256(repr((settings, kinds, documents, sample, kept)).encode()).digest()
-    )
+        weighted |= read_weights(weights, labels, encoding)
+    kinds = _kinds(as_list(task), [name[0] for name in fits if name not in weighted], notes)
+    language = options["language"] or _language(kept)
+    settings = store.StudySettings(options["seed"], language, options["per_rater"], checks)
+    random = _random(settings, kinds, documents, sample, kept)
     # Lists of different lengths would tell the models apart.
     length = min(max(map(len, fit.values())) for fit in fits.values())
     shown = {
@@ -122,15 +132,16 @@ def study_create(
         TOPIC_INTRUSION: min(length, tasks.IN_TOPIC_OPTION),
     }
     if RATING in kinds and length < tasks.IN_RATING:
-        notes.append(f"Ratings show {plural(length, 'word')}, as many as every model has.")
+        text = f"Ratings show {plural(length, 'word')}, as many as every model has."
+        notes.append(Note("short-lists", text))
     chosen = {name: random.sample(list(fit), len(fit))[:sample] for name, fit in fits.items()}
 
-    def tasks_of(kind: str, name: FitName) -> Iterable[Task]:
+    def tasks_of(kind: str, name: Fit) -> Iterable[Task]:
         if kind == WORD_INTRUSION:
             return intruders.word_tasks(fits[name], chosen[name], random)
         if kind == RATING:
             return _ratings({n: fits[name][n] for n in chosen[name]}, shown[kind])
-        found = intruders.document_tasks(fits[name], mixtures[name], shown[kind], random)
+        found = intruders.document_tasks(fits[name], weighted[name], shown[kind], random)
         return islice(found, documents)
 
     check_topics = options["check_topics"]
@@ -140,7 +151,7 @@ def study_create(
         own = {name: list(tasks_of(kind, name)) for name in fits}
         wanted = sum(documents if kind == TOPIC_INTRUSION else len(chosen[name]) for name in fits)
         if real := _usable(kind, own, wanted, notes, asked=task is not None):
-            pool = _checks(kind, themes, settings.language, shown.get(kind, 0), random)
+            pool = _checks(kind, themes, language, shown.get(kind, 0), random)
             made += real + pool[: checks and max(checks, len(real) // _TASKS_PER_CHECK)]
     if not made:
         raise InputError("topics", "no task can be made from them", "Give each topic's top words")
@@ -155,52 +166,66 @@ def study_create(
 
 
 def _distinct(topic: Topic) -> Topic:
-    first: dict[str, str] = {}
-    for word in topic.words:
-        first.setdefault(intruders.folded(word), word)
-    return replace(topic, words=tuple(first.values()))
+    return replace(topic, words=tuple(tasks.distinct(topic.words).values()))
 
 
-def _kinds(asked: str | Iterable[str] | None, bare: list[str], notes: list[str]) -> list[str]:
-    kinds = [asked] if isinstance(asked, str) else list(asked or tasks.KINDS)
+def _random(
+    settings: store.StudySettings,
+    kinds: list[str],
+    documents: int,
+    sample: int | None,
+    topics: Sequence[Topic],
+) -> Random:
+    """With the topics in the seed, two studies share no codes and no order of options.
+
+    The text is fixed to the character, since the same input must give the same tasks again.
+    """
+    chosen = ", ".join(f"{name}={value!r}" for name, value in asdict(settings).items())
+    form = "Topic(model={0.model!r}, label={0.label!r}, words={0.words!r}, run={0.run!r})"
+    lists = ", ".join(map(form.format, topics))
+    text = f"(Settings({chosen}), {kinds}, {documents}, {sample}, [{lists}])"
+    return Random(hashlib.sha256(text.encode()).digest())
+
+
+def _kinds(asked: list[str], bare: list[str], notes: list[Note]) -> list[str]:
+    """`bare` are the models that have no document weights."""
+    kinds = [kind for kind in tasks.KINDS if kind in asked or not asked]
     if TOPIC_INTRUSION in kinds and bare:
         cause = f"document-topic weights, and there are none for {listed(dict.fromkeys(bare))}"
         remedy = f"Use models from `tealeaves fit`, or add {option('weights')}"
         if asked:
             raise OptionError("task", f"topic intrusion needs {cause}", remedy)
-        notes.append(f"Topic intrusion was left out: it needs {cause}. {remedy}.")
+        text = f"Topic intrusion was left out: it needs {cause}. {remedy}."
+        notes.append(Note("no-document-weights", text))
         kinds.remove(TOPIC_INTRUSION)
-    return [kind for kind in tasks.KINDS if kind in kinds]
+    return kinds
 
 
-def _language(asked: str | None, topics: Sequence[Topic]) -> str:
-    if asked is not None:
-        return asked
+def _language(topics: Sequence[Topic]) -> str:
     with_kana = sum(bool(_JAPANESE.search("".join(topic.words))) for topic in topics)
     return "ja" if with_kana > len(topics) / 4 else "en"
 
 
-def _ratings(topics: intruders.Fit, shown: int) -> Iterator[Task]:
+def _ratings(topics: intruders.FitTopics, shown: int) -> Iterator[Task]:
     for number, words in topics.items():
         if len(words[:shown]) > 1:
             yield Task(RATING, tasks.word_list(words, shown), tasks.GRADES, (1, 2, 3), number)
 
 
 def _usable(
-    kind: str, own: Mapping[FitName, list[Task]], wanted: int, notes: list[str], *, asked: bool
+    kind: str, own: Mapping[Fit, list[Task]], wanted: int, notes: list[Note], *, asked: bool
 ) -> list[Task]:
     """None at all if a model has none, since it would silently drop out of the comparison."""
     if without := dict.fromkeys(model for (model, _), made in own.items() if not made):
         cause = f"{listed(without)} gives no {kind} task, which needs {_NEEDS[kind]}"
         if asked:
             raise OptionError("task", cause, "Leave out that model or that kind of task")
-        notes.append(f"One kind was left out: {cause}.")
+        notes.append(Note("kind-left-out", f"One kind was left out: {cause}."))
         return []
     real = [task for made in own.values() for task in made]
     if len(real) < wanted:
-        notes.append(
-            f"Only {len(real):,} of {wanted:,} {kind} tasks were made: one needs {_NEEDS[kind]}."
-        )
+        text = f"Only {len(real):,} of {wanted:,} {kind} tasks were made: one needs {_NEEDS[kind]}."
+        notes.append(Note("fewer-tasks", text))
     return real
 
 

@@ -1,6 +1,6 @@
 """Tasks out to a crowd platform as CSV, and its answers back in."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from contextlib import ExitStack
 from typing import Annotated, Any, TypedDict, Unpack
 
@@ -10,15 +10,14 @@ from tealeaves.errors import InputError, check_choice
 from tealeaves.io.paths import PathLike, as_path
 from tealeaves.io.tables import Table
 from tealeaves.io.writing import atomic_write, safe_csv
-from tealeaves.messages import listed, option, plural
+from tealeaves.messages import Note, listed, option, plural
 from tealeaves.options import Encoding, Input, Option, as_list, takes_options
-from tealeaves.studies.columns import RATER
-from tealeaves.studies.intruders import folded
 from tealeaves.studies.status import StudyStatus, status
 from tealeaves.studies.store import CROWD, StudyInput, open_study, refuse_existing
-from tealeaves.studies.tasks import KINDS, RATING, WORD_INTRUSION, Kind, Task
+from tealeaves.studies.tasks import KINDS, RATING, WORD_INTRUSION, Kind, Task, folded
 from tealeaves.studies.wording import WORDING
 
+RATER = ("rater", "rater_id", "WorkerId", "worker_id", "worker", "participant_id", "annotator")
 _TASK = ("task", "task_id", "Input.task")
 _ANSWER = ("answer", "Answer.answer", "choice", "response")
 _GRADES = {
@@ -54,6 +53,20 @@ def study_export(
 
     Kinds are kept apart, since a topic's words in one give away its intruder in another. No file
     is ever replaced.
+
+    Returns:
+        The files' names, and how the study stands.
+
+    Raises:
+        InputError: If the study cannot be read or lacks a kind that was asked for, or if a file
+            exists or is not named as a CSV file.
+
+    Examples:
+        >>> import tealeaves
+        >>> topics = [["cat", "dog", "cow", "hen", "pig"], ["red", "blue", "pink", "grey", "gold"]]
+        >>> made = tealeaves.study_create({"lda": topics}, "study.db", task="rating", checks=0)
+        >>> tealeaves.study_export("study.db", "tasks.csv").outcome
+        'Wrote tasks.csv.'
     """
     with open_study(study) as opened:
         held = [kind for kind in KINDS if any(one.kind == kind for one in opened.tasks)]
@@ -98,14 +111,27 @@ def study_import(
     ],
     **options: Unpack[StudyImportOptions],
 ) -> StudyStatus:
-    """Add people's answers: all of a table, or none if a row is wrong. A repeat counts once."""
-    asked = {
-        "task": options["task_column"],
-        "rater": options["rater_column"],
-        "answer": options["answer_column"],
-    }
-    usual = zip(asked.items(), (_TASK, RATER, _ANSWER), strict=True)
-    spellings = {role: (name,) if name else names for (role, name), names in usual}
+    """Add people's answers: all of a table, or none if a row is wrong. A repeat counts once.
+
+    Returns:
+        How many answers were new, and how the study stands.
+
+    Raises:
+        InputError: If a column is missing, or a row's task or answer is not one of the study's.
+
+    Examples:
+        >>> import polars as pl
+        >>> import tealeaves
+        >>> topics = [["cat", "dog", "cow", "hen", "pig"], ["red", "blue", "pink", "grey", "gold"]]
+        >>> made = tealeaves.study_create({"lda": topics}, "study.db", task="rating", checks=0)
+        >>> written = tealeaves.study_export("study.db", "tasks.csv")
+        >>> answers = pl.read_csv("tasks.csv").with_columns(rater=pl.lit("r1"), answer=3)
+        >>> tealeaves.study_import("study.db", answers).outcome
+        'Imported 2 new answers from 1 rater.'
+    """
+    usual = {"task_column": _TASK, "rater_column": RATER, "answer_column": _ANSWER}
+    given: Mapping[str, Any] = options
+    spellings = {name: (given[name],) if given[name] else usual[name] for name in usual}
     with open_study(study) as opened:
         expect = [name for names in spellings.values() for name in names]
         sheet = Table.read(answers, "answers", expect, options["encoding"])
@@ -128,9 +154,11 @@ def study_import(
                     query = "SELECT choice FROM answers WHERE rater = ? AND task = ?"
                     changed += opened.database.execute(query, key).fetchone()[0] != choice
         if new < len(rows):
-            notes.append(f"{len(rows) - new:,} of the rows repeat a rater's task, and count once.")
+            text = f"{len(rows) - new:,} of the rows repeat a rater's task, and count once."
+            notes.append(Note("repeated-answers", text))
         if changed:
-            notes.append(f"In {changed:,} of those the answer differs; the first one stands.")
+            text = f"In {changed:,} of those the answer differs; the first one stands."
+            notes.append(Note("changed-answers", text))
         outcome = f"Imported {plural(new, 'new answer')} from {plural(len(raters), 'rater')}."
         return status(opened, outcome, "`tealeaves study score` compares the models.", notes)
 
@@ -139,10 +167,10 @@ _Row = tuple[int, str, str, str]
 """The row's number, task, rater and answer."""
 
 
-def _rows(sheet: Table, spellings: dict[str, tuple[str, ...]]) -> tuple[list[_Row], list[str]]:
+def _rows(sheet: Table, spellings: dict[str, tuple[str, ...]]) -> tuple[list[_Row], list[Note]]:
     columns = [
-        sheet.require(*names, remedy=f"Name the right one with --{role}-column")
-        for role, names in spellings.items()
+        sheet.require(*names, remedy=f"Name the right one with {option(name)}")
+        for name, names in spellings.items()
     ]
     task, rater, answer = map(sheet.labels, columns)
     # Mechanical Turk keeps rejected work in its results.
@@ -151,15 +179,12 @@ def _rows(sheet: Table, spellings: dict[str, tuple[str, ...]]) -> tuple[list[_Ro
     for column, labels in zip(columns, (task, rater), strict=False):
         sheet.check_filled(column, labels, kept)
     if not kept.any():
-        raise InputError(
-            sheet.source, "there are no answers in it", f"Check {option('answer_column')}"
-        )
+        remedy = f"Check {option('answer_column')}"
+        raise InputError(sheet.source, "there are no answers in it", remedy)
+    left_out = {"with no answer": answer.null_count(), "marked Rejected": rejected.sum()}
     notes = [
-        f"Left out: {plural(count, 'row')} {reason}."
-        for count, reason in (
-            (answer.null_count(), "with no answer"),
-            (rejected.sum(), "marked Rejected"),
-        )
+        Note("rows-left-out", f"Left out: {plural(count, 'row')} {reason}.")
+        for reason, count in left_out.items()
         if count
     ]
     frame = pl.DataFrame({"task": task.str.to_lowercase(), "rater": rater, "answer": answer})

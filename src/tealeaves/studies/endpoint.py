@@ -1,14 +1,26 @@
-"""A chat endpoint that the user named, through the official OpenAI client."""
+"""Web addresses that the user names, and asking a chat endpoint through OpenAI's client."""
 
 import os
 from typing import Any, NamedTuple
+from urllib.parse import urlsplit
 
 from tealeaves.errors import InputError, OptionError, import_extra
 from tealeaves.messages import option
-from tealeaves.studies.addresses import check_url
 
 KEY_VARIABLE = "TEALEAVES_API_KEY"
 """Not OPENAI_API_KEY, which would then go to whatever endpoint is named."""
+
+
+def check_url(parameter: str, url: str) -> None:
+    """The value is never repeated, since a key may have been pasted into it."""
+    try:
+        parts = urlsplit(url)
+        valid = parts.scheme in ("http", "https") and parts.hostname and parts.port != 0
+    except ValueError:
+        valid = False
+    if not valid or not url.isprintable() or set(url) & set('@?#," '):
+        remedy = "Give http:// or https://, a host, and at most a port and a path"
+        raise OptionError(parameter, "this is not a plain web address", remedy)
 
 
 class Reply(NamedTuple):
@@ -25,7 +37,6 @@ class Endpoint:
     def __init__(
         self, url: str, key_variable: str, timeout: float, retries: int, request: dict[str, Any]
     ) -> None:
-        check_url("endpoint", url)
         self._openai = openai = import_extra("openai", "judge")
         self._url, self._request = url, request
         self._key = os.environ.get(key_variable, "").strip()
@@ -78,9 +89,7 @@ class Endpoint:
             cause = f"access was refused (HTTP {code})"
             return InputError(self._url, cause, f"Put a valid key in {self._variable}")
         if code in (404, 405):
-            cause = f"it has no such model or path (HTTP {code})"
-            return InputError(
-                self._url, cause, f"Check {option('model')}; most endpoints end in /v1"
-            )
+            remedy = f"Check {option('model')}; most endpoints end in /v1"
+            return InputError(self._url, f"it has no such model or path (HTTP {code})", remedy)
         detail = f": {self.without_key(error.message)[:200]}" if code in (400, 422) else ""
         return NoReply(f"HTTP {code}{detail}")

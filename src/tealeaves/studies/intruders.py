@@ -1,14 +1,13 @@
 """Choose intruders: words that are foreign to a topic, and topics foreign to a document."""
 
-import unicodedata
 from collections.abc import Iterator, Mapping, Sequence
 from random import Random
 
 import numpy as np
 
 from tealeaves.studies import tasks
-from tealeaves.studies.mixtures import Mixtures
-from tealeaves.studies.tasks import Task
+from tealeaves.studies.document_weights import DocumentWeights
+from tealeaves.studies.tasks import Task, folded
 
 DEPTH = 1000
 """How far down a topic's words are read, where weights allow it."""
@@ -20,15 +19,11 @@ _TRUE_TOPICS = 3
 # A weight of 0, as NMF gives, has no logarithm.
 _LEAST_WEIGHT = 1e-6
 
-Fit = Mapping[int, Sequence[str]]
+FitTopics = Mapping[int, Sequence[str]]
 """One fit's topics: their words by their position in the study."""
 
 
-def folded(word: str) -> str:
-    return " ".join(unicodedata.normalize("NFKC", word).casefold().replace("_", " ").split())
-
-
-def word_tasks(fit: Fit, chosen: Sequence[int], random: Random) -> Iterator[Task]:
+def word_tasks(fit: FitTopics, chosen: Sequence[int], random: Random) -> Iterator[Task]:
     tops = {topic: {folded(w): w for w in words[:_PROBABLE]} for topic, words in fit.items()}
     everyone = list(tops.values())
     for topic in chosen:
@@ -65,21 +60,23 @@ def _alike(one: str, other: str) -> bool:
     return short in long.split() or (len(short) >= _STEM and long.startswith(short))
 
 
-def document_tasks(fit: Fit, mixtures: Mixtures, words: int, random: Random) -> Iterator[Task]:
+def document_tasks(
+    fit: FitTopics, documents: DocumentWeights, words: int, random: Random
+) -> Iterator[Task]:
     """In random order, from the documents that have three topics above the rest."""
     topics = list(fit)
     if len(topics) <= _TRUE_TOPICS:
         return
     options = [tasks.word_list(fit[topic], words) for topic in topics]
     seen = {""}
-    for document in random.sample(range(len(mixtures.texts)), len(mixtures.texts)):
-        weights = np.asarray(mixtures.weights[document], float)
+    for document in random.sample(range(len(documents.texts)), len(documents.texts)):
+        weights = np.asarray(documents.weights[document], float)
         weights = np.maximum(weights / (weights.sum() or 1), _LEAST_WEIGHT)
         order = np.argsort(-weights, kind="stable").tolist()
         true, rest = order[:_TRUE_TOPICS], order[_TRUE_TOPICS:]
         bound = weights[rest[len(rest) // 2]]
         unlikely = [t for t in rest if weights[t] <= bound and weights[t] < weights[true[-1]]]
-        text = mixtures.opening(document)
+        text = documents.opening(document)
         if not unlikely or text in seen:
             continue
         intruder = random.choice(unlikely)

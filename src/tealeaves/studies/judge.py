@@ -3,16 +3,17 @@
 import json
 from collections import Counter
 from contextlib import closing
+from functools import partial
 from itertools import takewhile
 from random import Random
 from typing import Annotated, Required, TypedDict, Unpack
 
 from tealeaves.errors import InputError
-from tealeaves.messages import listed, option, plural
+from tealeaves.messages import Note, listed, option, plural
 from tealeaves.options import REQUIRED, Option, takes_options
 from tealeaves.parallel import workers
 from tealeaves.progress import Progress
-from tealeaves.studies.endpoint import KEY_VARIABLE, Endpoint, NoReply, Reply
+from tealeaves.studies.endpoint import KEY_VARIABLE, Endpoint, NoReply, Reply, check_url
 from tealeaves.studies.prompts import prompt, read_reply
 from tealeaves.studies.status import StudyStatus, status
 from tealeaves.studies.store import JUDGE, Study, StudyInput, open_study
@@ -23,14 +24,16 @@ _KEPT_OF_REPLY = 2000
 
 _Job = tuple[int, int]
 """A task and a sample of it."""
+_ENDPOINT = Option(
+    REQUIRED,
+    "The base URL of an OpenAI-compatible API.",
+    check=partial(check_url, "endpoint"),
+    reported=False,
+)
 
 
 class StudyJudgeOptions(TypedDict, total=False):
-    endpoint: Required[
-        Annotated[
-            str, Option(REQUIRED, "The base URL of an OpenAI-compatible API.", reported=False)
-        ]
-    ]
+    endpoint: Required[Annotated[str, _ENDPOINT]]
     model: Required[Annotated[str, Option(REQUIRED, "The model's name there.")]]
     samples: Annotated[
         int,
@@ -54,7 +57,35 @@ class StudyJudgeOptions(TypedDict, total=False):
 
 @takes_options
 def study_judge(study: StudyInput, **options: Unpack[StudyJudgeOptions]) -> StudyStatus:
-    """Ask a language model for the answers that it has not yet given. They are model-labelled."""
+    """Ask a language model for the answers that it has not yet given. They are model-labelled.
+
+    Returns:
+        How many answers were new or unreadable, and how the study stands.
+
+    Raises:
+        InputError: If the endpoint refuses the key or the model, no request succeeds, this judge
+            has answered with other settings, or the `judge` extra is missing.
+
+    Examples:
+        In place of a language model, this local server always replies "good".
+
+        >>> from threading import Thread
+        >>> from wsgiref.simple_server import make_server
+        >>> def always_good(request, respond):
+        ...     request["wsgi.input"].read(int(request["CONTENT_LENGTH"]))
+        ...     respond("200 OK", [("Content-Type", "application/json")])
+        ...     return [b'{"choices": [{"message": {"content": "good"}}]}']
+        >>> server = make_server("127.0.0.1", 0, always_good)
+        >>> Thread(target=server.serve_forever, args=[0.01], daemon=True).start()
+        >>> import tealeaves
+        >>> topics = [["cat", "dog", "cow", "hen", "pig"], ["red", "blue", "pink", "grey", "gold"]]
+        >>> made = tealeaves.study_create({"lda": topics}, "study.db", task="rating", checks=0)
+        >>> url = f"http://127.0.0.1:{server.server_port}/v1"
+        >>> tealeaves.study_judge("study.db", endpoint=url, model="stub", samples=1).outcome
+        'stub gave 2 new answers, model-labelled.'
+        >>> server.shutdown()
+        >>> server.server_close()
+    """
     given = {key: options[key] for key in ("model", "temperature", "max_tokens")}
     request = {key: value for key, value in given.items() if value is not None}
     endpoint, samples = options["endpoint"], options["samples"]
@@ -105,7 +136,7 @@ def study_judge(study: StudyInput, **options: Unpack[StudyJudgeOptions]) -> Stud
         outcome += f"; {unreadable:,} could not be read." if unreadable else "."
         next_step = "`tealeaves study score` scores them apart from people's."
         unasked = f"Still to ask: {len(jobs) - answered:,} ({reasons}). The same command resumes."
-        return status(opened, outcome, next_step, [unasked] if failures else [])
+        return status(opened, outcome, next_step, [Note("unasked", unasked)] if failures else [])
 
 
 def _enrol(study: Study, name: str, settings: str) -> int:
@@ -117,9 +148,8 @@ def _enrol(study: Study, name: str, settings: str) -> int:
         ).fetchone()
         if earlier and json.loads(earlier[0]) != json.loads(settings):
             cause = f"{name} has answered with other settings, {earlier[0]}"
-            raise InputError(
-                study.path, cause, f"Use those, or give this judge another {option('name')}"
-            )
+            remedy = f"Use those, or give this judge another {option('name')}"
+            raise InputError(study.path, cause, remedy)
         study.database.execute("UPDATE raters SET settings = ? WHERE id = ?", [settings, rater])
     return rater
 

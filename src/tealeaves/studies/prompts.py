@@ -3,8 +3,7 @@
 import re
 from collections.abc import Sequence
 
-from tealeaves.studies.intruders import folded
-from tealeaves.studies.tasks import RATING, TOPIC_INTRUSION, WORD_INTRUSION, Task
+from tealeaves.studies.tasks import RATING, TOPIC_INTRUSION, WORD_INTRUSION, Task, folded
 from tealeaves.studies.wording import WORDING
 
 _REPLY = {WORD_INTRUSION: "that word", TOPIC_INTRUSION: "its number", RATING: "that grade"}

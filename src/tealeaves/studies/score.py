@@ -8,24 +8,31 @@ import polars as pl
 
 from tealeaves.arrays import Floats, Ints
 from tealeaves.estimates import interval_columns, pair_columns, verdict
-from tealeaves.options import (
-    Alpha,
-    takes_options,
-)
+from tealeaves.messages import Note
+from tealeaves.options import Alpha, takes_options
 from tealeaves.result import Result, table
 from tealeaves.stats.comparison import allowing_for_unseen, infer
 from tealeaves.stats.raters import Ratings, krippendorff_alpha, split_half
 from tealeaves.stats.split import ratio
 from tealeaves.stats.unpaired import measure_unpaired
-from tealeaves.studies.columns import led_by, topic_table
-from tealeaves.studies.panels import MOST_OPTIONS, MinPassed, Panel, read_panels
+from tealeaves.studies.answers import (
+    MOST_OPTIONS,
+    AnswerSet,
+    MinPassed,
+    led_by,
+    read_answer_sets,
+    topic_table,
+)
 from tealeaves.studies.store import Study, StudyInput, open_study
 from tealeaves.studies.tasks import IN_RATING, METRICS, WORD_INTRUSION
 
 
 @dataclass(frozen=True, kw_only=True, repr=False, eq=False)
 class StudyResult(Result):
-    """Rows are by `task`, and by `labelled_by` ("people" or "model") with its `judge`."""
+    """What `study_score` returns.
+
+    Rows are by `task`, and by `labelled_by` ("people" or "model") with its `judge`.
+    """
 
     view: ClassVar[str] = "study"
     presenter: ClassVar[str] = "tealeaves.presenters.study:StudyPresenter"
@@ -47,15 +54,33 @@ class StudyScoreOptions(TypedDict, total=False):
 
 @takes_options
 def study_score(study: StudyInput, **options: Unpack[StudyScoreOptions]) -> StudyResult:
-    """Model precision, topic log odds and mean rating, with every pair of models compared."""
+    """Model precision, topic log odds and mean rating, with every pair of models compared.
+
+    Returns:
+        The tables `models`, `pairs`, `topics`, `tasks`, `agreement` and `raters`.
+
+    Raises:
+        InputError: If the study cannot be read, or has no answer that can be scored.
+
+    Examples:
+        >>> import polars as pl
+        >>> import tealeaves
+        >>> topics = [["cat", "dog", "cow", "hen", "pig"], ["red", "blue", "pink", "grey", "gold"]]
+        >>> made = tealeaves.study_create({"lda": topics}, "study.db", task="rating", checks=0)
+        >>> written = tealeaves.study_export("study.db", "tasks.csv")
+        >>> answers = pl.read_csv("tasks.csv").with_columns(rater=pl.lit("r1"), answer=3)
+        >>> added = tealeaves.study_import("study.db", answers)
+        >>> tealeaves.study_score("study.db").models.select("model", "metric", "score").rows()
+        [('lda', 'mean rating', 3.0)]
+    """
     alpha = options["alpha"]
     with open_study(study) as opened:
-        panels, raters, notes = read_panels(opened, options["min_passed"])
+        sets, raters, notes = read_answer_sets(opened, options["min_passed"])
         labels = topic_table(opened.topics).with_columns(pl.col("words").list.head(IN_RATING))
-        parts = [_tables(opened, panel, labels, alpha) for panel in panels]
-        notes += filter(None, (_unanswered(opened, panel) for panel in panels))
+        parts = [_tables(opened, answers, labels, alpha) for answers in sets]
+        notes += filter(None, (_unanswered(opened, answers) for answers in sets))
     if labels.select("model", "run").n_unique() > labels["model"].n_unique():
-        notes.append("The topics of a model's runs are pooled.")
+        notes.append(Note("pooled-runs", "The topics of a model's runs are pooled."))
     models, pairs, topics, tasks, agreement = map(pl.concat, zip(*parts, strict=True))
     return StudyResult(
         models=models,
@@ -69,18 +94,20 @@ def study_score(study: StudyInput, **options: Unpack[StudyScoreOptions]) -> Stud
     )
 
 
-def _tables(study: Study, panel: Panel, labels: pl.DataFrame, alpha: float) -> list[pl.DataFrame]:
-    of_item = labels[panel.topics]
+def _tables(
+    study: Study, answers: AnswerSet, labels: pl.DataFrame, alpha: float
+) -> list[pl.DataFrame]:
+    of_item = labels[answers.topics]
     names = of_item["model"].unique(maintain_order=True)
     model = of_item["model"].cast(pl.Enum(names)).to_physical().to_numpy().astype(int)
-    by_topic = panel.by_topic(np.arange(len(labels)), len(labels))
+    by_topic = answers.by_topic(np.arange(len(labels)), len(labels))
     topics = labels.hstack(_item_columns(by_topic)).filter(pl.col("answers") > 0)
 
-    ratings, tasks = panel.ratings, [study.tasks[number] for number in panel.tasks]
+    ratings, tasks = answers.ratings, [study.tasks[number] for number in answers.tasks]
     chosen = np.bincount(
-        ratings.item * MOST_OPTIONS + panel.choices, None, len(tasks) * MOST_OPTIONS
+        ratings.item * MOST_OPTIONS + answers.choices, None, len(tasks) * MOST_OPTIONS
     )
-    answers = table(
+    options = table(
         code=[task.code for task in tasks],
         text=[task.text or None for task in tasks],
         options=[task.options for task in tasks],
@@ -94,13 +121,13 @@ def _tables(study: Study, panel: Panel, labels: pl.DataFrame, alpha: float) -> l
         split_half=np.array([split_half(ratings.halves, "spearman")]),
     ).cast({"raters": pl.Int64})
     which = {
-        "task": panel.kind,
-        "metric": METRICS[panel.kind],
-        "labelled_by": panel.labelled_by,
-        "judge": panel.judge,
+        "task": answers.kind,
+        "metric": METRICS[answers.kind],
+        "labelled_by": answers.labelled_by,
+        "judge": answers.judge,
     }
-    tasks_table = of_item.drop("words").hstack(answers).hstack(_item_columns(ratings))
-    frames = (*_comparison(panel, model, names, alpha), topics, tasks_table, agreement)
+    tasks_table = of_item.drop("words").hstack(options).hstack(_item_columns(ratings))
+    frames = (*_comparison(answers, model, names, alpha), topics, tasks_table, agreement)
     return [led_by(which, frame) for frame in frames]
 
 
@@ -111,13 +138,16 @@ def _item_columns(ratings: Ratings) -> pl.DataFrame:
 
 
 def _comparison(
-    panel: Panel, model: Ints, names: pl.Series, alpha: float
+    answers: AnswerSet, model: Ints, names: pl.Series, alpha: float
 ) -> tuple[pl.DataFrame, pl.DataFrame]:
     noise = measure_unpaired(
-        panel.ratings, model, pass_fail=panel.kind == WORD_INTRUSION, crossed=panel.judge is None
+        answers.ratings,
+        model,
+        pass_fail=answers.kind == WORD_INTRUSION,
+        crossed=answers.judge is None,
     )
     comparison = allowing_for_unseen(
-        infer(noise.measured, alpha=alpha), [panel.ratings.score], alpha
+        infer(noise.measured, alpha=alpha), [answers.ratings.score], alpha
     )
     count = len(names)
 
@@ -130,7 +160,7 @@ def _comparison(
     models = table(
         model=names,
         tasks=np.bincount(model),
-        answers=np.bincount(model, panel.ratings.count).astype(np.int64),
+        answers=np.bincount(model, answers.ratings.count).astype(np.int64),
         score=comparison.models.split.mean,
         **interval_columns(comparison.models),
         **sources(slice(count)),
@@ -151,9 +181,9 @@ def _comparison(
     return models.with_columns(errors), pairs.with_columns(errors)
 
 
-def _unanswered(study: Study, panel: Panel) -> str | None:
-    total = sum(task.kind == panel.kind and task.topic is not None for task in study.tasks)
-    if not (left := total - len(panel.tasks)):
+def _unanswered(study: Study, answers: AnswerSet) -> Note | None:
+    total = sum(task.kind == answers.kind and task.topic is not None for task in study.tasks)
+    if not (left := total - len(answers.tasks)):
         return None
-    who = panel.judge or "people"
-    return f"No usable answer from {who} to {left:,} of {total:,} {panel.kind} tasks."
+    tasks = f"{left:,} of {total:,} {answers.kind} tasks"
+    return Note("unanswered", f"No usable answer from {answers.judge or 'people'} to {tasks}.")

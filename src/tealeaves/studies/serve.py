@@ -12,8 +12,8 @@ from typing import Annotated, Self, TypedDict, Unpack
 from tealeaves.errors import InputError, OptionError, import_extra
 from tealeaves.messages import option
 from tealeaves.options import Option, takes_options
-from tealeaves.studies.addresses import check_url
-from tealeaves.studies.desk import issue_tokens
+from tealeaves.studies.dealer import issue_tokens
+from tealeaves.studies.endpoint import check_url
 from tealeaves.studies.store import StudyInput, open_study
 
 _EVERYWHERE = ("0.0.0.0", "::")
@@ -25,7 +25,9 @@ class StudyServer:
 
     address: str
     links: list[str] = field(repr=False)
+    """One for each rater. Whoever has a link can answer as that rater."""
     links_file: Path
+    """The links again, with each rater's completion code."""
     _thread: threading.Thread = field(repr=False)
     _open: ExitStack = field(repr=False)
 
@@ -35,6 +37,7 @@ class StudyServer:
             self._thread.join(1)
 
     def stop(self) -> None:
+        """Finish the requests in hand, and close the study."""
         self._open.close()
 
     def __enter__(self) -> Self:
@@ -61,8 +64,24 @@ class StudyServeOptions(TypedDict, total=False):
 
 @takes_options
 def study_serve(study: StudyInput, **options: Unpack[StudyServeOptions]) -> StudyServer:
-    """Start the raters' web app on a thread. A script then calls `wait()` on the result."""
-    raters, host, port, url = options["raters"], options["host"], options["port"], options["url"]
+    """Start the raters' web app on a thread. A script then calls `wait()` on the result.
+
+    Returns:
+        The running server, with each rater's link.
+
+    Raises:
+        InputError: If the study cannot be read, the port is taken, the file of links cannot be
+            written, or the `study` extra is missing.
+
+    Examples:
+        >>> import tealeaves
+        >>> topics = [["cat", "dog", "cow", "hen", "pig"], ["red", "blue", "pink", "grey", "gold"]]
+        >>> made = tealeaves.study_create({"lda": topics}, "study.db", task="rating", checks=0)
+        >>> with tealeaves.study_serve("study.db", raters=3, port=0) as server:
+        ...     len(server.links), server.links_file.name
+        (3, 'study.db.links.csv')
+    """
+    host, port, url = options["host"], options["port"], options["url"]
     import_extra("fastapi", "study")
     uvicorn = import_extra("uvicorn", "study")
     from tealeaves.studies.app import make_app
@@ -72,9 +91,8 @@ def study_serve(study: StudyInput, **options: Unpack[StudyServeOptions]) -> Stud
         listener = stack.enter_context(_listen(host, port))
         name = socket.gethostname() if host in _EVERYWHERE else f"[{host}]" if ":" in host else host
         address = (url or f"http://{name}:{listener.getsockname()[1]}").rstrip("/") + "/"
-        links = [
-            (who, f"{address}#{token}", code) for who, token, code in issue_tokens(opened, raters)
-        ]
+        issued = issue_tokens(opened, options["raters"])
+        links = [(who, f"{address}#{token}", code) for who, token, code in issued]
         links_file = _save_links(opened.path, links)
 
         config = uvicorn.Config(
@@ -89,9 +107,8 @@ def study_serve(study: StudyInput, **options: Unpack[StudyServeOptions]) -> Stud
         thread.start()
         stack.callback(thread.join)
         stack.callback(setattr, server, "should_exit", True)
-        return StudyServer(
-            address, [link[1] for link in links], links_file, thread, stack.pop_all()
-        )
+        urls = [link for _, link, _ in links]
+        return StudyServer(address, urls, links_file, thread, stack.pop_all())
 
 
 def _listen(host: str, port: int) -> socket.socket:
@@ -102,9 +119,8 @@ def _listen(host: str, port: int) -> socket.socket:
         listener = socket.create_server((host, port), family=family)
     except (OSError, UnicodeError, TypeError) as error:
         cause = f"cannot listen here ({getattr(error, 'strerror', error)})"
-        raise InputError(
-            f"{host}:{port}", cause, f"Choose another {option('port')} or {option('host')}"
-        ) from error
+        remedy = f"Choose another {option('port')} or {option('host')}"
+        raise InputError(f"{host}:{port}", cause, remedy) from error
     listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
     return listener
 

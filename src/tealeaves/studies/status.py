@@ -6,6 +6,7 @@ from typing import ClassVar
 
 import polars as pl
 
+from tealeaves.messages import Note
 from tealeaves.result import Result
 from tealeaves.studies.store import JUDGE, Study
 from tealeaves.studies.tasks import KINDS
@@ -13,15 +14,18 @@ from tealeaves.studies.tasks import KINDS
 
 @dataclass(frozen=True, kw_only=True, repr=False, eq=False)
 class StudyStatus(Result):
+    """What the functions that make, export or add to a study return."""
+
     view: ClassVar[str] = "study_status"
     presenter: ClassVar[str] = "tealeaves.presenters.study_status:StudyStatusPresenter"
     outcome: str
+    """What was done, in a sentence."""
     next_step: str
     tasks: pl.DataFrame
     """For each kind: tasks, attention checks, and answers so far from people and from models."""
 
 
-def status(study: Study, outcome: str, next_step: str, notes: Sequence[str] = ()) -> StudyStatus:
+def status(study: Study, outcome: str, next_step: str, notes: Sequence[Note] = ()) -> StudyStatus:
     rows = study.database.execute(
         """SELECT kind, count(topic), count(*) - count(topic), ifnull(sum(people), 0),
             ifnull(sum(models), 0)

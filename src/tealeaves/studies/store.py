@@ -15,7 +15,7 @@ import numpy as np
 from tealeaves.arrays import Ints
 from tealeaves.errors import InputError
 from tealeaves.io import streams
-from tealeaves.io.paths import PathLike
+from tealeaves.io.paths import PathLike, as_path
 from tealeaves.io.writing import atomic_write
 from tealeaves.options import Input
 from tealeaves.studies.tasks import Task
@@ -57,7 +57,7 @@ CREATE TABLE answers (
 
 
 @dataclass(frozen=True)
-class Settings:
+class StudySettings:
     seed: int
     language: str
     per_rater: int
@@ -80,9 +80,9 @@ class Study:
         self.path, self.database = path, database
 
     @cached_property
-    def settings(self) -> Settings:
+    def settings(self) -> StudySettings:
         rows = self.database.execute("SELECT name, value FROM settings")
-        return Settings(**{name: json.loads(value) for name, value in rows})
+        return StudySettings(**{name: json.loads(value) for name, value in rows})
 
     @cached_property
     def topics(self) -> list[Topic]:
@@ -136,7 +136,7 @@ def is_database(path: Path) -> bool:
 
 @contextmanager
 def open_study(given: PathLike) -> Iterator[Study]:
-    path = Path(given)
+    path = as_path(given)
     streams.check_content(path)
     foreign = InputError(path, "this is not a study", "Make one with `tealeaves study create`")
     if not is_database(path):
@@ -164,7 +164,7 @@ def refuse_existing(path: Path) -> None:
 
 
 def write_study(
-    path: Path, settings: Settings, topics: Sequence[Topic], tasks: Sequence[Task]
+    path: Path, settings: StudySettings, topics: Sequence[Topic], tasks: Sequence[Task]
 ) -> None:
     def text(value: object) -> str:
         return json.dumps(value, ensure_ascii=False)

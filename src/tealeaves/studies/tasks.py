@@ -1,6 +1,7 @@
 """A question put to a rater, with what each reply to it is worth."""
 
-from collections.abc import Sequence
+import unicodedata
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from random import Random
 from typing import Literal
@@ -51,3 +52,16 @@ def word_intrusion(words: Sequence[str], intruder: str, topic: int | None, rando
 
 def word_list(words: Sequence[str], most: int) -> str:
     return ", ".join(words[:most])
+
+
+def folded(word: str) -> str:
+    """A word without the differences that a reader would not count."""
+    return " ".join(unicodedata.normalize("NFKC", word).casefold().replace("_", " ").split())
+
+
+def distinct(words: Iterable[str]) -> dict[str, str]:
+    """The first spelling of each word, by its folded form."""
+    first: dict[str, str] = {}
+    for word in words:
+        first.setdefault(folded(word), word)
+    return first

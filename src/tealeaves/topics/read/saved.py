@@ -12,6 +12,7 @@ import numpy as np
 from tealeaves.arrays import Floats, Ints
 from tealeaves.errors import InputError
 from tealeaves.io import archives, streams
+from tealeaves.io.paths import PathLike, as_path
 from tealeaves.topics.read.entries import Entry
 from tealeaves.topics.read.fitted import read_fitted
 
@@ -48,7 +49,10 @@ class Header(msgspec.Struct, frozen=True, kw_only=True):
 
 @dataclass(frozen=True, kw_only=True, repr=False, eq=False)
 class SavedModel:
+    """One fit, as `tealeaves.models.saved.load` gives it. It can stand wherever its file can."""
+
     header: Header
+    """The model, its number of topics, its run, and how it was fitted."""
     vocabulary: list[str]
     """In NFC."""
     topic_words: Floats
@@ -85,9 +89,27 @@ def load_header(path: Path) -> Header:
         return _Members(archive, path).header
 
 
-def load(path: str | Path) -> SavedModel:
-    """Open a model that `fit` saved. A damaged file, or one of a newer format, is refused."""
-    with archives.open_archive(Path(path)) as archive:
+def load(path: PathLike) -> SavedModel:
+    """Open a model that `fit` saved.
+
+    Args:
+        path: A `.tea` file, as in the `path` column of the `models` that `fit` returns.
+
+    Returns:
+        Its words, topics and training documents.
+
+    Raises:
+        InputError: If the file is missing, damaged or of a newer format.
+
+    Examples:
+        >>> import tealeaves
+        >>> from tealeaves.models import saved
+        >>> themes = ["cat dog cow hen pig", "red blue pink grey gold", "oak elm ash fir yew"]
+        >>> result = tealeaves.fit(themes * 9, model="plsi", topics=3, held_out=0, out="models")
+        >>> saved.load("models/plsi-3-run1.tea").topic_words.shape
+        (3, 15)
+    """
+    with archives.open_archive(as_path(path)) as archive:
         members = _Members(archive, path)
         topics, documents = members.header.topics, members.header.documents
         vocabulary, topic_words = members.topics()

@@ -10,16 +10,16 @@ import polars as pl
 
 from tealeaves.arrays import Floats
 from tealeaves.errors import InputError, OptionError, check_choice
+from tealeaves.io.paths import as_path
 from tealeaves.io.tables import Table, is_total
 from tealeaves.messages import listed
-
-FitName = tuple[str, str | None]
+from tealeaves.models.saved import Fit, opening
 
 _OPENING = 500
 
 
 @dataclass(frozen=True)
-class Mixtures:
+class DocumentWeights:
     weights: Floats
     """Documents by topics."""
     texts: Sequence[Any]
@@ -28,16 +28,13 @@ class Mixtures:
         text = self.texts[document]
         if isinstance(text, list | tuple):
             text = " ".join(text[:_OPENING])
-        text = " ".join(text[: 2 * _OPENING].split()) if isinstance(text, str) else ""
-        if len(text) <= _OPENING:
-            return text
-        cut = text.rfind(" ", _OPENING - 30, _OPENING)
-        return f"{text[: cut if cut > 0 else _OPENING]} …"
+        start, is_cut = opening(text if isinstance(text, str) else "", _OPENING, slack=30)
+        return f"{start} …" if is_cut else start
 
 
-def read_mixtures(
-    given: Any, labels: Mapping[FitName, Sequence[str]], encoding: str
-) -> dict[FitName, Mixtures]:
+def read_weights(
+    given: Any, labels: Mapping[Fit, Sequence[str]], encoding: str
+) -> dict[Fit, DocumentWeights]:
     """`labels` are each fit's topics. With several fits, `given` maps a model's name to its own."""
     models = list(dict.fromkeys(model for model, _ in labels))
     if isinstance(given, list) and given and all(isinstance(path, str) for path in given):
@@ -59,7 +56,7 @@ def read_mixtures(
 
 def _by_model(paths: list[str], models: list[str]) -> Any:
     """From MODEL=FILE, as on the command line. A name or a path may have = in it too."""
-    if len(paths) == 1 and os.path.lexists(paths[0]):
+    if len(paths) == 1 and os.path.lexists(as_path(paths[0])):
         return paths[0]
     found = {m: p.removeprefix(f"{m}=") for p in paths for m in models if p.startswith(f"{m}=")}
     if len(found) < len(paths) and (len(models) > 1 or len(paths) > 1):
@@ -68,7 +65,7 @@ def _by_model(paths: list[str], models: list[str]) -> Any:
     return found or paths[0]
 
 
-def _read(source: Any, labels: Sequence[str], encoding: str) -> Mixtures:
+def _read(source: Any, labels: Sequence[str], encoding: str) -> DocumentWeights:
     if isinstance(source, tuple | list) and len(source) == 2:
         matrix, texts = source
         try:
@@ -76,7 +73,7 @@ def _read(source: Any, labels: Sequence[str], encoding: str) -> Mixtures:
         except (TypeError, ValueError):
             cause = "the first of the pair is not a matrix of numbers"
             raise InputError("weights", cause, "Give (documents by topics, texts)") from None
-        return Mixtures(weights, list(texts))
+        return DocumentWeights(weights, list(texts))
     sheet = Table.read(source, "weights", ["text", "topic_0", "topic_1"], encoding)
     remedy = "Give a row a document, with its text and a column for each topic"
     text = sheet.require("text", "document", remedy=remedy)
@@ -87,14 +84,14 @@ def _read(source: Any, labels: Sequence[str], encoding: str) -> Mixtures:
     if len(gaps := np.argwhere(np.isnan(weights) & documents[:, None])):
         cause = f"row {gaps[0, 0] + 1} has nothing in column {columns[gaps[0, 1]]!r}"
         raise InputError(sheet.source, cause, "Write 0 where a topic has no weight")
-    return Mixtures(weights[documents], sheet.labels(text).filter(documents).to_list())
+    return DocumentWeights(weights[documents], sheet.labels(text).filter(documents).to_list())
 
 
-def _checked(mixtures: Mixtures, topics: int, model: str) -> Mixtures:
-    source, shape = f"weights of {model}", mixtures.weights.shape
-    if shape != (len(mixtures.texts), topics):
-        cause = f"their shape is {shape}, for {len(mixtures.texts):,} texts and {topics:,} topics"
+def _checked(documents: DocumentWeights, topics: int, model: str) -> DocumentWeights:
+    source, shape = f"weights of {model}", documents.weights.shape
+    if shape != (len(documents.texts), topics):
+        cause = f"their shape is {shape}, for {len(documents.texts):,} texts and {topics:,} topics"
         raise InputError(source, cause, "Give a row a document and a column a topic")
-    if not (np.isfinite(mixtures.weights).all() and (mixtures.weights >= 0).all()):
+    if not (np.isfinite(documents.weights).all() and (documents.weights >= 0).all()):
         raise InputError(source, "some are missing or negative", "Give each topic's share")
-    return mixtures
+    return documents

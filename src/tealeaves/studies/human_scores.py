@@ -1,25 +1,25 @@
 """People's scores of topics, from studies and tables, matched to the topics at hand."""
 
-import os
-from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
 import polars as pl
 
 from tealeaves.errors import InputError, OptionError
-from tealeaves.io.paths import PathLike, as_path, by_short_name
-from tealeaves.io.tables import Table, is_total
-from tealeaves.messages import listed, option, plural
+from tealeaves.io.paths import PathLike, as_path, by_short_name, is_path
+from tealeaves.io.tables import Table, is_total, tidy
+from tealeaves.messages import Note, listed, option, plural
+from tealeaves.options import as_list
 from tealeaves.stats.raters import Ratings
 from tealeaves.studies import store
-from tealeaves.studies.columns import MODEL, RATER, RUN, topic_table
-from tealeaves.studies.intruders import folded
-from tealeaves.studies.panels import read_panels
-from tealeaves.studies.tasks import IN_RATING
+from tealeaves.studies.answers import read_answer_sets, topic_table
+from tealeaves.studies.crowd import RATER
+from tealeaves.studies.tasks import IN_RATING, distinct
 from tealeaves.topics.lists import Topic
 
+_MODEL, _RUN = ("model", "model_name"), ("run", "run_id", "seed")
 _TOPIC = ("topic", "topic_id", "topic_number")
 _SCORE = ("score", "rating", "human_score", "mean_rating")
 _TASK = ("task", "kind")
@@ -27,7 +27,7 @@ _LABELLED_BY = ("labelled_by", "labeled_by")
 
 
 @dataclass(frozen=True)
-class Judgements:
+class HumanScores:
     name: str
     ratings: Ratings
     """Item n is topic n."""
@@ -35,30 +35,25 @@ class Judgements:
     labelled_by: str = "people"
 
 
-@dataclass(frozen=True)
-class Reading:
-    topics: Sequence[Topic]
-    score_columns: Sequence[str]
-    min_passed: float
-    encoding: str
-    notes: list[str]
-
-
-def read_judgements(sources: Any, reading: Reading) -> list[Judgements]:
-    found: list[Judgements] = []
-    unused = dict.fromkeys(reading.score_columns)
-    expect = [*MODEL, *_TOPIC, *RATER, *_SCORE, *_TASK, *_LABELLED_BY, *unused]
-    for name, source in by_short_name(sources, "human").items():
-        if isinstance(source, str | os.PathLike) and store.is_database(as_path(source)):
-            found += _from_study(name, source, reading)
+def read_human_scores(
+    sources: Any, topics: Sequence[Topic], options: Mapping[str, Any], notes: list[Note]
+) -> list[HumanScores]:
+    found: list[HumanScores] = []
+    score_columns = as_list(options["score_column"])
+    unused = dict.fromkeys(score_columns)
+    expect = [*_MODEL, *_TOPIC, *RATER, *_SCORE, *_TASK, *_LABELLED_BY, *unused]
+    for name, source in by_short_name([] if sources is None else sources, "human").items():
+        if is_path(source) and store.is_database(as_path(source)):
+            found += _from_study(name, source, topics, options["min_passed"], notes)
             continue
-        sheet = Table.read(source, name, expect, reading.encoding)
-        asked = {given: column for given in reading.score_columns if (column := sheet.find(given))}
+        sheet = Table.read(source, name, expect, options["encoding"])
+        asked = {given: column for given in score_columns if (column := sheet.find(given))}
         unused = {given: None for given in unused if given not in asked}
         remedy = f"Name the column of human scores with {option('score_column')}"
         columns = list(dict.fromkeys(asked.values()))
         for column in columns or [sheet.require(*unused, *_SCORE, remedy=remedy)]:
-            found += _from_table(f"{name}: {column}" if asked else name, sheet, column, reading)
+            title = f"{name}: {column}" if asked else name
+            found += _from_table(title, sheet, column, topics, notes)
     if unused:
         raise OptionError("score_column", f"no table has {listed(unused)}", "Check the spelling")
     if not found:
@@ -66,45 +61,45 @@ def read_judgements(sources: Any, reading: Reading) -> list[Judgements]:
     return found
 
 
-def _from_study(name: str, path: PathLike, reading: Reading) -> Iterator[Judgements]:
+def _from_study(
+    name: str, path: PathLike, topics: Sequence[Topic], min_passed: float, notes: list[Note]
+) -> Iterator[HumanScores]:
     """By words, since a model's name comes from its file's, which may have changed."""
 
-    def words(topic: Topic) -> tuple[str, ...]:
-        return tuple(dict.fromkeys(map(folded, topic.words)))[:IN_RATING]
+    def shown(topic: Topic) -> Topic:
+        return replace(topic, words=tuple(distinct(topic.words))[:IN_RATING])
 
-    numbered = list(enumerate(reading.topics))
-    exactly = {(t.model, t.run, t.label, words(t)): number for number, t in numbered}
-    by_words = {words(topic): number for number, topic in reversed(numbered)}
+    exactly = {shown(topic): number for number, topic in enumerate(topics)}
+    by_words = {topic.words: number for topic, number in reversed(exactly.items())}
     with store.open_study(path) as study:
-        panels, _, notes = read_panels(study, reading.min_passed)
-        places = np.array(
-            [
-                exactly.get((t.model, t.run, t.label, words(t)), by_words.get(words(t), -1))
-                for t in study.topics
-            ]
-        )
+        sets, _, of_study = read_answer_sets(study, min_passed)
+        asked = map(shown, study.topics)
+        places = np.array([exactly.get(topic, by_words.get(topic.words, -1)) for topic in asked])
     if (places < 0).all():
         cause = "none of its topics is among those given"
         raise InputError(path, cause, "Give the topics that the study was made from")
-    if (places < 0).any():
-        notes.append(f"Left out of {name}: {plural((places < 0).sum(), 'topic')} not given here.")
-    reading.notes.extend(notes)
-    for panel in panels:
-        title = _title(name, [panel.kind], panel.judge, panel.labelled_by)
-        ratings = panel.by_topic(places, len(numbered))
-        yield Judgements(title, ratings, panel.judge is None, panel.labelled_by)
+    notes += of_study
+    if others := (places < 0).sum():
+        text = f"Left out of {name}: {plural(others, 'topic')} not given here."
+        notes.append(Note("other-topics", text))
+    for answers in sets:
+        title = _title(name, [answers.kind], answers.judge, answers.labelled_by)
+        ratings = answers.by_topic(places, len(topics))
+        yield HumanScores(title, ratings, answers.judge is None, answers.labelled_by)
 
 
 def _title(name: str, task: Sequence[str | None], judge: str | None, labelled_by: str) -> str:
     title = ": ".join(filter(None, [name, *task])) + (f" by {judge}" if judge else "")
-    return title + " (model-labelled)" * (labelled_by == "model")
+    return f"{title} (model-labelled)" if labelled_by == "model" else title
 
 
-def _from_table(name: str, sheet: Table, column: str, reading: Reading) -> Iterator[Judgements]:
+def _from_table(
+    name: str, sheet: Table, column: str, topics: Sequence[Topic], notes: list[Note]
+) -> Iterator[HumanScores]:
     """A set of scores for each task and judge, since those must not be averaged together."""
     found = {
-        "model": sheet.find(*MODEL),
-        "run": sheet.find(*RUN),
+        "model": sheet.find(*_MODEL),
+        "run": sheet.find(*_RUN),
         "topic": sheet.require(*_TOPIC, remedy="Give each score's topic, and its model"),
         "rater": sheet.find(*RATER),
         "labelled_by": sheet.find(*_LABELLED_BY),
@@ -118,42 +113,35 @@ def _from_table(name: str, sheet: Table, column: str, reading: Reading) -> Itera
         if (own := found[role]) and labels[role].count():
             sheet.check_filled(own, labels[role], needed)
     if (rows := rows.filter(needed)).is_empty():
-        raise InputError(
-            sheet.source, f"column {column!r} is empty", f"Check {option('score_column')}"
-        )
+        remedy = f"Check {option('score_column')}"
+        raise InputError(sheet.source, f"column {column!r} is empty", remedy)
 
-    rows = _placed(rows, sheet.source, reading)
-    by_default = (
-        pl.when(pl.col("judge").is_null()).then(pl.lit("people")).otherwise(pl.lit("model"))
-    )
-    rows = rows.with_columns(pl.col("labelled_by").str.to_lowercase().fill_null(by_default))
+    rows = _placed(rows, sheet.source, topics, notes)
+    usual = pl.when(pl.col("judge").is_null()).then(pl.lit("people")).otherwise(pl.lit("model"))
+    rows = rows.with_columns(pl.col("labelled_by").str.to_lowercase().fill_null(usual))
     if odd := sorted(set(rows["labelled_by"]) - {"people", "model"}):
         cause = f"column {found['labelled_by']!r} holds {listed(odd)}"
         raise InputError(sheet.source, cause, "Write people or model")
     # Where no value spans two topics, the column numbers single tasks rather than naming kinds.
     kinds = [k for k in _TASK if rows.select(k, "place").n_unique() > rows[k].n_unique()]
-    for own_rows in rows.partition_by(*kinds, "labelled_by", "judge"):
-        first = own_rows.row(0, named=True)
-        title = _title(name, [first[k] for k in kinds], first["judge"], first["labelled_by"])
-        yield _from_rows(title, own_rows, first["labelled_by"], reading)
+    for part in rows.partition_by(*kinds, "labelled_by", "judge"):
+        first, by_rater = part.row(0, named=True), part["rater"].count() > 0
+        who = first["labelled_by"]
+        if by_rater:  # One who answered twice still has one voice.
+            part = part.group_by("place", "rater", maintain_order=True).agg(pl.mean("score"))
+        rater = part["rater"].rank("dense").fill_null(0).to_numpy().astype(int)
+        ratings = Ratings(part["place"].to_numpy(), rater, part["score"].to_numpy(), len(topics))
+        title = _title(name, [first[k] for k in kinds], first["judge"], who)
+        yield HumanScores(title, ratings, by_rater and who == "people", who)
 
 
-def _from_rows(name: str, rows: pl.DataFrame, labelled_by: str, reading: Reading) -> Judgements:
-    by_rater = rows["rater"].count() > 0
-    if by_rater:  # One who answered twice still has one voice.
-        rows = rows.group_by("place", "rater", maintain_order=True).agg(pl.col("score").mean())
-    rater = rows["rater"].rank("dense").fill_null(0).to_numpy().astype(int)
-    ratings = Ratings(
-        rows["place"].to_numpy(), rater, rows["score"].to_numpy(), len(reading.topics)
-    )
-    return Judgements(name, ratings, by_rater and labelled_by == "people", labelled_by)
-
-
-def _placed(rows: pl.DataFrame, source: str, reading: Reading) -> pl.DataFrame:
+def _placed(
+    rows: pl.DataFrame, source: str, known: Sequence[Topic], notes: list[Note]
+) -> pl.DataFrame:
     """The rows of known topics, each with its topic's place."""
-    topics = topic_table(reading.topics).with_columns(place=pl.int_range(pl.len()))
+    topics = topic_table(known).with_columns(place=pl.int_range(pl.len()))
     # pandas writes 3.0 for 3 where a column has a gap.
-    alike = pl.col("model", "run", "topic").str.normalize("NFC").str.replace(r"^(\d+)\.0$", "$1")
+    alike = tidy(pl.col("model", "run", "topic")).str.replace(r"^(\d+)\.0$", "$1")
     rows, topics = rows.with_columns(alike), topics.with_columns(alike)
     # Topics that came with no name for their model or run go by the table's, if it has just one.
     unnamed = {"model": (topics["model"] == "topics").all(), "run": not topics["run"].count()}
@@ -172,12 +160,12 @@ def _placed(rows: pl.DataFrame, source: str, reading: Reading) -> pl.DataFrame:
         return " ".join(filter(None, frame.select(keys).row(0)))
 
     placed = joined(rows)
-    if (
-        strangers := placed.filter(pl.col("place").is_null()).unique(keys, maintain_order=True)
-    ).height:
+    strangers = placed.filter(pl.col("place").is_null()).unique(keys, maintain_order=True)
+    if strangers.height:
         if placed["place"].count() == 0:
             cause = (
-                f"it names topics such as {first(rows)!r}, but they are called as {first(topics)!r}"
+                f"it names topics such as {first(rows)!r}, and those given are like "
+                f"{first(topics)!r}"
             )
             raise InputError(source, cause, "Use the same names; NAME=PATH names a model")
         number = pl.col("topic").cast(pl.Int64, strict=False)
@@ -186,8 +174,6 @@ def _placed(rows: pl.DataFrame, source: str, reading: Reading) -> pl.DataFrame:
             if not shifted["place"].null_count():
                 cause = f"there is no topic {first(strangers)!r}, and its numbers look off by one"
                 raise InputError(source, cause, "Number the topics alike; lines count from 0")
-        reading.notes.append(
-            f"Left out of {source}: {plural(strangers.height, 'topic')} not given here, such as "
-            f"{first(strangers)!r}."
-        )
+        others = f"{plural(strangers.height, 'topic')} not given here, such as {first(strangers)!r}"
+        notes.append(Note("other-topics", f"Left out of {source}: {others}."))
     return placed.drop_nulls("place")

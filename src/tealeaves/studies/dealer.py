@@ -29,7 +29,7 @@ def issue_tokens(study: Study, raters: int) -> list[tuple[str, str, str]]:
     return tokens
 
 
-class Desk:
+class TaskDealer:
     """Threads may share it. All that a rater ever receives of a task comes from `_screen`."""
 
     def __init__(self, study: Study) -> None:

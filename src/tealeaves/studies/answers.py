@@ -1,5 +1,6 @@
-"""A study's answers as scores, by who gave them and the kind of task."""
+"""A study's answers as scores, by who gave them and the kind of task; and their labels."""
 
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Annotated
 
@@ -8,12 +9,13 @@ import polars as pl
 
 from tealeaves.arrays import Bools, Floats, Ints
 from tealeaves.errors import InputError
-from tealeaves.messages import listed, option, plural
+from tealeaves.messages import Note, listed, option, plural
 from tealeaves.options import Option
 from tealeaves.result import table
 from tealeaves.stats.raters import Ratings
 from tealeaves.studies.store import JUDGE, UNREADABLE, Study
 from tealeaves.studies.tasks import BESIDE_INTRUDER, KINDS
+from tealeaves.topics.lists import Topic
 
 MinPassed = Annotated[
     float,
@@ -23,7 +25,7 @@ MOST_OPTIONS = BESIDE_INTRUDER + 1
 
 
 @dataclass(frozen=True)
-class Panel:
+class AnswerSet:
     """The people, or one language model, on one kind of task. Items are tasks with an answer."""
 
     kind: str
@@ -46,8 +48,10 @@ class Panel:
         return Ratings(item[kept], self.ratings.rater[kept], self.ratings.score[kept], size)
 
 
-def read_panels(study: Study, min_passed: float) -> tuple[list[Panel], pl.DataFrame, list[str]]:
-    """The panels, people first; the table of raters; and notes."""
+def read_answer_sets(
+    study: Study, min_passed: float
+) -> tuple[list[AnswerSet], pl.DataFrame, list[Note]]:
+    """The sets of answers, people's first; the table of raters; and notes."""
     answers, tasks = study.answers(), study.tasks
     if not len(answers.task):
         remedy = "Collect some with `tealeaves study serve`, `import` or `judge`"
@@ -64,7 +68,7 @@ def read_panels(study: Study, min_passed: float) -> tuple[list[Panel], pl.DataFr
     people = raters.filter(pl.col("source") != JUDGE, ~pl.col("excluded"))["id"]
     judges = raters.filter(source=JUDGE).select("rater", "id").rows()
 
-    panels, kinds = [], np.where(readable & ~is_check, kind[answers.task], -1)
+    sets, kinds = [], np.where(readable & ~is_check, kind[answers.task], -1)
     for judge, ids in [(None, people), *judges]:
         theirs = np.isin(answers.rater, ids, kind="table")
         for number, name in enumerate(KINDS):
@@ -77,12 +81,12 @@ def read_panels(study: Study, min_passed: float) -> tuple[list[Panel], pl.DataFr
             place[items] = np.arange(len(items))
             who = (answers.rater if judge is None else answers.sample)[kept]
             ratings = Ratings(place[of_answer], who, score[kept], len(items))
-            panels.append(Panel(name, judge, items, topic[items], ratings, answers.choice[kept]))
-    notes = _notes(raters, min_passed)
-    if not panels:
+            sets.append(AnswerSet(name, judge, items, topic[items], ratings, answers.choice[kept]))
+    notes = list(_notes(raters, min_passed))
+    if not sets:
         cause = " ".join(["no answer can be scored.", *notes]).removesuffix(".")
         raise InputError(study.path, cause, "Collect more answers")
-    return panels, raters.drop("id"), notes
+    return sets, raters.drop("id"), notes
 
 
 def _raters(
@@ -107,21 +111,37 @@ def _raters(
     ).filter(pl.col("answers") > 0)
 
 
-def _notes(raters: pl.DataFrame, min_passed: float) -> list[str]:
-    notes, people = [], raters.filter(pl.col("source") != JUDGE)
+def _notes(raters: pl.DataFrame, min_passed: float) -> Iterator[Note]:
+    people = raters.filter(pl.col("source") != JUDGE)
     if excluded := people.filter("excluded")["rater"].to_list():
-        notes.append(
+        yield Note(
+            "excluded-raters",
             f"Left out for passing under {min_passed:.0%} of their attention checks: "
             f"{len(excluded):,} of {plural(people.height, 'rater')} ({listed(excluded)}). "
-            f"{option('min_passed')} 0 keeps them."
+            f"{option('min_passed', 0)} keeps them.",
         )
     if unchecked := people.filter(checks=0).height:
-        notes.append(f"Kept without having met an attention check: {plural(unchecked, 'rater')}.")
+        text = f"Kept without having met an attention check: {plural(unchecked, 'rater')}."
+        yield Note("unchecked-raters", text)
     for judge in raters.filter(source=JUDGE).iter_rows(named=True):
-        notes.append(
+        yield Note(
+            "model-labelled",
             f"{judge['rater']} is a language model: its answers are model-labelled, and scored "
             f"apart. Of {judge['answers']:,}, {judge['unreadable']:,} could not be read and "
             f"are left out. It failed {judge['failed_checks']:,} of "
-            f"{plural(judge['checks'], 'attention check')}."
+            f"{plural(judge['checks'], 'attention check')}.",
         )
-    return notes
+
+
+def topic_table(topics: Sequence[Topic]) -> pl.DataFrame:
+    return pl.DataFrame(
+        [(topic.model, topic.run, topic.label, topic.words) for topic in topics],
+        {"model": pl.String, "run": pl.String, "topic": pl.String, "words": pl.List(pl.String)},
+        orient="row",
+    )
+
+
+def led_by(labels: Mapping[str, str | None], frame: pl.DataFrame) -> pl.DataFrame:
+    """With these constant columns in front."""
+    constants = (pl.lit(label, pl.String).alias(name) for name, label in labels.items())
+    return frame.select(*constants, pl.all())
