@@ -17,7 +17,7 @@ READ_TOPICS = "from tealeaves.topics.read import read_topics; read_topics(path, 
 READ_CORPUS = """
 from tealeaves.corpus.sources import open_corpus
 for piece in open_corpus(path).pieces(1):
-    for batch in piece(): pass
+    for batch in piece.read(): pass
 """
 
 SPLIT = ("str.split", "[line.split() for line in open(path, encoding='utf-8')]")

@@ -34,7 +34,7 @@ from .studies.serve import study_serve as study_serve
 from .studies.status import StudyStatus as StudyStatus
 from .topics.coherence import CoherenceResult as CoherenceResult
 from .topics.coherence import coherence as coherence
-from .topics.measures.choice import MeasuresResult as MeasuresResult
-from .topics.measures.choice import measures as measures
+from .topics.measures.table import MeasuresResult as MeasuresResult
+from .topics.measures.table import measures as measures
 
 __version__: str

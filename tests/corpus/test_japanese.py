@@ -106,7 +106,7 @@ def test_other_text_is_let_through(documents, terms, name):
 
 def test_real_news_is_refused_until_it_is_segmented(data):
     piece = next(open_corpus(data / "topics" / "wikinews-ja.jsonl.zst").pieces(1))
-    articles = next(piece()).documents()[:60]
+    articles = next(piece.read()).documents()[:60]
     for article, words in zip(articles, split(articles), strict=True):
         with pytest.raises(InputError, match="Japanese"):
             check([article], ["地震"])

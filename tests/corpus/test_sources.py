@@ -14,7 +14,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from tealeaves.corpus import batch, lines, shards
+from tealeaves.corpus import batch, shards
 from tealeaves.corpus.sources import CorpusOptions, open_corpus
 from tealeaves.corpus.tokenizers import choose_tokenizer
 from tealeaves.errors import InputError
@@ -31,7 +31,7 @@ def documents(corpus, workers=2, name="whitespace"):
     tokenizer = choose_tokenizer(name, tokenised=corpus.tokenised)
     found = []
     for piece in corpus.pieces(workers):
-        for part in pickle.loads(pickle.dumps(piece))():
+        for part in pickle.loads(pickle.dumps(piece)).read():
             tokens = tokenizer.tokens(part)
             found += zip(tokens.as_lists(), tokens.documents.blocks.tolist(), strict=True)
     return [document for document in found if document[0]]
@@ -95,7 +95,7 @@ FILES = {
 def sizes(request, monkeypatch):
     """Also with batches and ranges so small that they cut lines and characters."""
     if request.param == "cut":
-        monkeypatch.setattr(lines, "BATCH_BYTES", 97)
+        monkeypatch.setattr(shards, "BATCH_BYTES", 97)
         monkeypatch.setattr(batch, "BATCH_BYTES", 97)
         monkeypatch.setattr(shards, "_RANGE_BYTES", 211)
 
@@ -144,7 +144,7 @@ def test_ranges_give_each_line_once(tmp_path_factory, content, range_bytes, batc
     path.write_bytes(content.encode())
     with pytest.MonkeyPatch.context() as patch:
         patch.setattr(shards, "_RANGE_BYTES", range_bytes)
-        patch.setattr(lines, "BATCH_BYTES", batch_bytes)
+        patch.setattr(shards, "BATCH_BYTES", batch_bytes)
         assert words(path) == [line.split() for line in content.splitlines() if line.strip()]
 
 
@@ -278,7 +278,7 @@ def test_what_is_not_documents(source):
 
 
 def test_the_limit_on_one_document(write, monkeypatch):
-    for module in (batch, lines):
+    for module in (batch, shards):
         monkeypatch.setattr(module, "MAX_DOCUMENT_BYTES", 2 << 20)
     long = b"word " * 700_000
     packed = write("a.txt.gz", gzip.compress(long, 1))

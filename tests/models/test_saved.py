@@ -10,7 +10,7 @@ import pytest
 
 from tealeaves import InputError
 from tealeaves.models import saved
-from tealeaves.topics.read import read_origins, read_topics
+from tealeaves.topics.read import read_topics
 
 VERSION_1 = Path(__file__).with_name("version-1.tea")
 
@@ -64,7 +64,7 @@ def test_runs_are_known_in_a_folder_and_as_files(tmp_path):
     (tmp_path / "result.json").write_text("{}")
     expected = [(f"{model}-2", str(run)) for model, run in fits]
     assert names(tmp_path) == names(paths) == expected
-    origins, _ = read_origins([tmp_path, [["bare", "words"]]])
+    origins = read_topics([tmp_path, [["bare", "words"]]]).origins
     loaded = {fit: model for fit, origin in origins.items() if (model := saved.as_saved(origin))}
     assert {fit: (m.header.model, m.header.run) for fit, m in loaded.items()} == dict(
         zip(expected, fits, strict=True)

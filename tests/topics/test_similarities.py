@@ -148,3 +148,29 @@ def test_intrusion_needs_another_topic():
     result = coherence(THEMES[:1], themed_corpus(100), measure="intrusion")
     assert result.topics["score"].to_list() == result.models["score"].to_list() == [None]
     assert "other topics to draw intruders from" in result.notes[0]
+
+
+def test_every_path_may_start_with_a_tilde(write, tmp_path, monkeypatch):
+    monkeypatch.setenv("HOME", str(tmp_path))
+    write("topics", "east north the")
+    write("corpus.txt", "the east and the north")
+    write("stop.txt", "the and")
+    write("glove.txt", GLOVE)
+    options = {"measure": "embedding", "stop_words": "~/stop.txt", "embeddings": "~/glove.txt"}
+    for topics in ("~/topics", ["~/topics"], {"m": "~/topics"}, Path("~/topics"), "m=~/topics"):
+        result = coherence(topics, "~/corpus.txt", **options)
+        assert (result.tokens, result.topics["missing_words"].to_list()) == (2, [["the"]])
+    with pytest.raises(InputError, match=f"^{tmp_path}: there is no WordNet"):
+        coherence([ANIMALS], measure="wordnet", wordnet="~")
+
+
+@pytest.mark.usefixtures("_default_model")
+def test_the_model_keeps_to_the_threads_given(monkeypatch):
+    import onnxruntime
+
+    sessions, session = [], onnxruntime.InferenceSession
+    monkeypatch.setattr(
+        onnxruntime, "InferenceSession", lambda *a: sessions.append(session(*a)) or sessions[-1]
+    )
+    scores([ANIMALS], "embedding", threads=1)
+    assert [one.get_session_options().intra_op_num_threads for one in sessions] == [1]

@@ -2,12 +2,12 @@
 
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
-from typing import TYPE_CHECKING
+from typing import TypeVar
 
+from tealeaves.corpus.tokens import Tokens
 from tealeaves.errors import InputError
 
-if TYPE_CHECKING:
-    from tealeaves.corpus.index import Segment
+T = TypeVar("T")
 
 # Large enough to hide Python's overhead, small enough to stay in the processor's cache.
 BATCH_BYTES = 1 << 20
@@ -38,15 +38,25 @@ class Batch:
 
 
 @dataclass(frozen=True)
+class TokenBatch:
+    """What an index gives in place of text."""
+
+    tokens: Tokens
+    stored_bytes: int
+
+
+@dataclass(frozen=True)
 class Piece:
     """A share of the corpus for one worker. It pickles, so that may be on another machine."""
 
-    read: Callable[[], Iterator["Batch | Segment"]]
+    read: Callable[[], Iterator[Batch | TokenBatch]]
     size: int
     """In bytes, as stored."""
 
-    def __call__(self) -> Iterator["Batch | Segment"]:
-        return self.read()
+    @classmethod
+    def of(cls, batch: Batch) -> "Piece":
+        """One that is already in memory."""
+        return cls([batch].__iter__, len(batch.data))
 
 
 def check_document_size(size: int, source: object) -> None:
@@ -58,16 +68,23 @@ def check_document_size(size: int, source: object) -> None:
         )
 
 
+def grouped(items: Iterable[T], size_of: Callable[[T], int], enough: int) -> Iterator[list[T]]:
+    """Each group ends with the item that makes it large enough."""
+    group: list[T] = []
+    size = 0
+    for item in items:
+        group.append(item)
+        size += size_of(item) + 1
+        if size >= enough:
+            yield group
+            group, size = [], 0
+    if group:
+        yield group
+
+
 def batched(documents: Iterable[bytes], source: str, *, stored: bool = False) -> Iterator[Batch]:
     """Gather documents into batches. With `stored`, their size counts as progress."""
-    held: list[bytes] = []
-    size = 0
-    for document in documents:
-        held.append(document)
-        size += len(document) + 1
-        if size >= BATCH_BYTES:
-            check_document_size(len(document), source)
-            yield Batch(DOCUMENT_END.join(held), source, stored_bytes=size * stored)
-            held, size = [], 0
-    if held:
-        yield Batch(DOCUMENT_END.join(held), source, stored_bytes=size * stored)
+    for group in grouped(documents, len, BATCH_BYTES):
+        check_document_size(len(group[-1]), source)
+        data = DOCUMENT_END.join(group)
+        yield Batch(data, source, stored_bytes=len(data) if stored else 0)

@@ -10,18 +10,14 @@ import polars as pl
 
 from tealeaves.corpus.batch import TOKEN_END, Batch, batched
 from tealeaves.errors import InputError
-from tealeaves.io import records, streams
+from tealeaves.io import records, streams, tables
 from tealeaves.io.headers import find_column
-from tealeaves.messages import listed, option
+from tealeaves.messages import option
 
 
 def text_column(names: Collection[str], wanted: str, source: object) -> str:
     if (found := find_column(names, wanted)) is None:
-        raise InputError(
-            source,
-            f"there is no {wanted!r} column, only {listed(names, 10)}",
-            f"Name the one that holds the documents with {option('text_column')}",
-        )
+        raise _other_column(source, tables.no_column(wanted, names))
     return found
 
 
@@ -90,8 +86,8 @@ def json_row(line: bytes, source: object) -> dict[str, Any] | None:
 
 
 def _not_text(source: object, column: str) -> InputError:
-    return InputError(
-        source,
-        f"the {column!r} column holds neither text nor lists of string tokens",
-        f"Name the one that holds the documents with {option('text_column')}",
-    )
+    return _other_column(source, f"column {column!r} holds neither text nor lists of string tokens")
+
+
+def _other_column(source: object, cause: str) -> InputError:
+    return InputError(source, cause, f"Name the documents' column with {option('text_column')}")

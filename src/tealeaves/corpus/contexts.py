@@ -24,8 +24,7 @@ class ContextCounts:
         self.tokens = np.zeros(blocks, np.int64)
 
     def add(self, hits: Hits) -> None:
-        blocks = hits.documents.blocks % len(self.tokens)
-        document = np.searchsorted(hits.documents.ends, hits.lasts, side="right")
+        blocks, document = hits.documents.blocks % len(self.tokens), hits.document
         np.add.at(self.tokens, blocks, hits.documents.lengths)
         np.add.at(self.occurrences, (blocks[document], hits.terms), 1)
         later = np.arange(len(hits.terms))
@@ -71,8 +70,7 @@ class ContextLog:
         self._batches: list[tuple[Ints, Ints, Ints]] = []
 
     def add(self, hits: Hits, numbers: Ints, blocks: int) -> None:
-        documents = hits.documents
-        document = np.searchsorted(documents.ends, hits.lasts, side="right")
+        documents, document = hits.documents, hits.document
         words = np.empty((len(document), PLACES), np.int32)
         _surround(hits.firsts, hits.lasts, document, documents.ends, numbers, words)
         block = (documents.blocks[document] % blocks).astype(np.uint8)

@@ -7,9 +7,8 @@ from itertools import filterfalse
 from operator import attrgetter
 from pathlib import Path
 
-from tealeaves.corpus.lines import first_lines
-from tealeaves.corpus.outputs import is_output, is_output_folder
-from tealeaves.corpus.shards import is_table
+from tealeaves.corpus.index import is_index
+from tealeaves.corpus.shards import first_lines, is_table
 from tealeaves.errors import InputError
 from tealeaves.io import streams
 from tealeaves.messages import Note, listed, option, plural
@@ -27,6 +26,15 @@ _ABOUT_THE_CORPUS = re.compile(
 _HIDDEN = (".", "__MACOSX")
 _ARCHIVES = (".zip", ".tar", ".tgz", ".bz2", ".xz", ".7z", ".rar")
 _NOT_TEXT = (".pdf", ".doc", ".docx", ".png", ".jpg", ".jpeg", ".pkl", ".pickle", ".npy", ".arrow")
+# What tealeaves itself writes, which people save beside their documents.
+_OUTPUT_ENDINGS = (".tea", ".db", ".db-journal", ".sqlite", ".study", ".links.csv")
+_REPORT = re.compile(rb'<meta name="generator" content="tealeaves')
+_OUTPUT_STARTS = {
+    ".html": _REPORT,
+    ".htm": _REPORT,
+    ".json": re.compile(rb'^\{"format":\d+,"\w+":\['),
+}
+_EXPORTED = (".csv", ".md", ".tex")
 
 
 def corpus_files(paths: list[Path], notes: list[Note]) -> list[Path]:
@@ -67,9 +75,9 @@ def _files_in(folder: Path, notes: list[Note]) -> list[Path]:
                 continue
             seen.add(real)
             inner = [Path(parent, name) for name in folders if not name.startswith(_HIDDEN)]
-            folders[:] = [path.name for path in filterfalse(is_output_folder, inner)]
+            folders[:] = [path.name for path in filterfalse(_is_output_folder, inner)]
             files = [Path(parent, name) for name in names if not name.startswith(_HIDDEN)]
-            found += filterfalse(is_output, files)
+            found += filterfalse(_is_output, files)
     kinds = defaultdict(list)
     for file in sorted(found, key=attrgetter("parts")):
         if not _ABOUT_THE_CORPUS.fullmatch(file.name):
@@ -105,13 +113,29 @@ def layout(files: list[Path], encoding: str, name: str) -> str:
     if len(files) == 1 or all(_SHARD_NAME.search(file.name) for file in files):
         return "lines"
     typical = sorted(files, key=lambda file: file.stat().st_size)[len(files) // 2]
-    if len(files) < MANY_FILES or _size([typical]) > _LARGE_FILE_BYTES:
-        lines = first_lines(typical, encoding).splitlines()
-        if len(list(filter(None, lines))) > _MANY_LINES or _size([typical]) > _LARGE_FILE_BYTES:
-            raise InputError(
-                name,
-                f"its {plural(len(files), 'long text file')} could each be one document, "
-                "or hold a document a line",
-                f"Say which with {option('documents', 'files')} or {option('documents', 'lines')}",
-            )
+    lines = first_lines(typical, encoding).splitlines() if len(files) < MANY_FILES else []
+    if sum(map(bool, lines)) > _MANY_LINES or typical.stat().st_size > _LARGE_FILE_BYTES:
+        raise InputError(
+            name,
+            f"its {plural(len(files), 'long text file')} could each be one document, "
+            "or hold a document a line",
+            f"Say which with {option('documents', 'files')} or {option('documents', 'lines')}",
+        )
     return "files"
+
+
+def _is_output(file: Path) -> bool:
+    """A model, a study, a report, or saved `--json`."""
+    if sign := _OUTPUT_STARTS.get(file.suffix.lower()):
+        with file.open("rb") as stored:
+            return bool(sign.search(stored.read(200)))
+    return file.name.lower().endswith(_OUTPUT_ENDINGS)
+
+
+def _is_output_folder(folder: Path) -> bool:
+    """An index, or what `--export` wrote."""
+    exported = (
+        all(table.with_suffix(kind).is_file() for kind in _EXPORTED)
+        for table in folder.glob("*.tex")
+    )
+    return is_index(folder) or any(exported)

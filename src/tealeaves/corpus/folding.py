@@ -9,13 +9,11 @@ afterwards.
 import threading
 import unicodedata
 from collections.abc import Callable
-from dataclasses import replace
 from itertools import takewhile
 
 import numpy as np
 
 from tealeaves.arrays import Bytes, Ints
-from tealeaves.corpus.batch import Batch
 from tealeaves.io.streams import wrong_encoding
 from tealeaves.jit import i64, kernel, u64
 
@@ -35,7 +33,7 @@ _WIDE_SUFFIXES = {"＃": b"#", "＋": b"+"}
 _DONE, _INVALID, _DISORDER, _FULL = -1, -2, -3, -4
 
 
-class Folder:
+class Normaliser:
     """Applies `rule` (a character to its replacement, "\\0" for a separator) to whole batches.
 
     With `normalises`, marks are put in canonical order, and `++` or `#` stays on a word.
@@ -53,29 +51,29 @@ class Folder:
         self._bytes = {False: plain.copy(), True: plain.copy()}
         self._bytes[False][0xFF] = self._bytes[True][[10, 13]] = _ENDS_DOCUMENT
 
-    def fold(self, batch: Batch) -> tuple[Bytes, Ints]:
+    def fold(self, data: bytes, by_line: bool, source: str) -> tuple[Bytes, Ints]:
         """The folded text, and the offset in it at which each document ends."""
-        raw = np.frombuffer(batch.data, np.uint8)
+        raw = np.frombuffer(data, np.uint8)
         out = np.empty(len(raw) + len(raw) // 16 + 2 * PADDING, np.uint8)
         ends = np.empty(len(raw) + 1, np.int64)
         out[0] = 0
         read, written, documents, last_class = 0, 1, 0, 0
         while True:
             stop, read, written, documents, last_class = _fold(
-                raw, self._bytes[batch.by_line], self._table, out, ends,
+                raw, self._bytes[by_line], self._table, out, ends,
                 read, written, documents, last_class,
             )  # fmt: skip
             if stop == _DONE:
                 break
             if stop == _INVALID:
-                raise wrong_encoding(batch.source)
+                raise wrong_encoding(source)
             if stop == _FULL:
                 out = np.concatenate([out, np.empty(len(out) // 2, np.uint8)])
             elif stop == _DISORDER:
                 _order_marks(out, written)
             elif self._normalises and chr(stop) in _WIDE_SUFFIXES:
-                narrow = batch.data.replace(chr(stop).encode(), _WIDE_SUFFIXES[chr(stop)])
-                return self.fold(replace(batch, data=narrow))
+                narrow = data.replace(chr(stop).encode(), _WIDE_SUFFIXES[chr(stop)])
+                return self.fold(narrow, by_line, source)
             else:
                 self._look_up_page(stop)
         out[written : written + PADDING] = 0

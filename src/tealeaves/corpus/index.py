@@ -9,6 +9,7 @@ documents, as in `SEGMENT`.
 import json
 import zlib
 from collections.abc import Iterator
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from functools import lru_cache, partial
 from pathlib import Path
@@ -16,8 +17,7 @@ from typing import Any
 
 import numpy as np
 
-from tealeaves.arrays import Ints
-from tealeaves.corpus.batch import Piece
+from tealeaves.corpus.batch import Piece, TokenBatch
 from tealeaves.corpus.tokens import Documents, NumberedTokens, Tokens
 from tealeaves.errors import InputError
 
@@ -43,21 +43,10 @@ def checksum(values: np.ndarray) -> int:
 
 def is_index(path: Path) -> bool:
     """True of a damaged index too, so that its files are never taken for documents."""
-    try:
-        with (path / MANIFEST).open("rb") as manifest:
-            if KIND.encode() in manifest.read(100):
-                return True
-    except OSError:
-        pass
+    with suppress(OSError), (path / MANIFEST).open("rb") as manifest:
+        if KIND.encode() in manifest.read(100):
+            return True
     return sum((path / part).is_file() for part in PARTS) >= len(PARTS) - 1
-
-
-@dataclass(frozen=True)
-class Segment:
-    """Stands in for a batch of text."""
-
-    tokens: Tokens
-    stored_bytes: int
 
 
 @dataclass(frozen=True)
@@ -70,26 +59,19 @@ class Index:
 
     @classmethod
     def open(cls, folder: Path) -> "Index":
-        try:
-            manifest = _manifest(folder)
+        with _reading(folder):
+            manifest = json.loads((folder / MANIFEST).read_bytes())
+            if (version := manifest["format"]) > FORMAT:
+                cause = f"this index has format {version}, and this version reads up to {FORMAT}"
+                raise InputError(folder, cause, "Upgrade tealeaves, or build the index again")
+            _check(manifest.pop("crc") == manifest_crc(manifest), folder, MANIFEST)
             segments = np.fromfile(folder / "segments", SEGMENT)
-            stored = {
-                "segments": zlib.crc32(segments.data) == manifest["segments_crc"],
-                "tokens": _holds(folder / "tokens", segments["tokens"], TOKEN),
-                "documents": _holds(folder / "documents", segments["documents"], DOCUMENT),
-            }
+            _check(zlib.crc32(segments.data) == manifest["segments_crc"], folder, "segments")
+            for part, kind in (("tokens", TOKEN), ("documents", DOCUMENT)):
+                size = int(segments[part].sum()) * kind.itemsize
+                _check((folder / part).stat().st_size == size, folder, part)
             names = str(manifest["tokenizer"]), tuple(manifest["stop_words"])
-            index = cls(folder.absolute(), *names, int(manifest["words_crc"]), segments)
-        except InputError:
-            raise
-        except OSError as error:
-            raise _damaged(folder, f"{Path(error.filename).name} cannot be read") from error
-        except (ValueError, KeyError, TypeError) as error:
-            raise _damaged(folder, f"{MANIFEST} is not as it was written") from error
-        for part, is_whole in stored.items():
-            if not is_whole:
-                raise _damaged(folder, f"{part} is not as it was written")
-        return index
+            return cls(folder.absolute(), *names, int(manifest["words_crc"]), segments)
 
     @property
     def stored_bytes(self) -> int:
@@ -105,25 +87,25 @@ class Index:
             token, document = token + tokens, document + int(segments["documents"].sum())
 
 
-def _manifest(folder: Path) -> Any:
-    manifest = json.loads((folder / MANIFEST).read_bytes())
-    if manifest["format"] > FORMAT:
-        raise InputError(
-            folder,
-            f"this index has format {manifest['format']}, and this version reads up to {FORMAT}",
-            "Upgrade tealeaves, or build the index again",
-        )
-    if manifest.pop("crc") != manifest_crc(manifest):
-        raise ValueError(MANIFEST)
-    return manifest
-
-
 def manifest_crc(manifest: dict[str, Any]) -> int:
     return zlib.crc32(json.dumps(manifest, sort_keys=True).encode())
 
 
-def _holds(path: Path, counts: Ints, kind: np.dtype[Any]) -> bool:
-    return path.stat().st_size == int(counts.sum()) * kind.itemsize
+@contextmanager
+def _reading(folder: Path) -> Iterator[None]:
+    try:
+        yield
+    except InputError:
+        raise
+    except OSError as error:
+        raise _damaged(folder, f"{Path(error.filename or '').name} cannot be read") from error
+    except (ValueError, KeyError, TypeError) as error:
+        raise _damaged(folder, f"{MANIFEST} is not as it was written") from error
+
+
+def _check(intact: bool, folder: Path, part: str) -> None:
+    if not intact:
+        raise _damaged(folder, f"{part} is not as it was written")
 
 
 def _damaged(folder: Path, detail: str) -> InputError:
@@ -132,18 +114,17 @@ def _damaged(folder: Path, detail: str) -> InputError:
 
 def _read(
     folder: Path, words_crc: int, segments: np.ndarray, token: int, document: int
-) -> Iterator[Segment]:
+) -> Iterator[TokenBatch]:
     # Only this piece is mapped, so that memory does not grow with the index.
     def mapped(part: str, kind: np.dtype[Any], first: int) -> Iterator[np.ndarray]:
         counts = segments[part]
         rows = np.memmap(folder / part, kind, "r", first * kind.itemsize, int(counts.sum()))
         sums = segments[f"{part[:-1]}_sum"].tolist()
         for run, expected in zip(np.split(np.asarray(rows), counts.cumsum()), sums, strict=False):
-            if checksum(run) != expected:
-                raise _damaged(folder, f"{part} is not as it was written")
+            _check(checksum(run) == expected, folder, part)
             yield run
 
-    try:
+    with _reading(folder):
         vocabulary = _vocabulary(folder, words_crc, (folder / "words").stat().st_mtime_ns)
         runs = mapped("tokens", TOKEN, token), mapped("documents", DOCUMENT, document)
         for numbers, rows in zip(*runs, strict=True):
@@ -152,14 +133,11 @@ def _read(
             in_range = numbers.view("<u4").max() < len(vocabulary) and rows["length"].min() > 0
             if not in_range or documents.ends[-1] != len(numbers):
                 raise _damaged(folder, "its parts do not agree")
-            yield Segment(NumberedTokens(vocabulary, numbers, documents), numbers.nbytes)
-    except OSError as error:
-        raise _damaged(folder, f"{Path(error.filename or '').name} cannot be read") from error
+            yield TokenBatch(NumberedTokens(vocabulary, numbers, documents), numbers.nbytes)
 
 
 @lru_cache(maxsize=1)
 def _vocabulary(folder: Path, crc: int, _modified: int) -> Tokens:
     words = (folder / "words").read_bytes()
-    if zlib.crc32(words) != crc:
-        raise _damaged(folder, "words is not as it was written")
+    _check(zlib.crc32(words) == crc, folder, "words")
     return Tokens.of_words(words)

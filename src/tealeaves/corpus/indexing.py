@@ -28,7 +28,11 @@ from tealeaves.result import Result, table
 
 @dataclass(frozen=True, kw_only=True, repr=False, eq=False)
 class IndexResult(Result):
-    """Serves as a corpus, as its path does."""
+    """What `index` wrote. It serves as a corpus, as its path does.
+
+    Attributes:
+        index: One row: its path and tokenizer, and how many documents, tokens, words and bytes.
+    """
 
     view: ClassVar[str] = "index"
     presenter: ClassVar[str] = "tealeaves.presenters.index:IndexPresenter"
@@ -46,7 +50,22 @@ def index(
     ],
     **options: Unpack[CorpusOptions],
 ) -> IndexResult:
-    """Tokenise a corpus once, into a folder that serves as a corpus for any topics and measure."""
+    """Tokenise a corpus once, into a folder that serves as a corpus for any topics and measure.
+
+    Returns:
+        The table `index`. The result can be given wherever a corpus can.
+
+    Raises:
+        InputError: If the corpus is empty or cannot be read, or `out` holds something else.
+
+    Examples:
+        >>> import tealeaves
+        >>> pets = tealeaves.index(["The cat and the dog.", "A dog barks."], "pets")
+        >>> pets.index.select("documents", "tokens", "words").row(0)
+        (2, 8, 6)
+        >>> tealeaves.coherence([["cat", "dog"]], pets).tokens
+        8
+    """
     folder = as_path(out)
     _check_replaceable(folder)
     source = open_corpus(corpus, options)
@@ -80,7 +99,7 @@ def _check_replaceable(folder: Path) -> bool:
     ours = {layout.MANIFEST, *layout.PARTS}
     if not layout.is_index(folder) or any(file.name not in ours for file in folder.iterdir()):
         raise InputError(
-            folder, "it holds something other than an index", f"Choose another {option('out')}"
+            folder, "it holds something other than an index", f"Give {option('out')} another folder"
         )
     return True
 

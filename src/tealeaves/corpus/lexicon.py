@@ -1,4 +1,4 @@
-"""A table from token to number that kernels can search and extend."""
+"""A table from token to number that kernels can search and extend, and counts by it."""
 
 from collections.abc import Iterable
 
@@ -29,10 +29,6 @@ class Lexicon:
 
     def __getstate__(self) -> dict[str, object]:
         return self.__dict__ | {"_translation": None}
-
-    def absorb(self, other: "Lexicon") -> Ints:
-        """Add the other's words, and give their numbers here."""
-        return self.add(Tokens.of_words(other.written()))
 
     def written(self) -> bytes:
         """The words, each ended by a zero byte."""
@@ -172,3 +168,45 @@ def _search(
         numbers[u64(found)] = number
         found += number >= 0
     return found
+
+
+class WordCounts:
+    """Every word of a corpus. Their numbers depend on the order of reading; no result may."""
+
+    def __init__(self, blocks: int) -> None:
+        self.lexicon = Lexicon()
+        self._counts = np.zeros((blocks, 0), np.int64)
+
+    @property
+    def counts(self) -> Ints:
+        """Blocks by words."""
+        return self._counts[:, : len(self.lexicon)]
+
+    def add(self, tokens: Tokens) -> Ints:
+        """Count the tokens, and give their numbers."""
+        numbers = self.lexicon.add(tokens)
+        self._make_room()
+        blocks = tokens.documents.blocks % len(self._counts)
+        _tally(numbers, tokens.documents.ends, blocks, self._counts)
+        return numbers
+
+    def merge(self, other: "WordCounts") -> Ints:
+        """Add the other's counts, and give its words' numbers here."""
+        numbers = self.lexicon.add(Tokens.of_words(other.lexicon.written()))
+        self._make_room()
+        for mine, theirs in zip(self._counts, other.counts, strict=True):
+            mine[numbers] += theirs
+        return numbers
+
+    def _make_room(self) -> None:
+        if (room := self._counts.shape[1]) < len(self.lexicon):
+            self._counts = np.pad(self._counts, ((0, 0), (0, 2 * len(self.lexicon) - room)))
+
+
+@kernel
+def _tally(numbers: Ints, document_ends: Ints, blocks: Ints, counts: Ints) -> None:
+    start = 0
+    for document in range(len(document_ends)):
+        for token in range(start, document_ends[document]):
+            counts[u64(blocks[document]), u64(numbers[u64(token)])] += 1
+        start = document_ends[document]

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 
@@ -20,6 +21,10 @@ class Hits:
     firsts: Ints
     lasts: Ints
     documents: Documents
+
+    @cached_property
+    def document(self) -> Ints:
+        return np.searchsorted(self.documents.ends, self.lasts, side="right")
 
 
 class Matcher:

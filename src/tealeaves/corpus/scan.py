@@ -8,8 +8,7 @@ from functools import partial
 from itertools import chain
 from typing import Any, Generic, Protocol, Self, TypeVar
 
-from tealeaves.corpus.batch import BATCH_BYTES, Batch, Piece
-from tealeaves.corpus.index import Segment
+from tealeaves.corpus.batch import BATCH_BYTES, Batch, Piece, TokenBatch, grouped
 from tealeaves.corpus.sources import ELSEWHERE, Corpus
 from tealeaves.corpus.tokenizers import Tokenizer
 from tealeaves.corpus.tokens import Tokens
@@ -48,7 +47,7 @@ class Counting(Generic[T]):
         after_batch: Callable[[int], object] = bool,
     ) -> T | None:
         """Add to a worker's tally, which is None until it has had a batch."""
-        for batch in (batch for piece in pieces for batch in piece()):
+        for batch in (batch for piece in pieces for batch in piece.read()):
             tokens = self.tokenizer.tokens(batch)
             if tally is None:
                 self.first_look(tokens)
@@ -93,7 +92,7 @@ def _on_executor(
 ) -> Iterator[T | None]:
     """A lost task is the executor's to run again; each result is merged once."""
     size = min((corpus.stored_bytes or _TASK_BYTES) // (4 * pool.count), _TASK_BYTES)
-    bundles = _bundles(corpus.pieces(ELSEWHERE), size)
+    bundles = grouped(corpus.pieces(ELSEWHERE), lambda piece: piece.size, size)
     for tally, stored_bytes in pool.as_finished(partial(_count_bundle, counting), bundles):
         progress.advance(stored_bytes)
         yield tally
@@ -103,26 +102,13 @@ def _count_bundle(counting: Counting[T], pieces: list[Piece]) -> tuple[T | None,
     return counting.count(pieces), sum(piece.size for piece in pieces)
 
 
-def _bundles(pieces: Iterable[Piece], size: int) -> Iterator[list[Piece]]:
-    bundle: list[Piece] = []
-    held = 0
-    for piece in pieces:
-        bundle.append(piece)
-        held += piece.size
-        if held >= size:
-            yield bundle
-            bundle, held = [], 0
-    if bundle:
-        yield bundle
-
-
 def in_order(
     corpus: Corpus, tokenizer: Tokenizer
-) -> Generator[tuple[Batch | Segment, Tokens], None, None]:
+) -> Generator[tuple[Batch | TokenBatch, Tokens], None, None]:
     """Batches and their tokens as they stand in the corpus, with other threads working ahead."""
 
-    def tokenise(piece: Piece) -> list[tuple[Batch | Segment, Tokens]]:
-        return [(batch, tokenizer.tokens(batch)) for batch in piece()]
+    def tokenise(piece: Piece) -> list[tuple[Batch | TokenBatch, Tokens]]:
+        return [(batch, tokenizer.tokens(batch)) for batch in piece.read()]
 
     with workers() as pool, Progress(_LABEL, corpus.stored_bytes) as progress:
         # Asking on behalf of very many workers keeps every piece small.

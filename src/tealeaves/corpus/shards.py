@@ -1,21 +1,26 @@
-"""Read one corpus file in batches, or cut it into pieces for several workers."""
+"""Read one corpus file in batches of lines or rows, or cut it into pieces for several workers."""
 
+import codecs
+import io
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import partial
+from itertools import chain
 from pathlib import Path
+from typing import IO, cast
 
 import polars as pl
 
 from tealeaves.corpus.batch import (
     BATCH_BYTES,
+    MAX_DOCUMENT_BYTES,
     Batch,
     Piece,
+    TokenBatch,
     batched,
     check_document_size,
 )
 from tealeaves.corpus.columns import JsonField, column_batches, holds_tokens, json_row, text_column
-from tealeaves.corpus.lines import first_lines, read_lines
 from tealeaves.io import streams, tables
 
 _RANGE_BYTES = 8 * BATCH_BYTES
@@ -37,9 +42,9 @@ class Shard:
         plain = streams.is_utf8(self.encoding) and not streams.is_compressed(self.path)
         if is_table(self.path) and not self._is_json_lines():
             whole = Piece(self._table_batches, size)
-            yield from map(ready, self._table_batches()) if alone else [whole]
+            yield from map(Piece.of, self._table_batches()) if alone else [whole]
         elif plain and self.path.is_file():
-            field = self._field(self._head()) if is_table(self.path) else None
+            field = self._field()
             for start in range(0, size, _RANGE_BYTES):
                 read = partial(self._range_batches, field, start, start + _RANGE_BYTES)
                 yield Piece(read, min(_RANGE_BYTES, size - start))
@@ -51,8 +56,7 @@ class Shard:
         if not self.path.is_file():
             return False
         if self._is_json_lines():
-            field = self._field(self._head())
-            return field is not None and field.tokens
+            return (field := self._field()) is not None and field.tokens
         if streams.format_of(self.path) != ".parquet":
             return False
         with streams.reading(self.path):
@@ -62,40 +66,34 @@ class Shard:
         kind = streams.format_of(self.path)
         if kind != ".json" or not self.path.is_file():
             return kind in streams.JSON_LINES
-        with streams.reading(self.path), self.path.open("rb") as stored:
-            text = streams.as_text(
-                streams.decompressed(self.path, stored, self.encoding), self.encoding
-            )
+        with streams.open_text(self.path, self.encoding) as text:
             if text.read(100).lstrip().startswith("["):  # Its one line may be very long.
                 return False
         # Large public corpora give JSON Lines this suffix, and must stream all the same.
-        first, _, rest = self._head().strip().partition(b"\n")
+        first, _, rest = first_lines(self.path, self.encoding).strip().partition(b"\n")
         return bool(rest) and json_row(first, self.path) is not None
 
-    def _head(self) -> bytes:
-        return first_lines(self.path, self.encoding)
-
-    def _field(self, lines: bytes) -> JsonField | None:
+    def _field(self, lines: bytes | None = None) -> JsonField | None:
+        """As these lines have it, or else the file's first. None for plain text."""
+        if not is_table(self.path):
+            return None
+        lines = first_lines(self.path, self.encoding) if lines is None else lines
         return JsonField.find(lines, self.column, self.path) if lines.strip() else None
 
     def _range_batches(self, field: JsonField | None, start: int, end: int) -> Iterator[Batch]:
         for lines in read_lines(self.path, self.encoding, start, end):
             yield from field.batches(lines) if field else [lines]
 
-    def _streamed_lines(self) -> Iterator[tuple[JsonField | None, Batch]]:
+    def _streamed_pieces(self) -> Iterator[Piece]:
         field = None
         for lines in read_lines(self.path, self.encoding):
-            if field is None and is_table(self.path):
-                field = self._field(lines.data)
-            yield field, lines
+            field = field or self._field(lines.data)
+            yield (
+                Piece(partial(field.batches, lines), len(lines.data)) if field else Piece.of(lines)
+            )
 
-    def _streamed_pieces(self) -> Iterator[Piece]:
-        for field, lines in self._streamed_lines():
-            yield Piece(partial(field.batches, lines), len(lines.data)) if field else ready(lines)
-
-    def _streamed_batches(self) -> Iterator[Batch]:
-        for field, lines in self._streamed_lines():
-            yield from field.batches(lines) if field else [lines]
+    def _streamed_batches(self) -> Iterator[Batch | TokenBatch]:
+        return chain.from_iterable(piece.read() for piece in self._streamed_pieces())
 
     def _table_column(self, *, thorough: bool = False) -> pl.LazyFrame:
         rows = tables.scan_table(
@@ -121,18 +119,12 @@ def is_table(path: Path) -> bool:
     return streams.format_of(path) in streams.TABLE_FORMATS
 
 
-def ready(batch: Batch) -> Piece:
-    """A piece that is already in memory."""
-    return Piece([batch].__iter__, len(batch.data))
-
-
 def whole_files(paths: Sequence[Path], encoding: str) -> Iterator[Batch]:
     """Each file as one document."""
 
     def read(path: Path) -> bytes:
-        with streams.reading(path), path.open("rb") as stored:
+        with streams.open_text(path, encoding) as text:
             check_document_size(path.stat().st_size, path)
-            text = streams.as_text(streams.decompressed(path, stored, encoding), encoding)
             document = bytearray()
             while part := text.read(BATCH_BYTES):
                 document += part.encode()
@@ -140,3 +132,47 @@ def whole_files(paths: Sequence[Path], encoding: str) -> Iterator[Batch]:
         return bytes(document)
 
     return batched(map(read, paths), str(paths[0].parent), stored=True)
+
+
+def read_lines(
+    path: Path, encoding: str, start: int = 0, end: int | None = None
+) -> Iterator[Batch]:
+    """All lines that begin from byte `start` and before byte `end`. Ranges need plain UTF-8."""
+    with streams.reading(path), path.open("rb") as stored:
+        stream = streams.decompressed(path, stored, encoding)
+        text = None if streams.is_utf8(encoding) else streams.as_text(stream, encoding)
+        if start and end:
+            # The line that crosses `start` belongs to the range before.
+            stored.seek(start - 1)
+            _rest_of_line(stored, end - start + 1)
+        done = stored.tell() if start else 0
+        while (size := BATCH_BYTES if end is None else min(BATCH_BYTES, end - done)) > 0:
+            if text is None:
+                most, rest = stream.read(size - 1), _rest_of_line(stream, MAX_DOCUMENT_BYTES)
+            else:
+                most = text.read(size - 1).encode()
+                rest = text.readline(MAX_DOCUMENT_BYTES + 1).encode()
+            check_document_size(len(rest), path)
+            if not (data := most + rest):
+                return
+            position = stored.tell() if stored.seekable() else done + len(data)
+            data = data.removeprefix(codecs.BOM_UTF8)
+            yield Batch(data, str(path), by_line=True, stored_bytes=position - done)
+            done = position
+
+
+def first_lines(path: Path, encoding: str) -> bytes:
+    return next((batch.data for batch in read_lines(path, encoding) if batch.data.strip()), b"")
+
+
+def _rest_of_line(stream: IO[bytes], enough: int) -> bytes:
+    """As `readline`, but a lone CR ends a line too. Gives up when past `enough` bytes."""
+    parts: list[bytes] = []
+    size = 0
+    while size <= enough and (ahead := cast(io.BufferedReader, stream).peek(1)):
+        ends = [at + 1 for at in (ahead.find(b"\n"), ahead.find(b"\r")) if at >= 0]
+        parts.append(stream.read(min(ends, default=len(ahead))))
+        size += len(parts[-1])
+        if ends:
+            break
+    return b"".join(parts)

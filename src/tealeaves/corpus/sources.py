@@ -15,12 +15,12 @@ from tealeaves.corpus import folders
 from tealeaves.corpus.batch import TOKEN_END, Piece, batched
 from tealeaves.corpus.columns import column_batches, holds_tokens, text_column
 from tealeaves.corpus.index import Index, is_index
-from tealeaves.corpus.shards import ROWS_AT_ONCE, Shard, is_table, ready, whole_files
+from tealeaves.corpus.shards import ROWS_AT_ONCE, Shard, is_table, whole_files
 from tealeaves.corpus.stop_words import StopWords, read_stop_words
 from tealeaves.corpus.tokenizers import Segmenter, Tokenizer, choice_for, choose_tokenizer
 from tealeaves.errors import InputError
 from tealeaves.io import tables
-from tealeaves.io.paths import as_path
+from tealeaves.io.paths import as_path, is_path
 from tealeaves.messages import Note, option
 from tealeaves.options import Encoding, Option, Threads, completed
 
@@ -102,7 +102,7 @@ def open_corpus(source: Any, options: CorpusOptions | None = None) -> Corpus:
         return source
     options = options or completed(CorpusOptions, {})
     column, encoding, documents = options["text_column"], options["encoding"], options["documents"]
-    if isinstance(source, str | os.PathLike):
+    if is_path(source):
         return _open_paths([as_path(source)], column, encoding, documents)
     if isinstance(source, pl.Series):
         return _open_column(source)
@@ -124,7 +124,7 @@ def open_corpus(source: Any, options: CorpusOptions | None = None) -> Corpus:
 def _open_column(texts: pl.Series) -> Corpus:
     def pieces(_workers: int) -> Iterator[Piece]:
         for start in range(0, len(texts), ROWS_AT_ONCE):
-            yield from map(ready, column_batches(texts.slice(start, ROWS_AT_ONCE), "corpus"))
+            yield from map(Piece.of, column_batches(texts.slice(start, ROWS_AT_ONCE), "corpus"))
 
     return Corpus("corpus", pieces, tokenised=holds_tokens(texts.dtype))
 
@@ -144,7 +144,7 @@ def _open_iterable(source: Iterable[Any], first: Any, rest: Iterator[Any], colum
             if (head := next(items, None)) is None and first is not None:
                 raise InputError("corpus", "it can be read only once", "Give a list or a path")
         documents = chain([] if head is None else [head], items)
-        return map(ready, batched(_encoded(documents, tokenised), "corpus"))
+        return map(Piece.of, batched(_encoded(documents, tokenised), "corpus"))
 
     return Corpus("corpus", pieces, tokenised=tokenised, repeatable=repeatable)
 

@@ -6,9 +6,9 @@ from collections.abc import Iterable
 
 from tealeaves.errors import InputError, OptionError
 from tealeaves.io import streams
-from tealeaves.io.paths import as_path
+from tealeaves.io.paths import PathLike, as_path
 
-StopWords = str | os.PathLike[str] | Iterable[str] | None
+StopWords = PathLike | Iterable[str] | None
 
 # Function words only. Those that a topic may be about (us, may, will, can, mine) are not here.
 # The last line is what the `words` tokenizer leaves of contractions.
@@ -36,11 +36,11 @@ def read_stop_words(source: StopWords) -> tuple[str, ...]:
         return ()
     words = _written(source) if isinstance(source, str | os.PathLike) else list(source)
     if not all(isinstance(word, str) for word in words):
-        raise InputError("stop_words", "not all of them are strings", "Give a list of words")
+        raise OptionError("stop_words", "not all of them are strings", "Give a list of words")
     return tuple(sorted(set(words)))
 
 
-def _written(source: str | os.PathLike[str]) -> list[str]:
+def _written(source: PathLike) -> list[str]:
     if isinstance(source, str) and source.casefold() in _BUILT_IN:
         return _BUILT_IN[source.casefold()].split()
     if not as_path(source).exists():

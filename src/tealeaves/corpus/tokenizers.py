@@ -9,13 +9,12 @@ from functools import cache, cached_property, partial
 import numpy as np
 
 from tealeaves.corpus import japanese
-from tealeaves.corpus.batch import TOKEN_END, Batch
-from tealeaves.corpus.folding import Folder
-from tealeaves.corpus.index import Segment
+from tealeaves.corpus.batch import TOKEN_END, Batch, TokenBatch
+from tealeaves.corpus.folding import Normaliser
 from tealeaves.corpus.lexicon import Lexicon
 from tealeaves.corpus.stop_words import StopWords, read_stop_words
 from tealeaves.corpus.tokens import Tokens
-from tealeaves.errors import InputError, check_choice
+from tealeaves.errors import OptionError, check_choice
 from tealeaves.io.streams import reading
 
 Segmenter = Callable[[str], Iterable[str]]
@@ -56,8 +55,8 @@ def _whitespace_rule(character: str) -> str:
 
 
 @cache
-def _folder(rule: Callable[[str], str]) -> Folder:
-    return Folder(rule, normalises=rule is _words_rule)
+def _normaliser(rule: Callable[[str], str]) -> Normaliser:
+    return Normaliser(rule, normalises=rule is _words_rule)
 
 
 @dataclass(frozen=True)
@@ -72,8 +71,8 @@ class Tokenizer:
     def normalises(self) -> bool:
         return self.rule is _words_rule
 
-    def tokens(self, batch: Batch | Segment) -> Tokens:
-        tokens = batch.tokens if isinstance(batch, Segment) else self._all_tokens(batch)
+    def tokens(self, batch: Batch | TokenBatch) -> Tokens:
+        tokens = batch.tokens if isinstance(batch, TokenBatch) else self._all_tokens(batch)
         if not self.stop_words:
             return tokens
         keep = np.ones(len(tokens), bool)
@@ -107,7 +106,7 @@ class Tokenizer:
                 documents = batch.documents()
             segmented = [text and TOKEN_END.join(self.segmenter(text)) for text in documents]
             batch = Batch.of(segmented, batch.source)
-        return Tokens.split(*_folder(self.rule).fold(batch))
+        return Tokens.split(*_normaliser(self.rule).fold(batch.data, batch.by_line, batch.source))
 
     @cached_property
     def _stop_lexicon(self) -> Lexicon:
@@ -150,6 +149,6 @@ def _call_custom(segmenter: Segmenter, text: str) -> list[str]:
             returned = tokens = list(returned)
             if all(isinstance(token, str) for token in tokens):
                 return tokens
-    raise InputError(
+    raise OptionError(
         "tokenizer", f"it returned {repr(returned)[:60]}", "Make it return a list of strings"
     )

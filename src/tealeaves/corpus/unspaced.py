@@ -2,7 +2,6 @@
 
 import re
 from collections.abc import Sequence
-from dataclasses import dataclass
 
 from tealeaves.corpus.tokenizers import Tokenizer
 from tealeaves.corpus.tokens import Tokens
@@ -12,22 +11,12 @@ from tealeaves.messages import option
 _SAMPLED_TOKENS = 1000
 _BYTES_PER_TOKEN = 300
 _KANA = re.compile("[\u3041-\u30ff]")
-_SOUTHEAST_ASIAN = re.compile("[\u0e00-\u0eff\u1000-\u109f\u1780-\u17ff]")
-
-
-@dataclass(frozen=True)
-class _Script:
-    language: str
-    letter: re.Pattern[str]
-    long_word: int
-    """Letters in a token. Few words have as many, and most clauses have more."""
-
-
-_SCRIPTS = (
+# For each script: its letters, and a number of them that few words reach and most clauses pass.
+_SCRIPTS = {
     # Katakana is left out: it spells loanwords, which are long even when split.
-    _Script("Chinese", re.compile("[\u3041-\u3096\u3400-\u9fff]"), 8),
-    _Script("Thai, Lao, Khmer or Burmese", _SOUTHEAST_ASIAN, 18),
-)
+    "Chinese": (re.compile("[\u3041-\u3096\u3400-\u9fff]"), 8),
+    "Thai, Lao, Khmer or Burmese": (re.compile("[\u0e00-\u0eff\u1000-\u109f\u1780-\u17ff]"), 18),
+}
 
 
 def check_spaced(
@@ -42,10 +31,10 @@ def check_spaced(
     ]
     if all(map(str.isascii, sample)):
         return
-    for script in _SCRIPTS:
-        if _is_unspaced(script, sample, terms):
-            language, remedy = script.language, "Put spaces between its words first"
-            if script is _SCRIPTS[0] and len(_KANA.findall("".join(sample))) > len(sample) / 4:
+    for language, script in _SCRIPTS.items():
+        if _is_unspaced(*script, sample, terms):
+            remedy = "Put spaces between its words first"
+            if language == "Chinese" and len(_KANA.findall("".join(sample))) > len(sample) / 4:
                 language, remedy = "Japanese", f"Use {option('tokenizer', 'ja')}"
             raise InputError(
                 corpus_name,
@@ -55,21 +44,23 @@ def check_spaced(
             )
 
 
-def _is_unspaced(script: _Script, sample: list[str], terms: Sequence[str]) -> bool:
-    letters = [(token, len(script.letter.findall(token))) for token in sample]
+def _is_unspaced(
+    letter: re.Pattern[str], long_word: int, sample: list[str], terms: Sequence[str]
+) -> bool:
+    letters = [(token, len(letter.findall(token))) for token in sample]
     written = [token for token, count in letters if count]
     size = sum(map(len, sample))
     if sum(map(len, written)) < size / 2:
         return False
-    sought = [term for term in terms if script.letter.search(term) or _KANA.search(term)]
+    sought = [term for term in terms if letter.search(term) or _KANA.search(term)]
     if terms and not sought:  # One language of several, and not that of the topics.
         return False
-    if sum(len(token) for token, count in letters if count >= script.long_word) > size / 3:
+    if sum(len(token) for token, count in letters if count >= long_word) > size / 3:
         return True
     # Short sentences pass for long words. Then the sign is terms that occur only inside tokens.
     text = " ".join(written)
     return (
-        sum(count for _, count in letters) >= len(written) * script.long_word / 2
+        sum(count for _, count in letters) >= len(written) * long_word / 2
         and set(sought).isdisjoint(written)
         and any(term in text for term in sought)
     )

@@ -32,7 +32,9 @@ class Window:
     """Whether partial windows hang over both ends of a document."""
 
     def __str__(self) -> str:
-        return "document" if self == DOCUMENT else f"{self.size}{'-padded' * self.padded}"
+        if self == DOCUMENT:
+            return "document"
+        return f"{self.size}-padded" if self.padded else str(self.size)
 
 
 DOCUMENT = Window(_WHOLE)
@@ -92,7 +94,7 @@ class WindowCounts:
         self.holding = np.zeros((blocks, len(pairs), len(windows)), np.int64)
         self.totals = np.zeros((blocks, len(windows)), np.int64)
         self._sizes = np.array([window.size for window in windows])
-        self._overhangs = np.array([(window.size - 1) * window.padded for window in windows])
+        self._overhangs = np.array([w.size - 1 if w.padded else 0 for w in windows])
 
     def add(self, hits: Hits) -> None:
         pairs, blocks = self.pairs, hits.documents.blocks % len(self.totals)

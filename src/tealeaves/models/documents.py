@@ -10,8 +10,7 @@ import numpy as np
 import polars as pl
 
 from tealeaves.arrays import Bools, Ints
-from tealeaves.corpus.batch import TOKEN_END, Batch
-from tealeaves.corpus.index import Segment
+from tealeaves.corpus.batch import TOKEN_END, Batch, TokenBatch
 from tealeaves.corpus.lexicon import Lexicon
 from tealeaves.corpus.scan import in_order
 from tealeaves.corpus.sources import Corpus, empty_corpus
@@ -145,8 +144,8 @@ def pruned(training: Documents, name: str, min_documents: int, max_share: float)
     return known.only(known.lengths > 0)
 
 
-def _texts(batch: Batch | Segment, tokenizer: Tokenizer, real: Bools) -> Sequence[str | None]:
-    if isinstance(batch, Segment):  # An index keeps no text.
+def _texts(batch: Batch | TokenBatch, tokenizer: Tokenizer, real: Bools) -> Sequence[str | None]:
+    if isinstance(batch, TokenBatch):  # An index keeps no text.
         return [None] * int(real.sum())
     if batch.by_line and tokenizer.segmenter is None:
         # Cut as folding cuts, to which CR LF is two line ends.

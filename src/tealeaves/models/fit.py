@@ -28,7 +28,7 @@ from tealeaves.options import REQUIRED, Input, Option, Seed, as_list, only, take
 from tealeaves.result import Result
 from tealeaves.signature import Signature
 from tealeaves.topics.coherence import CoherenceResult, OneTop, ScoringOptions, coherence
-from tealeaves.topics.measures.choice import choose_measures
+from tealeaves.topics.measures.table import choose_measures
 
 MAX_TOPICS = 2000
 MAX_FITS = 1000

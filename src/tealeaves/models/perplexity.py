@@ -22,7 +22,7 @@ from tealeaves.options import Alpha, Input, Option, takes_options
 from tealeaves.result import Result, table
 from tealeaves.signature import Signature, fingerprint
 from tealeaves.topics.error_bars import Models, compare_models
-from tealeaves.topics.read import Vocabulary, read_origins
+from tealeaves.topics.read import Vocabulary, read_topics
 
 Prior = Annotated[
     Literal["flat", "own"],
@@ -95,7 +95,8 @@ def perplexity(
         4.0
     """
     prior, alpha, vocabulary = options["prior"], options["alpha"], options["vocabulary"]
-    origins, notes = read_origins(models, vocabulary=vocabulary)
+    lists = read_topics(models, words=2, vocabulary=vocabulary)
+    origins, notes = lists.origins, lists.notes
     fits = {fit: predictor(origin, vocabulary, fit[0]) for fit, origin in origins.items()}
     source = open_corpus(corpus, options)
     splitter = _tokenizer(fits.values(), source, options["tokenizer"], options["stop_words"])

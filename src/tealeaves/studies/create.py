@@ -20,8 +20,7 @@ from tealeaves.studies.document_weights import DocumentWeights, read_weights
 from tealeaves.studies.status import StudyStatus, status
 from tealeaves.studies.tasks import RATING, TOPIC_INTRUSION, WORD_INTRUSION, Kind, Task
 from tealeaves.topics.lists import Topic
-from tealeaves.topics.read import TopicsInput, Vocabulary, read_topics, read_with_origins
-from tealeaves.topics.read.entries import Options
+from tealeaves.topics.read import TopicsInput, Vocabulary, read_topics
 
 MAX_TOPICS = 20_000
 _KEPT_WORDS = 20
@@ -102,9 +101,8 @@ def study_create(
     store.refuse_existing(path := as_path(out))
     task, documents, sample = options["task"], options["documents"], options["sample"]
     weights, checks, encoding = options["weights"], options["checks"], options["encoding"]
-    lists, origins = read_with_origins(
-        topics, Options(intruders.DEPTH, encoding, options["vocabulary"])
-    )
+    vocabulary = options["vocabulary"]
+    lists = read_topics(topics, words=intruders.DEPTH, encoding=encoding, vocabulary=vocabulary)
     if len(lists.topics) > MAX_TOPICS:
         cause = f"there are {len(lists.topics):,}; the limit is {MAX_TOPICS:,}"
         raise InputError("topics", cause, "Leave out some models or runs")
@@ -115,7 +113,7 @@ def study_create(
         fits.setdefault((topic.model, topic.run), {})[number] = topic.words
 
     weighted = {}
-    for name, origin in origins.items():
+    for name, origin in lists.origins.items():
         if saved := as_saved(origin):
             weighted[name] = DocumentWeights(saved.document_topics, saved.openings)
     if weights is not None:

@@ -47,9 +47,8 @@ def caveats(
     unscored: dict[tuple[str, str], dict[str, None]] = {}
     for entry in scored:
         if which := list(compress(names, ~entry.has_score)):
-            unscored.setdefault((listed(which), entry.scores.requirement), {})[
-                entry.measure.name
-            ] = None
+            reason = listed(which), entry.scores.requirement
+            unscored.setdefault(reason, {})[entry.measure.name] = None
     for (named, requirement), by in unscored.items():
         yield Note(
             "unscored-topics",

@@ -2,12 +2,10 @@
 
 import unicodedata
 import zlib
-from dataclasses import dataclass
 
 import numpy as np
 
 from tealeaves.arrays import Floats, Ints
-from tealeaves.topics.error_bars import Models
 from tealeaves.topics.evidence import Evidence
 from tealeaves.topics.terms import NO_TERM, Terms
 
@@ -67,20 +65,7 @@ def _like(frequencies: Ints, ascending: Ints, random: np.random.Generator) -> In
     return drawn
 
 
-@dataclass(frozen=True)
-class Chance:
-    """A measure's scores of the random sets."""
-
-    draws: Floats
-    """Draws by topics."""
-
-    def of_topics(self, scores: Floats) -> dict[str, Floats]:
-        return _placed(scores, self.draws)
-
-    def of_models(self, scores: Floats, models: Models) -> dict[str, Floats]:
-        return _placed(models.means(scores), models.means(self.draws).T)
-
-
-def _placed(scores: Floats, draws: Floats) -> dict[str, Floats]:
+def against_chance(scores: Floats, draws: Floats) -> dict[str, Floats]:
+    """The columns that place scores among those of the random sets: draws by topics or models."""
     beaten = np.where(np.isnan(draws[0]), np.nan, (scores > draws + 1e-12).mean(0))
     return {"chance": draws.mean(0), "chance_sd": draws.std(0, ddof=1), "beats_chance": beaten}

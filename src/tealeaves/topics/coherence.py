@@ -1,7 +1,7 @@
 """Score topics against a reference corpus, and compare their models."""
 
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from functools import partial
 from itertools import compress
 from typing import Annotated, Any, ClassVar, Unpack
@@ -24,11 +24,16 @@ from tealeaves.options import (
 from tealeaves.result import Result, table
 from tealeaves.stats.jackknife import standard_error
 from tealeaves.topics.caveats import caveats
+from tealeaves.topics.chance import against_chance
 from tealeaves.topics.diagnosis import diagnose
 from tealeaves.topics.error_bars import Models, compare_models, enough_for_error_bars
 from tealeaves.topics.evidence import Evidence, Reference
-from tealeaves.topics.measures.choice import MeasureChoice, choose_measures, signature
-from tealeaves.topics.measures.table import MeasureOptions
+from tealeaves.topics.measures.table import (
+    MeasureChoice,
+    MeasureOptions,
+    choose_measures,
+    signature,
+)
 from tealeaves.topics.read import TopicsInput, Vocabulary, read_topics
 from tealeaves.topics.scoring import Scored, score_all
 from tealeaves.topics.terms import Terms
@@ -81,7 +86,17 @@ class CoherenceOptions(TopicOptions, total=False):
 
 @dataclass(frozen=True, kw_only=True, repr=False, eq=False)
 class CoherenceResult(Result):
-    """In every table, `top` is null in the rows that average over several values of it."""
+    """Coherence scores. In every table, `top` is null in the rows that average over its values.
+
+    Attributes:
+        topics: Each topic's score by each measure, with its standard error and absent words.
+        models: Each model's mean score, with its interval, range of ranks and signature.
+        pairs: The difference between each two models, with its test and verdict.
+        diagnosis: Each topic's words, its kind and its weakest word.
+        associations: For each row of `diagnosis`, its words by its words in smoothed NPMI.
+        documents: How many the corpus has.
+        tokens: How many the corpus has, without stop words.
+    """
 
     view: ClassVar[str] = "coherence"
     presenter: ClassVar[str] = "tealeaves.presenters.coherence:CoherencePresenter"
@@ -89,8 +104,7 @@ class CoherenceResult(Result):
     models: pl.DataFrame
     pairs: pl.DataFrame
     diagnosis: pl.DataFrame
-    associations: Sequence[Floats] = field(default=())
-    """For each row of `diagnosis`, its words by its words in smoothed NPMI."""
+    associations: Sequence[Floats] = ()
     documents: int
     tokens: int
     alpha: float
@@ -104,7 +118,22 @@ def coherence(
     ] = None,
     **options: Unpack[CoherenceOptions],
 ) -> CoherenceResult:
-    """Score topics, with error bars, and compare all pairs of models."""
+    """Score topics, with error bars, and compare all pairs of models.
+
+    Returns:
+        The tables `topics`, `models`, `pairs` and `diagnosis`.
+
+    Raises:
+        InputError: If the topics or the corpus cannot be read or could mean two things, or a
+            measure needs a corpus and there is none.
+
+    Examples:
+        >>> import tealeaves
+        >>> corpus = ["The cat and the dog.", "The sun and the moon."]
+        >>> result = tealeaves.coherence([["cat", "dog"], ["cat", "moon"]], corpus, measure="npmi")
+        >>> result.topics["score"].round(2).to_list()
+        [1.0, -0.95]
+    """
     alpha, chance, tops = options["alpha"], options["chance"], sorted(set(as_list(options["top"])))
     measures = choose_measures(options["measure"], options)
     encoding = options["topics_encoding"] or options["encoding"]
@@ -134,13 +163,13 @@ def coherence(
         parts.append(_tables(entry, terms, labels, models, evidence, str(signatures[-1]), alpha))
     topic_rows, model_rows, pair_rows = map(pl.concat, zip(*parts, strict=True))
     topic_rows = topic_rows.sort("position", maintain_order=True).drop("position")
-    diagnosis = diagnose(terms, evidence)
+    diagnosis, associations = diagnose(terms, evidence)
     return CoherenceResult(
         topics=topic_rows,
         models=model_rows,
         pairs=pair_rows,
-        diagnosis=labels.hstack(diagnosis.table),
-        associations=diagnosis.associations,
+        diagnosis=labels.hstack(diagnosis),
+        associations=associations,
         documents=int(evidence.documents.sum()) if evidence else 0,
         tokens=evidence.tokens if evidence else 0,
         alpha=alpha,
@@ -162,13 +191,13 @@ def _tables(
     signed: str,
     alpha: float,
 ) -> tuple[pl.DataFrame, pl.DataFrame, pl.DataFrame]:
-    scores, values = entry.scores, entry.scores.values
+    scores, values, draws = entry.scores, entry.scores.values, entry.chance
     measurable = evidence is not None and enough_for_error_bars(evidence.documents)
     unknown = np.full(len(labels), np.nan)
     columns = {
         "score": values[0],
         "se": standard_error(values) if measurable and len(values) > 1 else unknown,
-        **(entry.chance.of_topics(values[0]) if entry.chance else {}),
+        **({} if draws is None else against_chance(values[0], draws)),
     }
     missing = list(map(list, map(compress, terms.words, (~scores.known).tolist())))
     topic_rows = table(
@@ -186,7 +215,11 @@ def _tables(
     absent = np.array(list(map(len, missing))) / np.clip(terms.sizes, 1, entry.tops[-1])
     model_rows = model_rows.hstack(
         table(
-            **(entry.chance.of_models(values[0], models) if entry.chance else {}),
+            **(
+                {}
+                if draws is None
+                else against_chance(models.means(values[0]), models.means(draws).T)
+            ),
             scored_share=scored_share,
             missing_share=models.means(absent),
             signature=[signed] * len(model_rows),

@@ -24,17 +24,7 @@ from tealeaves.topics.terms import Terms
 
 MIN_DOCUMENTS = 100
 
-_ERRORS = (
-    "se",
-    "ci_low",
-    "ci_high",
-    "se_corpus",
-    "se_run",
-    "df",
-    "p",
-    "p_adjusted",
-    "runs_to_settle",
-)
+_ERRORS = r"^(se|se_corpus|se_run|ci_low|ci_high|df|p|p_adjusted|runs_to_settle)$"
 
 
 def enough_for_error_bars(documents_by_block: Ints) -> bool:
@@ -120,13 +110,9 @@ def compare_models(
     ).drop("questions")
     pair_table = pair_table.with_columns(pl.col("runs_to_settle").cast(pl.Int64))
     pair_table = _only_where(pair_table, has_error[a] & has_error[b])
-    return _only_where(model_table, has_error), pair_table.with_columns(
-        verdict(alpha, lower_is_better)
-    )
+    judged = pair_table.with_columns(verdict(alpha, lower_is_better))
+    return _only_where(model_table, has_error), judged
 
 
 def _only_where(frame: pl.DataFrame, has_error: Bools) -> pl.DataFrame:
-    errors = [name for name in _ERRORS if name in frame.columns]
-    return frame.with_columns(
-        pl.when(pl.Series(has_error)).then(name).alias(name) for name in errors
-    )
+    return frame.with_columns(pl.when(pl.Series(has_error)).then(pl.col(_ERRORS)).name.keep())

@@ -8,13 +8,13 @@ import numpy as np
 
 from tealeaves.arrays import Bools, Floats, Ints
 from tealeaves.corpus.contexts import ContextCounts, ContextLog, Contexts
+from tealeaves.corpus.lexicon import WordCounts
 from tealeaves.corpus.matching import Matcher
 from tealeaves.corpus.scan import Counting, scan
 from tealeaves.corpus.sources import Corpus, empty_corpus
 from tealeaves.corpus.tokenizers import Tokenizer
 from tealeaves.corpus.tokens import BLOCKS, Tokens
 from tealeaves.corpus.unspaced import check_spaced
-from tealeaves.corpus.vocabulary import Vocabulary
 from tealeaves.corpus.windows import DOCUMENT, Pairs, Window, WindowCounts
 from tealeaves.errors import InputError
 from tealeaves.messages import option
@@ -68,7 +68,7 @@ class Evidence:
         kinds = [w for w in windows if w != DOCUMENT], [w for w in windows if w == DOCUMENT]
         self._windows = [WindowCounts(pairs, kind, blocks) for kind in kinds if kind]
         self.near = ContextCounts(pairs, blocks) if "context" in needs.spans else None
-        self.vocabulary = Vocabulary(blocks) if needs.vocabulary or needs.contexts else None
+        self.vocabulary = WordCounts(blocks) if needs.vocabulary or needs.contexts else None
         self._log = ContextLog() if needs.contexts else None
 
     def add(self, tokens: Tokens) -> None:
@@ -150,7 +150,7 @@ def _pairs(terms: int, word_sets: list[Ints]) -> Pairs:
     asked = sum(rows.size * (rows.shape[1] - 1) // 2 for rows in word_sets)
     if asked > MAX_PAIRS:
         cause = f"{asked:,} pairs of words is over the limit of {MAX_PAIRS:,}"
-        raise InputError("topics", cause, f"Lower {option('top')}, or score fewer topics at once")
+        raise InputError("topics", cause, f"Give a lower {option('top')}, or fewer topics at once")
     firsts, seconds = [], []
     for rows in word_sets:
         above, below = np.triu_indices(rows.shape[1], 1)

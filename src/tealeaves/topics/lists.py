@@ -1,6 +1,7 @@
 """Topics as lists of top words: what every topic reader gives."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass
+from typing import Any
 
 from tealeaves.messages import Note
 
@@ -19,4 +20,6 @@ class Topic:
 @dataclass(frozen=True)
 class TopicLists:
     topics: list[Topic]
-    notes: list[Note] = field(default_factory=list)
+    notes: list[Note]
+    origins: dict[tuple[str, str | None], Any]
+    """For each model and run, the path or object that it was read from."""

@@ -5,10 +5,10 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from tealeaves.arrays import Bools
+from tealeaves.arrays import Bools, Floats
 from tealeaves.errors import OptionError
 from tealeaves.messages import listed, option
-from tealeaves.topics.chance import DRAWS, Chance, random_topics
+from tealeaves.topics.chance import DRAWS, random_topics
 from tealeaves.topics.evidence import Evidence, Needs, Reference
 from tealeaves.topics.measures.base import Measure, Scores
 from tealeaves.topics.measures.table import HEADLINE_WINDOW
@@ -22,7 +22,8 @@ class Scored:
     measure: Measure
     tops: Sequence[int]
     scores: Scores
-    chance: Chance | None
+    chance: Floats | None
+    """The random sets' scores: draws by topics."""
 
     @property
     def has_score(self) -> Bools:
@@ -57,12 +58,12 @@ def score_all(
         counted = reference.gather(random, _needs(random, placed, tops), blocks=1)
         by_chance = {m.name: _at_each_top(m, random, tops, counted) for m in placed}
 
-    def chance_of(measure: Measure, row: int) -> Chance | None:
+    def chance_of(measure: Measure, row: int) -> Floats | None:
         if measure.name in by_chance:
-            return Chance(by_chance[measure.name][row].values[0].reshape(-1, DRAWS).T)
-        return Chance(np.full((DRAWS, len(terms.ids)), np.nan)) if chance else None
+            return by_chance[measure.name][row].values[0, :].reshape(-1, DRAWS).T
+        return np.full((DRAWS, len(terms.ids)), np.nan) if chance else None
 
-    rows = [[top] for top in tops] + [list(tops)] * (len(tops) > 1)
+    rows = [*([top] for top in tops), tops] if len(tops) > 1 else [tops]
     return [
         Scored(measure, row_tops, scores[measure.name][row], chance_of(measure, row))
         for measure in measures

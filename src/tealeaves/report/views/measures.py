@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 
 from tealeaves.report.blocks import Block, Column, Paragraph, Table
-from tealeaves.topics.measures.choice import MeasuresResult
+from tealeaves.topics.measures.table import MeasuresResult
 
 
 def summary(result: MeasuresResult) -> Iterator[Block]:

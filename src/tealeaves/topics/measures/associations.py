@@ -4,31 +4,14 @@ Each gives a finite value for every pair. A pair with an absent word scores chan
 family, and the measure's floor in the conditional ones.
 """
 
-from collections.abc import Callable
-from functools import wraps
-from typing import Concatenate, ParamSpec
-
 import numpy as np
 
 from tealeaves.arrays import Floats
 from tealeaves.topics.evidence import Counts
 
 EPSILON = 1e-12
-
-P = ParamSpec("P")
-
-
-def _quietly(
-    formula: Callable[Concatenate[Counts, P], Floats],
-) -> Callable[Concatenate[Counts, P], Floats]:
-    """Formulas run on every cell, and then replace the cells where they do not apply."""
-
-    @wraps(formula)
-    def quiet(counts: Counts, /, *args: P.args, **kwargs: P.kwargs) -> Floats:
-        with np.errstate(divide="ignore", invalid="ignore"):
-            return formula(counts, *args, **kwargs)
-
-    return quiet
+# Formulas run on every cell, and then replace the cells where they do not apply.
+_quietly = np.errstate(divide="ignore", invalid="ignore")
 
 
 def _normalised(joint: Floats, by_chance: Floats) -> Floats:

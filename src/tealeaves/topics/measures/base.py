@@ -1,4 +1,4 @@
-"""What a measure is, and how most are composed."""
+"""What a measure is, how most are composed, and the simplest of the rest."""
 
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
@@ -8,7 +8,7 @@ import numpy as np
 
 from tealeaves.arrays import Bools, Floats, Ints
 from tealeaves.topics.evidence import Counts, Evidence, Needs, Span
-from tealeaves.topics.terms import Terms
+from tealeaves.topics.terms import NO_TERM, Terms
 
 AGGREGATES: dict[str, Callable[..., Floats]] = {"mean": np.mean, "median": np.median, "sum": np.sum}
 
@@ -36,8 +36,12 @@ class Scorer(Protocol):
     @property
     def fields(self) -> Fields:
         """Every setting of its own that moves the number."""
+        return {}
 
-    def ask(self, terms: Terms, needs: Needs) -> None: ...
+    def ask(self, terms: Terms, needs: Needs) -> None:
+        """Add what it needs from the corpus; by default, nothing."""
+        return
+
     def score(self, terms: Terms, evidence: Evidence | None) -> Scores: ...
 
 
@@ -67,7 +71,7 @@ def ranked_pairs(matrix: Floats) -> Floats:
 
 
 @dataclass(frozen=True)
-class Composed:
+class Composed(Scorer):
     """Count in `span`, associate each two words, pair, and aggregate."""
 
     span: Span
@@ -97,3 +101,17 @@ class Composed:
         alone = evidence.counts(self.span, terms.ids.reshape(-1, 1), whole_only=True)
         known = alone.a.reshape(terms.ids.shape) > 0
         return Scores(values, known, unseen=np.where(terms.sizes > 1, unseen, np.nan))
+
+
+class Diversity(Scorer):
+    """Coherence alone rewards repeating one good topic.
+
+    A word that k topics hold earns each 1 / k, so a model gets its share of unique words.
+    """
+
+    def score(self, terms: Terms, evidence: Evidence | None) -> Scores:
+        real = terms.ids != NO_TERM
+        fit_and_term = terms.fits[:, None] * len(terms.spellings) + terms.ids
+        _, which, holders = np.unique(fit_and_term, return_inverse=True, return_counts=True)
+        values = (real / holders[which]).sum(1) / np.maximum(terms.sizes, 1)
+        return Scores(values[None], real, terms.sizes > 0, "a word")

@@ -9,7 +9,7 @@ from tealeaves.arrays import Floats, Ints
 from tealeaves.corpus.windows import Window
 from tealeaves.topics.evidence import Evidence, Needs
 from tealeaves.topics.measures.associations import smooth_npmi
-from tealeaves.topics.measures.base import Fields, Scores, over_groups, ranked_pairs
+from tealeaves.topics.measures.base import Fields, Scorer, Scores, over_groups, ranked_pairs
 from tealeaves.topics.measures.embeddings import Embeddings
 from tealeaves.topics.measures.similarity import Similarity
 from tealeaves.topics.terms import Terms
@@ -35,7 +35,7 @@ _VAGUE = (
 
 
 @dataclass(frozen=True)
-class Blend:
+class Blend(Scorer):
     window: Window
     embeddings: Embeddings
 

@@ -11,7 +11,7 @@ from tealeaves.corpus.windows import Window
 from tealeaves.stats.jackknife import of_step_function
 from tealeaves.topics.evidence import Counts, Evidence, Needs
 from tealeaves.topics.measures.associations import seen_pmi
-from tealeaves.topics.measures.base import Fields, Scores
+from tealeaves.topics.measures.base import Fields, Scorer, Scores
 from tealeaves.topics.terms import NO_TERM, Terms
 
 SHOWN = 5
@@ -23,7 +23,7 @@ _COST = 1.0
 
 
 @dataclass(frozen=True)
-class Intrusion:
+class Intrusion(Scorer):
     window: Window
 
     @property

@@ -11,7 +11,7 @@ from tealeaves.corpus.contexts import PLACES
 from tealeaves.jit import kernel, u64
 from tealeaves.parallel import map_on_threads
 from tealeaves.topics.evidence import Evidence, Needs, replicates
-from tealeaves.topics.measures.base import AGGREGATES, Fields, Scores, over_groups
+from tealeaves.topics.measures.base import AGGREGATES, Fields, Scorer, Scores, over_groups
 from tealeaves.topics.measures.vectors import SIMILARITIES
 from tealeaves.topics.terms import Terms
 
@@ -40,7 +40,9 @@ class ReducedSpace:
         assert evidence.near
         assert evidence.vocabulary
         contexts, by_block = evidence.contexts, evidence.vocabulary.counts
-        log_frequency = _log_frequencies(by_block)
+        log_frequency = replicates(by_block).T.copy()
+        with np.errstate(divide="ignore"):
+            np.log(log_frequency, out=log_frequency)
         own = np.maximum(replicates(evidence.near.occurrences), 1).T.copy()
         log_tokens = np.log(np.maximum(replicates(evidence.near.tokens), 1))
         words = np.maximum(np.isfinite(log_frequency).sum(0), 1)
@@ -70,19 +72,15 @@ class ReducedSpace:
 
 
 @dataclass(frozen=True)
-class ReducedSpaceScorer:
+class ReducedSpaceScorer(Scorer):
     space: ReducedSpace
     similarity: str
     aggregate: str
 
     @property
     def fields(self) -> Fields:
-        return {
-            "window": "context",
-            "gamma": self.space.gamma,
-            "delta": self.space.delta,
-            "aggregate": self.aggregate,
-        }
+        constants = {"gamma": self.space.gamma, "delta": self.space.delta}
+        return {"window": "context", **constants, "aggregate": self.aggregate}
 
     def ask(self, terms: Terms, needs: Needs) -> None:
         needs.spans.add("context")
@@ -102,13 +100,6 @@ class ReducedSpaceScorer:
                 _overlap(vectors[topic[a]], vectors[topic[b]], kind == "minima", matrix[a, b])
                 matrix[b, a] = matrix[a, b]
         return AGGREGATES[self.aggregate](pairing(np.moveaxis(overlaps, -1, 0)), axis=-1)
-
-
-def _log_frequencies(by_block: Ints) -> Floats:
-    """Words by replicates."""
-    frequencies = replicates(by_block)
-    with np.errstate(divide="ignore"):
-        return np.log(frequencies, out=frequencies).T.copy()
 
 
 def _strongest(features: Ints, weights: Floats, beta: Ints, gamma: float) -> _Vector:

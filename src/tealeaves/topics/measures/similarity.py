@@ -9,8 +9,8 @@ from typing import Protocol
 import numpy as np
 
 from tealeaves.arrays import Bools, Floats, Ints
-from tealeaves.topics.evidence import Evidence, Needs
-from tealeaves.topics.measures.base import AGGREGATES, Fields, Scores, over_groups
+from tealeaves.topics.evidence import Evidence
+from tealeaves.topics.measures.base import AGGREGATES, Fields, Scorer, Scores, over_groups
 from tealeaves.topics.terms import NO_TERM, Terms
 
 WordSimilarity = Callable[[str, str], float | None]
@@ -55,16 +55,13 @@ def pairwise(compare: Callable[[int, int], float]) -> Comparer:
 
 
 @dataclass(frozen=True)
-class Similarity:
+class Similarity(Scorer):
     space: WordSpace
     aggregate: str
 
     @property
     def fields(self) -> Fields:
         return {"space": self.space.name, "aggregate": self.aggregate}
-
-    def ask(self, terms: Terms, needs: Needs) -> None:
-        pass
 
     def score(self, terms: Terms, evidence: Evidence | None) -> Scores:
         position: dict[str, int] = {}

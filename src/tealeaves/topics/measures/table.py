@@ -1,33 +1,39 @@
-"""Every measure, as one row each."""
+"""Every measure, as one row each; how they are listed, chosen and signed."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from dataclasses import dataclass
 from functools import partial
-from typing import Annotated, Literal, TypedDict
+from typing import Annotated, ClassVar, Literal, TypedDict
 
 import numpy as np
+import polars as pl
 
 from tealeaves.arrays import Floats
+from tealeaves.corpus.tokenizers import Tokenizer
 from tealeaves.corpus.windows import DOCUMENT, Window
-from tealeaves.options import Option
-from tealeaves.topics.evidence import Counts
+from tealeaves.errors import OptionError
+from tealeaves.options import Option, as_list, completed
+from tealeaves.result import Result, table
+from tealeaves.signature import Signature, fingerprint
+from tealeaves.topics.evidence import Counts, Evidence
 from tealeaves.topics.measures import associations as of
-from tealeaves.topics.measures.base import Composed, Measure, Scorer, ranked_pairs
+from tealeaves.topics.measures.base import Composed, Diversity, Measure, ranked_pairs
 from tealeaves.topics.measures.blend import Blend
-from tealeaves.topics.measures.diversity import Diversity
 from tealeaves.topics.measures.embeddings import Embeddings
 from tealeaves.topics.measures.intrusion import Intrusion
 from tealeaves.topics.measures.reduced_space import ReducedSpace, ReducedSpaceScorer
-from tealeaves.topics.measures.similarity import Similarity
+from tealeaves.topics.measures.similarity import FunctionSpace, Similarity, WordSimilarity
 from tealeaves.topics.measures.vectors import SIMILARITIES, Overlap, centroid, overlaps
 from tealeaves.topics.measures.wordnet import WordNet
 
 HEADLINE_WINDOW = Window(50)
 MAIN_MEASURES = ("smooth_npmi", "npmi", "uci", "umass", "c_v")
 
-_Row = tuple[str, str, str, str, Scorer]
+MeasureChoice = str | WordSimilarity
+
+# Goes up whenever a release changes any measure's value.
+_DEFINITIONS = 1
 _EPSILON = {"epsilon": of.EPSILON}
-
-
 _tuning = partial(Option, group="Tuning the measures")
 
 
@@ -128,19 +134,85 @@ def _context_measures(options: MeasureOptions) -> Iterator[Measure]:
 
 
 def _others(options: MeasureOptions) -> Iterator[Measure]:
-    embeddings = Embeddings(options["embeddings"])
-    rows: list[_Row] = [
-        ("embedding", "Cosine of word embeddings", "Fang 2016", "-1 to 1",
-         Similarity(embeddings, options["aggregate"])),
-        ("wordnet", "Wu-Palmer similarity in WordNet", "Newman 2010", "0 to 1",
-         Similarity(WordNet(options["wordnet"]), options["aggregate"])),
-        ("blend", "Estimated human rating (English)", "tealeaves", "about 1 to 3",
-         Blend(HEADLINE_WINDOW, embeddings)),
-    ]  # fmt: skip
-    yield from (Measure(*row) for row in rows)
-    of_all_topics: list[_Row] = [
-        ("intrusion", "Share of planted intruders found", "Lau 2014", "0 to 1",
-         Intrusion(_sliding(options, 20, padded=True))),
-        ("diversity", "Share of top words that are unique", "Dieng 2020", "0 to 1", Diversity()),
-    ]  # fmt: skip
-    yield from (Measure(*row, of_one_topic=False) for row in of_all_topics)
+    embeddings, aggregate = Embeddings(options["embeddings"]), options["aggregate"]
+    yield Measure("embedding", "Cosine of word embeddings", "Fang 2016", "-1 to 1",
+                  Similarity(embeddings, aggregate))  # fmt: skip
+    yield Measure("wordnet", "Wu-Palmer similarity in WordNet", "Newman 2010", "0 to 1",
+                  Similarity(WordNet(options["wordnet"]), aggregate))  # fmt: skip
+    yield Measure("blend", "Estimated human rating (English)", "tealeaves", "about 1 to 3",
+                  Blend(HEADLINE_WINDOW, embeddings))  # fmt: skip
+    yield Measure("intrusion", "Share of planted intruders found", "Lau 2014", "0 to 1",
+                  Intrusion(_sliding(options, 20, padded=True)), of_one_topic=False)  # fmt: skip
+    yield Measure("diversity", "Share of top words that are unique", "Dieng 2020", "0 to 1",
+                  Diversity(), of_one_topic=False)  # fmt: skip
+
+
+@dataclass(frozen=True, kw_only=True, repr=False, eq=False)
+class MeasuresResult(Result):
+    """The coherence measures.
+
+    Attributes:
+        measures: Each one's description, source, range, direction and default settings.
+    """
+
+    view: ClassVar[str] = "measures"
+    presenter: ClassVar[str] = "tealeaves.presenters.measures:MeasuresPresenter"
+    measures: pl.DataFrame
+
+
+def measures() -> MeasuresResult:
+    """List the coherence measures, with their source, range and direction.
+
+    Returns:
+        The table `measures`.
+
+    Examples:
+        >>> import tealeaves
+        >>> tealeaves.measures().measures.filter(measure="npmi")["settings"].item()
+        'window:10|epsilon:1e-12|aggregate:mean'
+    """
+    rows = measure_table(completed(MeasureOptions, {})).values()
+    return MeasuresResult(
+        measures=table(
+            measure=[row.name for row in rows],
+            description=[row.description for row in rows],
+            source=[row.source for row in rows],
+            range=[row.range for row in rows],
+            direction=["higher is better"] * len(rows),
+            settings=[str(Signature("", row.scorer.fields)) for row in rows],
+        )
+    )
+
+
+def choose_measures(
+    asked: MeasureChoice | Iterable[MeasureChoice] | None, options: MeasureOptions
+) -> list[Measure]:
+    known = measure_table(options)
+    chosen: dict[str, Measure] = {}
+    for choice in as_list(asked) or MAIN_MEASURES:
+        if isinstance(choice, str):
+            if choice.lower() not in known:
+                cause = f"{choice!r} is not known"
+                raise OptionError("measure", cause, "`tealeaves measures` lists them")
+            chosen[choice.lower()] = known[choice.lower()]
+        else:
+            name = getattr(choice, "__name__", "similarity").strip("<>")
+            while name in known or name in chosen:
+                name += "'"
+            scorer = Similarity(FunctionSpace(name, choice), options["aggregate"])
+            chosen[name] = Measure(name, "The user's similarity", "user", "any", scorer)
+    return list(chosen.values())
+
+
+def signature(
+    measure: Measure, tops: Sequence[int], tokenizer: Tokenizer, evidence: Evidence | None
+) -> Signature:
+    """Scores are comparable only if this is equal. `evidence` is None if no corpus was used."""
+    fields = {
+        "top": ",".join(map(str, tops)),
+        "tokenizer": tokenizer.name,
+        "stop": fingerprint(tokenizer.stop_words) if tokenizer.stop_words else None,
+        "corpus": evidence.fingerprint if evidence else None,
+        "v": _DEFINITIONS,
+    }
+    return Signature(measure.name, {**measure.scorer.fields, **fields})

@@ -22,8 +22,7 @@ def read_vectors(path: Path, words: Sequence[str]) -> Floats:
     parts = {word: re.split(r"[\s_-]+", word) for word in words}
     wanted = {form for word in words for text in (word, *parts[word]) for form in _forms(text)}
     found: dict[bytes, Floats] = {}
-    with streams.reading(path), path.open("rb") as stored:
-        stream = streams.decompressed(path, stored)
+    with streams.open_bytes(path) as stream:
         try:
             first = stream.readline(_CHUNK).removeprefix(codecs.BOM_UTF8)
             fields = first.split()

@@ -13,6 +13,7 @@ import numpy as np
 
 from tealeaves.arrays import Bools
 from tealeaves.errors import InputError, import_extra
+from tealeaves.io.paths import as_path
 from tealeaves.messages import option
 from tealeaves.topics.measures.similarity import Comparer, pairwise
 
@@ -31,7 +32,7 @@ class WordNet:
     name = f"wordnet,wu-palmer,{_SENSES}-senses"
 
     def prepare(self, words: Sequence[str]) -> tuple[Bools | None, Comparer]:
-        reader = _reader(str(self.folder or os.environ.get("WNSEARCHDIR", _SYSTEM_FOLDER)))
+        reader = _reader(str(as_path(self.folder or os.environ.get("WNSEARCHDIR", _SYSTEM_FOLDER))))
         senses = [
             [reader.synsets("_".join(word.split()), part)[:_SENSES] for part in "nv"]
             for word in words

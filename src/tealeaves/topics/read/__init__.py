@@ -1,23 +1,20 @@
 """Read topics from files and from Python objects."""
 
+from dataclasses import replace
 from pathlib import Path
 from typing import Annotated, Any
 
-from tealeaves.errors import OptionError
+from tealeaves.errors import OptionError as OptionError
 from tealeaves.io import tables
-from tealeaves.messages import Note
+from tealeaves.messages import Note as Note
 from tealeaves.options import Input, Option
-from tealeaves.topics.lists import TopicLists
+from tealeaves.topics.lists import Topic, TopicLists
 from tealeaves.topics.read import fitted, saved
-from tealeaves.topics.read.entries import MAX_WORDS, Entry, Options, checked
+from tealeaves.topics.read.entries import Entry, ReadContext, checked
 from tealeaves.topics.read.files import read_file
 from tealeaves.topics.read.frames import read_frame
-from tealeaves.topics.read.names import named_topics
-from tealeaves.topics.read.sources import Source, single_sources
+from tealeaves.topics.read.sources import Source, fit_names, single_sources
 from tealeaves.topics.read.values import read_values
-
-Origins = dict[tuple[str, str | None], Any]
-
 
 TopicsInput = Annotated[
     Any,
@@ -47,60 +44,33 @@ def read_topics(
 
     Fitted models and weights give their top `words`; written lists are kept whole.
     """
-    if not 0 < words <= MAX_WORDS:
-        raise OptionError("top", f"{words:,} is out of range", f"Give at most {MAX_WORDS:,} words")
-    return read_with_origins(sources, Options(words, encoding, vocabulary))[0]
-
-
-def read_origins(
-    sources: Any, *, encoding: str = "utf-8", vocabulary: Any = None
-) -> tuple[Origins, list[Note]]:
-    """For each model and run that `read_topics` names, its path or object; and the notes."""
-    lists, origins = read_with_origins(sources, Options(2, encoding, vocabulary))
-    return origins, lists.notes
-
-
-def read_with_origins(sources: Any, options: Options) -> tuple[TopicLists, Origins]:
-    """Both in one pass, since an iterator allows no second."""
-    notes: list[Note] = []
+    shared = ReadContext("topics", words, encoding, vocabulary)
     distinct: dict[object, Source] = {}
     for source in single_sources(sources):
         if distinct.setdefault(source.identity, source) is not source:
-            notes.append(
-                Note(
-                    "repeated-source", f"{_where(source)} was given more than once; it counts once."
-                )
-            )
+            shared.note("repeated-source", f"{source} was given more than once; it counts once.")
     kept = list(distinct.values())
-    entries = [checked(_read(source, options, notes), _where(source), notes) for source in kept]
-    origins = [
-        entry.origin or source.content
-        for source, own in zip(kept, entries, strict=True)
-        for entry in own
-    ]
-    lists = TopicLists(named_topics(kept, entries), list(dict.fromkeys(notes)))
-    fits = [(topic.model, topic.run) for topic in lists.topics]
-    return lists, dict(zip(fits, origins, strict=True))
+    contexts = [replace(shared, source=str(source)) for source in kept]
+    entries = [checked(_read(s.content, c), c) for s, c in zip(kept, contexts, strict=True)]
+    topics, origins = [], {}
+    for source, own, names in zip(kept, entries, fit_names(kept, entries), strict=True):
+        for entry in own:
+            model, run = names[entry.model, entry.run]
+            topics.append(Topic(model, str(entry.label), tuple(entry.terms), run))
+            origins[model, run] = entry.origin or source.content
+    return TopicLists(topics, list(dict.fromkeys(shared.notes)), origins)
 
 
-def _where(source: Source) -> str:
-    return str(
-        source.content if isinstance(source.content, Path) else source.given_name or "topics"
-    )
-
-
-def _read(source: Source, options: Options, notes: list[Note]) -> list[Entry]:
-    content, where = source.content, _where(source)
+def _read(content: Any, context: ReadContext) -> list[Entry]:
     if isinstance(content, Path):
-        return read_file(content, options, notes)
+        return read_file(content, context)
     if isinstance(content, saved.SavedModel):
-        return saved.read_saved(content, options.words)
+        return saved.read_saved(content, context)
     if fitted.is_pair(content):
-        return fitted.read_fitted(content[0], content[1], options.words, where)
+        return fitted.read_fitted(content[0], content[1], context)
     if (frame := tables.as_frame(content)) is not None:
-        if pair := fitted.frame_as_pair(frame, options.vocabulary):
-            return fitted.read_fitted(*pair, options.words, where)
-        return read_frame(frame, where, options.words)
+        pair = fitted.frame_as_pair(frame, context.vocabulary)
+        return fitted.read_fitted(*pair, context) if pair else read_frame(frame, context)
     if fitted.is_model(content) or fitted.is_matrix(content):
-        return fitted.read_fitted(content, options.vocabulary, options.words, where)
-    return read_values(content, where, options.words)
+        return fitted.read_fitted(content, context.vocabulary, context)
+    return read_values(content, context)

@@ -1,10 +1,12 @@
 """What each reader gives, and the checks that are the same for all."""
 
-from dataclasses import dataclass
-from pathlib import Path
+from dataclasses import dataclass, field
 from typing import Any
 
+import polars as pl
+
 from tealeaves.errors import InputError
+from tealeaves.io.tables import is_total
 from tealeaves.messages import Note, plural
 
 MAX_WORDS = 10_000
@@ -24,33 +26,35 @@ class Entry:
 
 
 @dataclass(frozen=True)
-class Options:
-    words: int
-    encoding: str
-    vocabulary: Any
+class ReadContext:
+    """What the reader of one source is told, and where it leaves notes."""
+
+    source: str
+    top: int
+    """How many words to take where there are weights."""
+    encoding: str = "utf-8"
+    vocabulary: Any = None
+    notes: list[Note] = field(default_factory=list)
+
+    def note(self, code: str, text: str) -> None:
+        self.notes.append(Note(code, text))
+
+    def error(self, cause: str, remedy: str) -> InputError:
+        return InputError(self.source, cause, remedy)
 
 
-def identifier(value: object) -> str | None:
-    """A label as text. pandas turns whole numbers into floats where a column has a gap."""
-    if isinstance(value, float) and value.is_integer():
-        value = int(value)
-    return None if value is None else str(value).strip() or None
-
-
-def checked(entries: list[Entry], source: str | Path, notes: list[Note]) -> list[Entry]:
+def checked(entries: list[Entry], context: ReadContext) -> list[Entry]:
     """Every topic once and with a label, and without BERTopic's outliers."""
-    topics = [entry for entry in entries if entry.label not in _OUTLIERS]
+    source, topics = context.source, [entry for entry in entries if entry.label not in _OUTLIERS]
     if len(topics) < len(entries):
-        notes.append(
-            Note("outlier-topic", f"Topic -1 of {source} holds the outliers and was left out.")
-        )
+        context.note("outlier-topic", f"Topic -1 of {source} holds the outliers and was left out.")
     if not all(topic.terms for topic in topics):
-        topics = _without_furniture(topics, source, notes)
+        topics = _without_furniture(topics, context)
+    if not topics:
+        raise context.error("there are no topics in it", "Give one topic a line or a row")
     if not any(topic.terms for topic in topics):
-        if topics:
-            cause = f"none of its {plural(len(topics), 'topic')} has any words"
-            raise InputError(source, cause, "Check the model's vocabulary and how it was saved")
-        raise InputError(source, "there are no topics in it", "Give one topic a line or a row")
+        cause = f"none of its {plural(len(topics), 'topic')} has any words"
+        raise context.error(cause, "Check the model's vocabulary and how it was saved")
 
     runs: dict[tuple[str | None, str | None], dict[str, list[str]]] = {}
     kept = []
@@ -59,8 +63,7 @@ def checked(entries: list[Entry], source: str | Path, notes: list[Note]) -> list
         if topic.label is None:
             topic.label = str(len(seen))
         if len(topic.terms) > MAX_WORDS:
-            raise InputError(
-                source,
+            raise context.error(
                 f"topic {topic.label} has {len(topic.terms):,} words; the limit is {MAX_WORDS:,}",
                 "Give each topic's top words, and check that this is not the corpus",
             )
@@ -68,36 +71,27 @@ def checked(entries: list[Entry], source: str | Path, notes: list[Note]) -> list
             seen[topic.label] = topic.terms
             kept.append(topic)
         elif seen[topic.label] != topic.terms:
-            raise InputError(
-                source,
+            raise context.error(
                 f"topic {topic.label} is there twice, with different words",
                 "Give each model or run its own file, or use a table with model and run columns",
             )
     if repeats := len(topics) - len(kept):
-        notes.append(
-            Note(
-                "repeated-topics", f"{source} repeats {plural(repeats, 'topic')}; each counts once."
-            )
-        )
+        text = f"{source} repeats {plural(repeats, 'topic')}; each counts once."
+        context.note("repeated-topics", text)
     return kept
 
 
-def _without_furniture(entries: list[Entry], source: str | Path, notes: list[Note]) -> list[Entry]:
+def _without_furniture(entries: list[Entry], context: ReadContext) -> list[Entry]:
     """A row of totals or units has no words, but is not an empty topic."""
     numbered = all((entry.label or "").isdecimal() for entry in entries if entry.terms)
-
-    def is_topic(entry: Entry) -> bool:
-        if entry.terms:
-            return True
-        is_total = "total" in f"{entry.model} {entry.label}".lower().split()
-        return not is_total and (not numbered or (entry.label or "0").isdecimal())
-
-    topics = list(filter(is_topic, entries))
+    names = pl.Series([entry.label or entry.model for entry in entries], dtype=pl.String)
+    totals = pl.select(is_total(pl.lit(names))).to_series()
+    topics = [
+        entry
+        for entry, total in zip(entries, totals, strict=True)
+        if entry.terms or not (total or (numbered and not (entry.label or "0").isdecimal()))
+    ]
     if left_out := len(entries) - len(topics):
-        notes.append(
-            Note(
-                "rows-left-out",
-                f"Left out of {source}: {plural(left_out, 'row')} that named no topic.",
-            )
-        )
+        text = f"Left out of {context.source}: {plural(left_out, 'row')} that named no topic."
+        context.note("rows-left-out", text)
     return topics

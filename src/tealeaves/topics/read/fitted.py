@@ -10,7 +10,7 @@ import polars as pl
 from tealeaves.arrays import Floats
 from tealeaves.errors import InputError
 from tealeaves.io import tables
-from tealeaves.topics.read.entries import Entry
+from tealeaves.topics.read.entries import Entry, ReadContext
 
 _VOCABULARY_REMEDY = "Give (model, vectorizer), (matrix, words), or vocabulary="
 
@@ -47,7 +47,8 @@ def _is_vectorizer(source: Any) -> bool:
     return hasattr(source, "build_analyzer")
 
 
-def read_fitted(model: Any, vocabulary: Any, words: int, source: object) -> list[Entry]:
+def read_fitted(model: Any, vocabulary: Any, context: ReadContext) -> list[Entry]:
+    words, source = context.top, context.source
     if hasattr(model, "get_topic_info"):
         return _bertopic(model, source)
     if hasattr(model, "get_topic_words"):

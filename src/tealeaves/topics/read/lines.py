@@ -2,10 +2,10 @@
 
 import re
 from collections.abc import Sequence
+from itertools import takewhile
 
-from tealeaves.errors import InputError
-from tealeaves.messages import Note, listed
-from tealeaves.topics.read.entries import Entry
+from tealeaves.messages import listed
+from tealeaves.topics.read.entries import Entry, ReadContext
 from tealeaves.topics.read.terms import GENSIM_START, split_terms
 
 _TOPIC = r"(?:topic|thema|tema|cluster|トピック|主题)"
@@ -32,25 +32,25 @@ _MOST_TITLE_LINES = 3
 Line = tuple[int, str]
 
 
-def read_lines(text: str, source: object, notes: list[Note]) -> list[Entry]:
+def read_lines(text: str, context: ReadContext) -> list[Entry]:
     if "*" in text and GENSIM_START.search(text):
-        return _gensim(text.split("\n"), source, notes)
+        return _gensim(text.split("\n"), context)
     text = _WRAPPED_LIST.sub(lambda found: found[0].replace("\n", " "), text)
     numbered = [(number, line.strip()) for number, line in enumerate(text.split("\n"), 1)]
     lines = [(number, line) for number, line in numbered if line and not _is_comment(line)]
     if lines and _TABLE_HEADER.fullmatch(lines[0][1]):
-        raise InputError(source, "it has a table's header", "End its name in .csv or .tsv")
+        raise context.error("it has a table's header", "End its name in .csv or .tsv")
     if any(re.fullmatch(r"\|[-:| ]{3,}", line) for _, line in lines[:5]):
-        raise InputError(source, "it is a Markdown table", "Save the table as CSV")
+        raise context.error("it is a Markdown table", "Save the table as CSV")
     labels = [_LABEL.match(line) for _, line in lines]
     if any(labels):
-        return _labelled(lines, labels, source, notes)
+        return _labelled(lines, labels, context)
     plain = [line for _, line in lines]
     if entries := _numbered(plain):
         return entries
     entries = _numbered(plain[1:]) if len(plain) > 2 else []
     if entries or (len(plain) > 1 and plain[0].endswith(":") and not _NAMED.match(plain[1])):
-        notes.append(Note("title", f"Taken as the title of {source}: {plain.pop(0)[:60]!r}."))
+        context.note("title", f"Taken as the title of {context.source}: {plain.pop(0)[:60]!r}.")
     return entries or _unnumbered(plain)
 
 
@@ -78,16 +78,12 @@ def _unnumbered(lines: list[str]) -> list[Entry]:
 
 
 def _on_every_line(pattern: re.Pattern[str], lines: list[str]) -> list[re.Match[str]]:
-    rows = []
-    for line in lines:
-        if not (row := pattern.match(line)):
-            return []
-        rows.append(row)
-    return rows
+    rows = list(filter(None, takewhile(bool, map(pattern.match, lines))))
+    return rows if len(rows) == len(lines) else []
 
 
 def _labelled(
-    lines: list[Line], labels: Sequence[re.Match[str] | None], source: object, notes: list[Note]
+    lines: list[Line], labels: Sequence[re.Match[str] | None], context: ReadContext
 ) -> list[Entry]:
     """Lines such as `Topic 3: a, b`. The words may follow below a label that stands alone."""
     topics: list[tuple[str, list[str]]] = []
@@ -100,14 +96,13 @@ def _labelled(
         elif not topics and len(titles) < _MOST_TITLE_LINES and _is_title(line, labels):
             titles.append(line[:60])
         else:
-            raise InputError(
-                source,
+            raise context.error(
                 f"line {number:,} ({line[:40]!r}) has no topic number, but other lines have",
                 "Number every topic or none, and remove other text",
             )
     if titles:
-        notes.append(
-            Note("title", f"Taken as the title of {source}: {listed([*map(repr, titles)])}.")
+        context.note(
+            "title", f"Taken as the title of {context.source}: {listed([*map(repr, titles)])}."
         )
     return [
         Entry(label, [term for part in parts for term in split_terms(part)])
@@ -121,7 +116,7 @@ def _is_title(line: str, labels: Sequence[re.Match[str] | None]) -> bool:
     return line.endswith(":") or (first[1] or first[2]) in ("-1", "0", "1")
 
 
-def _gensim(lines: list[str], source: object, notes: list[Note]) -> list[Entry]:
+def _gensim(lines: list[str], context: ReadContext) -> list[Entry]:
     """Lines without weighted words are the rest of a log, or a label for the next line."""
     entries: list[Entry] = []
     logged = False
@@ -144,10 +139,8 @@ def _gensim(lines: list[str], source: object, notes: list[Note]) -> list[Entry]:
         latest.pop(entry.label, None)
         latest[entry.label] = entry
     if len(latest) < len(entries):
-        notes.append(
-            Note(
-                "logged-topics",
-                f"{source} logs topics more than once; the last state of each was taken.",
-            )
+        context.note(
+            "logged-topics",
+            f"{context.source} logs topics more than once; the last state of each was taken.",
         )
     return list(latest.values())

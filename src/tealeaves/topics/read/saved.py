@@ -13,7 +13,7 @@ from tealeaves.arrays import Floats, Ints
 from tealeaves.errors import InputError
 from tealeaves.io import archives, streams
 from tealeaves.io.paths import PathLike, as_path
-from tealeaves.topics.read.entries import Entry
+from tealeaves.topics.read.entries import Entry, ReadContext
 from tealeaves.topics.read.fitted import read_fitted
 
 T = TypeVar("T")
@@ -125,19 +125,19 @@ def load(path: PathLike) -> SavedModel:
         )
 
 
-def read_saved(source: Path | SavedModel, words: int) -> list[Entry]:
+def read_saved(source: Path | SavedModel, context: ReadContext) -> list[Entry]:
     """The topics of a model, of its file, or of every model in a folder."""
     if isinstance(source, SavedModel):
         header, vocabulary, weights = source.header, source.vocabulary, source.topic_words
     elif source.is_dir():
-        return [entry for path in saved_in(source) for entry in read_saved(path, words)]
+        return [entry for path in saved_in(source) for entry in read_saved(path, context)]
     else:
         with archives.open_archive(source) as archive:
             members = _Members(archive, source)
             header, (vocabulary, weights) = members.header, members.topics()
     return [
         replace(entry, model=header.name, run=str(header.run), origin=source)
-        for entry in read_fitted(weights, vocabulary, words, source)
+        for entry in read_fitted(weights, vocabulary, context)
     ]
 
 

@@ -1,6 +1,7 @@
-"""Take apart what the user gave into single sources, each with the name given to it."""
+"""Take apart what the user gave into single sources, and name their models and runs apart."""
 
 import os
+from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
@@ -8,12 +9,16 @@ from typing import Any
 
 from tealeaves.errors import InputError
 from tealeaves.io import streams
-from tealeaves.io.paths import named_path
+from tealeaves.io.paths import PathLike, as_path, is_path, named_path
 from tealeaves.topics.read import fitted, saved
+from tealeaves.topics.read.entries import Entry
 from tealeaves.topics.read.terms import split_terms
 from tealeaves.topics.read.values import is_topic, plain
 
 _FILE_FORMATS = (".txt", ".log", ".keys", saved.SUFFIX, *streams.TABLE_FORMATS)
+
+# From each model and run as a source has them, to their names in the result.
+_Names = dict[tuple[str | None, str | None], tuple[str, str | None]]
 
 
 @dataclass(frozen=True)
@@ -22,19 +27,25 @@ class Source:
     given_name: str | None
     given_run: str | None = None
 
+    def __str__(self) -> str:
+        return str(self.content) if isinstance(self.content, Path) else self.given_name or "topics"
+
+    @property
+    def model(self) -> Any:
+        """The content without its vocabulary."""
+        return self.content[0] if fitted.is_pair(self.content) else self.content
+
     @property
     def identity(self) -> object:
         if not isinstance(self.content, Path):
-            return self.given_name, id(
-                self.content[0] if fitted.is_pair(self.content) else self.content
-            )
+            return self.given_name, id(self.model)
         with streams.reading(self.content):
             status = self.content.stat()
         return self.given_name, status.st_dev, status.st_ino or self.content.resolve()
 
 
 def single_sources(given: Any, name: str | None = None) -> Iterator[Source]:
-    if isinstance(given, str | os.PathLike):
+    if is_path(given):
         yield from _files(given, name)
     elif _is_whole(given) or _is_whole(given := plain(given)):
         yield Source(given, name)
@@ -87,16 +98,16 @@ def _is_written_topic(value: Any) -> bool:
 
 
 def _looks_like_a_path(text: str) -> bool:
-    # Path.is_file raises on a name that is too long.
-    if os.path.isfile(text) or streams.format_of(Path(text)) in _FILE_FORMATS:  # noqa: PTH113
+    path = as_path(text)  # Its own is_file raises on a name that is too long.
+    if os.path.isfile(path) or streams.format_of(path) in _FILE_FORMATS:  # noqa: PTH113
         return True
-    return os.sep in text and (os.path.isdir(text) or len(split_terms(text)) < 3)  # noqa: PTH112
+    return os.sep in text and (os.path.isdir(path) or len(split_terms(text)) < 3)  # noqa: PTH112
 
 
-def _files(given: str | os.PathLike[str], name: str | None) -> Iterator[Source]:
+def _files(given: PathLike, name: str | None) -> Iterator[Source]:
     if isinstance(given, str) and name is None:
         name, given = named_path(given)
-    path = Path(given)
+    path = as_path(given)
     with streams.reading(path):
         # What `fit` wrote is one source, so that a name given to it keeps its settings apart.
         if not path.is_dir() or saved.saved_in(path):
@@ -111,3 +122,67 @@ def _files(given: str | os.PathLike[str], name: str | None) -> Iterator[Source]:
 def _is_topics_file(path: Path) -> bool:
     about = path.name.lower().startswith((".", "~$", "readme"))
     return path.is_file() and streams.format_of(path) in _FILE_FORMATS and not about
+
+
+def _own_names(sources: Sequence[Source]) -> list[str]:
+    """Each source's shortest name that sets it apart from the others under its given name."""
+    groups = defaultdict(list)
+    choices = [_choices(source) for source in sources]
+    for number, source in enumerate(sources):
+        groups[source.given_name, choices[number][0]].append(number)
+    names = [""] * len(sources)
+    for (given_name, first), group in groups.items():
+        counted = [f"{'' if given_name else f'{first}-'}{n + 1}" for n in range(len(group))]
+        levels = zip(*(choices[number] for number in group), strict=False)
+        distinct = next((level for level in levels if len(set(level)) == len(group)), counted)
+        for number, name in zip(group, distinct, strict=True):
+            names[number] = name
+    return names
+
+
+def _choices(source: Source) -> list[str]:
+    if source.given_run:
+        return [source.given_run]
+    if isinstance(path := source.content, Path):
+        folders = path.resolve().parent.parts[1:]
+        stem = streams.name_of(path)
+        within = ["/".join([*folders[-n:], stem]) for n in range(1, min(len(folders), 4) + 1)]
+        return [stem, path.name, *within, str(path)]
+    return [type(source.model).__name__ if fitted.is_model(source.model) else "topics"]
+
+
+def fit_names(sources: Sequence[Source], entries: Sequence[list[Entry]]) -> list[_Names]:
+    """Sources given one name are runs of one model. Others are never pooled by accident."""
+    names = _own_names(sources)
+    fits = [_fits(*parts) for parts in zip(sources, names, entries, strict=True)]
+    claims = Counter(fit for own in fits for fit in set(own.values()))
+    models = Counter(model for own in fits for model in {model for model, _ in own.values()})
+    given = Counter(source.given_name for source in sources)
+    for number, (source, name, own) in enumerate(zip(sources, names, fits, strict=True)):
+        # Files add up to one model only where each says which runs of it they hold.
+        clash = any(
+            claims[model, run] > 1 or (models[model] > 1 and None in key)
+            for key, (model, run) in own.items()
+        )
+        for key, (model, run) in own.items():
+            if source.given_name:
+                if given[source.given_name] > 1 and (run is None or claims[model, run] > 1):
+                    own[key] = model, f"{name}/{run}" if run else name
+            elif clash:
+                fuller = (
+                    str(source) if isinstance(source.content, Path) else f"topics ({number + 1})"
+                )
+                own[key] = f"{name}/{model}" if key[0] else fuller, run
+    return fits
+
+
+def _fits(source: Source, name: str, entries: list[Entry]) -> _Names:
+    """Before any clash with other sources."""
+    written = dict.fromkeys((entry.model, entry.run) for entry in entries)
+    if not source.given_name:
+        return {(model, run): (model or name, run) for model, run in written}
+    several = len({model for model, _ in written}) > 1
+    return {
+        (model, run): (f"{source.given_name}/{model}" if several else source.given_name, run)
+        for model, run in written
+    }
