@@ -1,31 +1,49 @@
 """What every analysis returns."""
 
 import json
+import math
+import os
 from collections.abc import Mapping
-from dataclasses import dataclass, field, fields
+from dataclasses import asdict, dataclass, field, fields
 from functools import cached_property
-from typing import TYPE_CHECKING, Any, ClassVar
+from importlib.util import find_spec
+from pkgutil import resolve_name
+from typing import Any, ClassVar
 
 import numpy as np
 import polars as pl
 
 from tealeaves.errors import check_choice
 from tealeaves.io.paths import PathLike, as_path
+from tealeaves.io.writing import atomic_write, safe_csv
+from tealeaves.report import export, markdown, page, targets, terminal
+from tealeaves.report.blocks import Block, Notes, Verdict
+from tealeaves.report.figure import Figure
+from tealeaves.report.presenter import Presenter
 from tealeaves.signature import Signature
-
-if TYPE_CHECKING:
-    from tealeaves.report.figure import Figure
 
 JSON_FORMAT = 1
 
 
 @dataclass(frozen=True, kw_only=True, repr=False, eq=False)
 class Result:
-    """Tables, as Polars data frames, and notes for the reader. Printing gives the summary."""
+    """Tables, as Polars data frames, with verdicts and notes. Printing gives the summary.
 
-    view: ClassVar[str]
-    """The module in `report.views` that presents this kind of result."""
+    Examples:
+        >>> import tealeaves
+        >>> result = tealeaves.noise({"base": [0, 1, 0, 0] * 10, "new": [1, 1, 1, 0] * 10})
+        >>> list(result.tables)
+        ['evals', 'models', 'pairs']
+        >>> result.verdicts[0].outcome, result.verdicts[0].models
+        ('best', ('new', 'base'))
+        >>> print(result.to_csv(result.models.select("model", "mean")).split())
+        ['"model","mean"', '"new",0.75', '"base",0.25']
+    """
+
+    presenter: ClassVar[str]
+    """Its `Presenter`, as "module:Class": a name, because that module imports the result's."""
     notes: tuple[str, ...] = ()
+    """What a reader should know before relying on it."""
     options: Mapping[str, Any] = field(default_factory=dict)
     """The keyword arguments that it was made with, defaults included."""
     signatures: tuple[Signature, ...] = ()
@@ -38,58 +56,117 @@ class Result:
 
     @property
     def tables(self) -> dict[str, pl.DataFrame]:
+        """The tables, by name."""
         values = {one.name: getattr(self, one.name) for one in fields(self)}
         return {name: value for name, value in values.items() if isinstance(value, pl.DataFrame)}
 
-    def to_json(self) -> str:
-        """What `--json` prints."""
-        tables = "".join(f'"{name}":{rows.write_json()},' for name, rows in self.tables.items())
-        notes = json.dumps(self.notes, ensure_ascii=False)
-        return f'{{"format":{JSON_FORMAT},{tables}"notes":{notes}}}'
+    @property
+    def verdicts(self) -> tuple[Verdict, ...]:
+        """Every conclusion that the summary or the page states, the main one first."""
+        return tuple(self._presenter().verdicts())
 
     @cached_property
-    def figures(self) -> dict[str, "Figure"]:
-        """The report's figures, by name."""
-        from tealeaves import report
+    def figures(self) -> dict[str, Figure]:
+        """The page's figures, by name."""
+        return {figure.name: figure for figure in page.figures_in(self._presenter().page())}
 
-        return {figure.name: figure for figure in report.page.figures_in(report.page.parts(self))}
+    def to_text(self, *, full: bool = False, width: int = 100, styled: bool = False) -> str:
+        """Lay the summary out for a terminal. `full` cuts nothing; `styled` adds bold type.
+
+        Returns:
+            What a command prints, and with `full` what `--all` does.
+        """
+        return terminal.render(self._summary(), width=width, full=full, styled=styled)
+
+    def to_json(self) -> str:
+        """Write the tables, and then the options, verdicts, signatures and notes.
+
+        Returns:
+            What `--json` prints. Each key but `format` and `notes` holds a list of rows.
+        """
+        beside_tables = {
+            "options": [_plain_fields(self.options)],
+            "verdicts": list(map(asdict, self.verdicts)),
+            "signatures": [
+                {"text": str(one), "name": one.name, "fields": _plain_fields(one.fields)}
+                for one in self.signatures
+            ],
+            "note_codes": [
+                {"code": getattr(note, "code", None), "text": note} for note in self.notes
+            ],
+            "notes": self.notes,
+        }
+        # Polars writes a large table many times faster than `json` does.
+        tables = "".join(f'"{name}":{rows.write_json()},' for name, rows in self.tables.items())
+        rest = json.dumps(beside_tables, ensure_ascii=False, separators=(",", ":"))
+        return f'{{"format":{JSON_FORMAT},{tables}{rest.removeprefix("{")}'
 
     def to_html(self, path: PathLike | None = None) -> str | None:
-        """What `--html` writes: to `path`, or else as text."""
-        from tealeaves import report
+        """Make the page that `--html` writes. It may replace only an earlier report.
 
+        Returns:
+            Its text, unless it was written to `path`.
+
+        Raises:
+            InputError: If `path` cannot be used, or the `report` extra is not installed.
+        """
         if path is None:
-            return report.page.render(self)
-        report.page.write(self, as_path(path))
+            return page.render(self._presenter(), self.notes, self.signatures)
+        targets.check_page(path := as_path(path))
+        with atomic_write(path) as partial:
+            partial.write_text(str(self.to_html()), "utf-8", errors="replace")
         return None
 
     def to_csv(self, table: str | pl.DataFrame) -> str:
-        """A table, by name or as a frame, that is safe to open in a spreadsheet."""
-        from tealeaves import report
+        """Write a table, given by name or as a frame.
 
-        return report.export.as_csv(self._frame(table))
+        Returns:
+            CSV that is safe to open in a spreadsheet.
 
-    def to_markdown(self, table: str | pl.DataFrame | None = None) -> str:
-        """A table, or else the summary."""
-        from tealeaves import report
+        Raises:
+            InputError: If there is no table of that name.
+        """
+        return safe_csv(self._frame(table))
 
-        return (
-            report.as_markdown(self)
-            if table is None
-            else report.export.as_markdown(self._frame(table))
-        )
+    def to_markdown(self, table: str | pl.DataFrame | None = None, *, full: bool = False) -> str:
+        """Write a table, or else the summary, which `full` keeps from being cut.
+
+        Returns:
+            GitHub-flavoured Markdown.
+
+        Raises:
+            InputError: If there is no table of that name.
+        """
+        if table is None:
+            return markdown.render(self._summary(), full=full)
+        return export.as_markdown(self._frame(table))
 
     def to_latex(self, table: str | pl.DataFrame) -> str:
-        """A table as a tabular, for the booktabs package."""
-        from tealeaves import report
+        """Write a table, given by name or as a frame.
 
-        return report.export.as_latex(self._frame(table))
+        Returns:
+            A tabular, for the booktabs package.
+
+        Raises:
+            InputError: If there is no table of that name.
+        """
+        return export.as_latex(self._frame(table))
 
     def export(self, folder: PathLike) -> None:
-        """Write every table and figure, in every format, into a new folder."""
-        from tealeaves import report
+        """Write every table and figure, in every format, into a new or empty folder.
 
-        report.export.write(self, as_path(folder))
+        Raises:
+            InputError: If `folder` cannot be used, or the `report` extra is not installed.
+        """
+        export.write(as_path(folder), self.tables, self.figures)
+
+    def _presenter(self) -> Presenter[Any]:
+        kind: type[Presenter[Any]] = resolve_name(self.presenter)
+        return kind(self)
+
+    def _summary(self) -> list[Block]:
+        blocks = list(self._presenter().summary())
+        return [*blocks, Notes(self.notes)] if self.notes else blocks
 
     def _frame(self, table: str | pl.DataFrame) -> pl.DataFrame:
         if isinstance(table, pl.DataFrame):
@@ -98,14 +175,11 @@ class Result:
         return self.tables[table]
 
     def _repr_html_(self) -> str:
-        from tealeaves import report
-
-        return report.notebook.render(self)
+        figures = self.figures if find_spec("vl_convert") else {}
+        return page.for_notebook(self._summary(), self.tables, figures)
 
     def __repr__(self) -> str:
-        from tealeaves import report
-
-        return report.as_text(self)
+        return self.to_text()
 
 
 def table(**columns: Any) -> pl.DataFrame:
@@ -116,3 +190,29 @@ def table(**columns: Any) -> pl.DataFrame:
             for name, values in columns.items()
         }
     )
+
+
+def _plain_fields(given: Mapping[str, object]) -> dict[str, object]:
+    return {name: _plain(value) for name, value in given.items()}
+
+
+def _plain(value: object) -> object:
+    """A setting as JSON holds it. Data, such as a mapping from words to vectors, is only named."""
+    if isinstance(value, Mapping) and all(isinstance(one, str) for one in value.values()):
+        return {str(key): one for key, one in value.items()}
+    if isinstance(value, set | frozenset):
+        return sorted(map(_scalar, value), key=str)
+    return list(map(_scalar, value)) if isinstance(value, list | tuple) else _scalar(value)
+
+
+def _scalar(value: object) -> object:
+    value = value.item() if isinstance(value, np.generic) else value
+    if isinstance(value, float):
+        return value if math.isfinite(value) else None
+    if value is None or isinstance(value, str | int):
+        return value
+    if isinstance(value, os.PathLike):
+        return os.fsdecode(value)
+    # Never its repr, which could be long, differ between runs or hold a secret.
+    kind = type(value).__name__
+    return str(getattr(value, "__name__", kind)) if callable(value) else kind

@@ -15,7 +15,8 @@ from tealeaves import InputError, compare, noise, plan
 
 def test_json_has_the_documented_tables_and_nothing_costly(command, example):
     result = command("noise", example, "--json").json
-    assert [*result] == ["format", "evals", "models", "pairs", "notes"]
+    beside = ["options", "verdicts", "signatures", "note_codes", "notes"]
+    assert [*result] == ["format", "evals", "models", "pairs", *beside]
     errors = {"eval", "questions", "se_total", "se_data", "se_prediction"}
     tested = errors | {"se", "ci_low", "ci_high"}
     assert errors <= {*result["evals"][0]}

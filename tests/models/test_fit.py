@@ -53,9 +53,7 @@ def test_a_sweep_finds_the_planted_number_and_feeds_the_other_commands(command, 
     assert alone["models"][0]["perplexity"] == pytest.approx(result["models"][0]["perplexity"])
     assert alone["models"][0]["signature"] == result["scores"][0]["signature"]
     assert alone["notes"] == ["Left out, as used in training: 270 documents."]
-    assert (
-        "has the lowest perplexity" in command("perplexity", out, "--corpus", corpus, "--all").text
-    )
+    assert " by perplexity: " in command("perplexity", out, "--corpus", corpus, "--all").text
 
 
 @pytest.mark.parametrize(

@@ -105,7 +105,7 @@ def test_few_documents_get_no_error_bar():
     result = tealeaves.perplexity({"a": (UNIFORM, WORDS), "b": (some_topics(0), WORDS)}, [WORDS])
     assert result.models["se"].to_list() == [None, None]
     assert result.pairs["p"].to_list() == [None]
-    assert "has no error bar" in " ".join(str(result).split())
+    assert "with no error bar" in " ".join(str(result).split())
 
 
 def test_a_smaller_vocabulary_is_no_advantage():

@@ -135,11 +135,11 @@ def test_a_missing_extra_is_named_before_the_input_is_read(command, monkeypatch,
     assert "<table>" in tealeaves.noise({"a": [0, 1]})._repr_html_()
 
 
-def test_a_plain_run_loads_nothing_of_the_reports():
+def test_a_plain_run_loads_no_chart_library_or_compiler():
     code = (
         "import sys, tealeaves.cli as c; c.run(sys.argv[1:]); print(*sys.modules, file=sys.stderr)"
     )
     run = subprocess.run([sys.executable, "-c", code, "noise", TOY], capture_output=True, text=True)
     loaded = set(run.stderr.split())
-    assert "tealeaves.report.views.noise" in loaded
-    assert not loaded & {"altair", "vl_convert", "jinja2", "tealeaves.report.charts"}
+    assert "tealeaves.presenters.noise" in loaded
+    assert not loaded & {"altair", "vl_convert", "jinja2", "numba"}

@@ -6,6 +6,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 from markdown_it import MarkdownIt
 
+from tealeaves.cli import flag
+from tealeaves.messages import options_spelled
 from tealeaves.report import markdown, terminal
 from tealeaves.report.blocks import Column, Heading, More, Notes, Paragraph, Table, Verdict
 from tealeaves.report.numbers import Precision
@@ -17,7 +19,7 @@ PIECES = [*"\\`*_[]()<>|~&$#!@:-+.=1a ", "<b>", "&amp;", "www.", "---", "1. "]
 def parsed(text):
     """The tags and the visible text of a page with this text in every kind of block."""
     table = Table([Column(text, [text], numeric=False), Column("n", ["1"])])
-    blocks = [Verdict(text), Heading(text), Paragraph(text), table, Notes([text])]
+    blocks = [Verdict(text, "done"), Heading(text), Paragraph(text), table, Notes([text])]
     page = PARSER.render(markdown.render(blocks, full=False)).replace("<!-- -->", "")
     return re.findall("<[^>]*>", page), html.unescape(re.sub("<[^>]*>", "", page))
 
@@ -51,7 +53,8 @@ def test_control_characters_cannot_forge_a_line():
 def test_short_answers_cut_rows_and_names_and_full_ones_do_not():
     names = [f"{'long-' * 12}{number}" for number in range(9)]
     blocks = Table([Column("model", names, numeric=False)], 3), More("the rest", [Paragraph("end")])
-    short, full = lay_out(*blocks), lay_out(*blocks, full=True)
+    with options_spelled(flag):
+        short, full = lay_out(*blocks), lay_out(*blocks, full=True)
     assert max(map(len, short.splitlines())) == 40
     assert short.endswith("long-2\n… and 6 more (--all shows them)\n\n--all shows the rest.")
     assert full.endswith(f"{names[-1]}\n\nend")

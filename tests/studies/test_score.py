@@ -137,7 +137,7 @@ def test_all_but_serve_and_judge_need_no_extra():
     code = (
         "import sys; sys.modules.update(dict.fromkeys("
         f"['fastapi', 'uvicorn', 'openai', 'jinja2', 'altair'])); import {modules}, "
-        "tealeaves.cli.commands, tealeaves.report.views.study, tealeaves.report.views.agreement"
+        "tealeaves.cli.commands, tealeaves.presenters.study, tealeaves.presenters.agreement"
     )
     assert subprocess.run([sys.executable, "-c", code], check=False).returncode == 0
 

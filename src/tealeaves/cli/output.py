@@ -11,6 +11,7 @@ from cyclopts import Parameter
 
 from tealeaves.errors import InputError, import_extra
 from tealeaves.io.paths import as_path
+from tealeaves.report import targets
 
 if TYPE_CHECKING:
     from tealeaves.result import Result
@@ -20,7 +21,7 @@ if TYPE_CHECKING:
 @dataclass(frozen=True, kw_only=True)
 class Output:
     json: bool = False
-    """Print every table as JSON."""
+    """Print every table, verdict and option as JSON."""
     markdown: bool = False
     """Print the answer as Markdown, such as for a pull request comment."""
     all: bool = False
@@ -37,8 +38,6 @@ class Output:
             return
         # Now, not after an hour of counting or fitting.
         import_extra("vl_convert", "report")
-        from tealeaves.report import targets
-
         if self.html is not None:
             targets.check_page(as_path(self.html))
         if self.export is not None:
@@ -65,17 +64,13 @@ class Output:
     def _print(self, result: "Result") -> None:
         if self.json:
             _write(result.to_json(), "utf-8")
-            return
-        from tealeaves import report
-
-        if self.markdown:
-            _write(report.as_markdown(result, full=self.all), "utf-8")
-            return
-        terminal = sys.stdout.isatty()
-        width = shutil.get_terminal_size().columns if terminal else 120
-        styled = terminal and not os.environ.get("NO_COLOR")
-        text = report.as_text(result, width=width, full=self.all, styled=styled)
-        _write(text, sys.stdout.encoding)
+        elif self.markdown:
+            _write(result.to_markdown(full=self.all), "utf-8")
+        else:
+            terminal = sys.stdout.isatty()
+            width = shutil.get_terminal_size().columns if terminal else 120
+            styled = terminal and not os.environ.get("NO_COLOR")
+            _write(result.to_text(full=self.all, width=width, styled=styled), sys.stdout.encoding)
 
 
 def _write(text: str, encoding: str) -> None:

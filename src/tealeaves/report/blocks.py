@@ -1,12 +1,42 @@
 """The parts of an answer. They hold plain text; each output escapes it in its own way."""
 
 from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from typing import Literal, Self
+
+import polars as pl
+
+from tealeaves.messages import SPELLING
+from tealeaves.report.figure import Figure
+from tealeaves.report.numbers import UNKNOWN, counts
+from tealeaves.signature import Signature
+
+Outcome = Literal[
+    "best", "likely best", "better", "worse", "equivalent", "not resolved", "tied", "no error bar",
+    "one model", "not measured", "by eval", "met", "not met", "feasible", "not feasible",
+    "recommended", "not recommended", "agrees", "done",
+]  # fmt: skip
 
 
 @dataclass(frozen=True)
 class Verdict:
+    """A conclusion, as a sentence for people and as data for programs.
+
+    Attributes:
+        text: The sentence.
+        outcome: A code such as `"not resolved"`. It stays the same when the words change.
+        about: The eval, measure or task; None if it is about the whole result.
+        models: The leader and then the runner-up, or the candidate and then the baseline.
+    """
+
     text: str
+    outcome: Outcome
+    about: str | None = None
+    models: tuple[str, ...] = ()
+
+    def led_by(self, words: str) -> Self:
+        """The same verdict, its text starting with `words` and a colon."""
+        return replace(self, text=f"{words}: {self.text}")
 
 
 @dataclass(frozen=True)
@@ -25,6 +55,15 @@ class Column:
     cells: Sequence[str]
     numeric: bool = True
 
+    @classmethod
+    def text(cls, values: pl.Series, header: str = "", unknown: str = UNKNOWN) -> Self:
+        header = header or values.name.replace("_", " ")
+        return cls(header, values.cast(pl.String).fill_null(unknown).to_list(), numeric=False)
+
+    @classmethod
+    def count(cls, values: pl.Series, header: str = "") -> Self:
+        return cls(header or values.name.replace("_", " "), counts(values))
+
 
 @dataclass(frozen=True)
 class Table:
@@ -38,7 +77,7 @@ class Table:
         # Hiding a row or two would save nothing.
         if full or self.brief is None or rows <= self.brief + 2:
             return rows, ""
-        return self.brief, f"… and {rows - self.brief:,} more (--all shows them)"
+        return self.brief, f"… and {rows - self.brief:,} more ({_in_full()} shows them)"
 
 
 @dataclass(frozen=True)
@@ -54,8 +93,27 @@ class More:
     blocks: Sequence["Block"]
 
 
+@dataclass(frozen=True)
+class Tabs:
+    """Sections of a page, by name, of which the reader sees one at a time."""
+
+    label: str
+    sections: Sequence[tuple[str, Sequence["Part"]]]
+
+
+@dataclass(frozen=True)
+class PickerTable:
+    """A table whose rows are the options of a figure's picker, in the same order."""
+
+    table: Table
+    figure: Figure
+
+
 Shown = Verdict | Heading | Paragraph | Table | Notes
 Block = Shown | More
+"""What every output can lay out."""
+Part = Block | Figure | Tabs | PickerTable | Signature
+"""What a page can."""
 
 
 def unfolded(blocks: Iterable[Block], full: bool) -> Iterator[Shown]:
@@ -65,4 +123,13 @@ def unfolded(blocks: Iterable[Block], full: bool) -> Iterator[Shown]:
         elif full:
             yield from unfolded(block.blocks, full)
         else:
-            yield Paragraph(f"--all shows {block.subject}.")
+            yield Paragraph(f"{_in_full()} shows {block.subject}.")
+
+
+def for_caller(*, shell: str, python: str) -> str:
+    """What to type, where a command and Python differ by more than an option's spelling."""
+    return python if SPELLING.get(None) is None else shell
+
+
+def _in_full() -> str:
+    return for_caller(shell="--all", python="result.to_text(full=True)")

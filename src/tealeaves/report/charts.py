@@ -1,12 +1,12 @@
-"""The kinds of chart that views share.
+"""The kinds of chart that presenters share.
 
-A chart is a Vega-Lite specification whose "data" are Polars frames. Field names are the view's own
-and users' text is only ever data, so none of it reaches a Vega expression. Every column shows in
-the tooltip, unless its name starts with an underscore.
+A chart is a Vega-Lite specification whose "data" are Polars frames. Field names are the caller's
+own and users' text is only ever data, so none of it reaches a Vega expression. Every column shows
+in the tooltip, unless its name starts with an underscore.
 """
 
 import math
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
 
 import polars as pl
@@ -52,6 +52,11 @@ def _rounded(values: pl.Series) -> pl.Series:
 
 def _domain(values: Sequence[Any]) -> list[Any]:
     return drawable(pl.DataFrame({"value": values}))["value"].to_list()
+
+
+def choices(frames: Iterable[pl.DataFrame]) -> pl.DataFrame:
+    """The rows of a figure with a picker, from a frame for each of its options."""
+    return pl.concat(f.select(pl.lit(at).alias(CHOICE), pl.all()) for at, f in enumerate(frames))
 
 
 def quantity(field: str, title: str | None = None, **scale: Any) -> Chart:

@@ -1,7 +1,7 @@
 """Result tables as CSV, Markdown and LaTeX, and a folder of every table and figure."""
 
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from pathlib import Path
 
 import polars as pl
@@ -10,9 +10,8 @@ from tealeaves.io.writing import atomic_write, flattened, safe_csv
 from tealeaves.messages import printable
 from tealeaves.report import markdown, targets
 from tealeaves.report.blocks import Column, Table
-from tealeaves.report.figure import png_of
+from tealeaves.report.figure import Figure, png_of
 from tealeaves.report.numbers import UNKNOWN, Precision, p_value
-from tealeaves.result import Result
 
 _SPECIALS = {
     **{sign: f"\\{sign}" for sign in "&%$#_{}"},
@@ -30,10 +29,6 @@ _SPECIALS = {
 }
 _TO_LATEX = str.maketrans(_SPECIALS)
 _NUMBER_TO_LATEX = str.maketrans({"-": "$-$", "<": "$<$", UNKNOWN: "--"})
-
-
-def as_csv(frame: pl.DataFrame) -> str:
-    return safe_csv(frame)
 
 
 def as_markdown(frame: pl.DataFrame) -> str:
@@ -86,24 +81,25 @@ def _column(values: pl.Series, noise: Precision | None) -> Column:
 
 # Excel reads UTF-8 only after a byte-order mark.
 _FILES: dict[str, tuple[Callable[[pl.DataFrame], str], str]] = {
-    "csv": (as_csv, "utf-8-sig"),
+    "csv": (safe_csv, "utf-8-sig"),
     "md": (as_markdown, "utf-8"),
     "tex": (as_latex, "utf-8"),
 }
 
 
-def write(result: Result, folder: Path) -> None:
+def write(folder: Path, tables: Mapping[str, pl.DataFrame], figures: Mapping[str, Figure]) -> None:
     targets.check_folder(folder)
     with atomic_write(folder) as partial:
         partial.mkdir()
-        for name, frame in result.tables.items():
+        for name, frame in tables.items():
             for suffix, (text_of, encoding) in _FILES.items():
                 (partial / f"{name}.{suffix}").write_bytes(text_of(frame).encode(encoding))
         taken: set[str] = set()
-        for name, figure in result.figures.items():
+        for name, figure in figures.items():
             # A name may hold an eval's, which must not choose the folder or hide another figure.
             stem = re.sub(r"[^\w-]+", "-", name)[-60:].lstrip("-")
-            stem += f".{len(taken)}" * (stem.casefold() in taken)
+            if stem.casefold() in taken:
+                stem += f".{len(taken)}"
             taken.add(stem.casefold())
             (images := partial / "figures").mkdir(exist_ok=True)
             (images / f"{stem}.svg").write_text(svg := figure.to_svg(), "utf-8")

@@ -3,45 +3,30 @@
 import html
 import json
 from collections.abc import Iterable, Sequence
-from dataclasses import asdict, dataclass
+from dataclasses import asdict
 from typing import Any
 
 import polars as pl
 
 from tealeaves.messages import printable
-from tealeaves.report.blocks import Block, Heading, More, Notes, Paragraph, Table, Verdict
+from tealeaves.report.blocks import (
+    Heading,
+    More,
+    Notes,
+    Paragraph,
+    Part,
+    PickerTable,
+    Table,
+    Tabs,
+    Verdict,
+)
 from tealeaves.report.charts import drawable
 from tealeaves.report.figure import Figure
+from tealeaves.signature import Signature
 
 MOST_ROWS = 5000
 _SEARCH_FROM = 13
 _WRAP_FROM, _LONG_TEXT = 20, 40
-
-
-@dataclass(frozen=True)
-class Panels:
-    """Parts of a page, such as one for each eval, of which the reader sees one at a time."""
-
-    label: str
-    parts: Sequence[tuple[str, Sequence["Part"]]]
-
-
-@dataclass(frozen=True)
-class Choosing:
-    """A table whose rows are the options of a figure's picker, in the same order."""
-
-    table: Table
-    figure: Figure
-
-
-@dataclass(frozen=True)
-class Signature:
-    """What a score depends on, to be quoted with it."""
-
-    text: str
-
-
-Part = Block | Figure | Panels | Choosing | Signature
 
 
 def escaped(text: str) -> str:
@@ -65,8 +50,8 @@ def _part(part: Part) -> str:
             return f"<h2>{escaped(text)}</h2>"
         case Paragraph(text):
             return f"<p>{escaped(text)}</p>"
-        case Signature(text):
-            return f"<p><code>{escaped(text)}</code></p>"
+        case Signature():
+            return f"<p><code>{escaped(str(part))}</code></p>"
         case Notes(texts):
             return f'<ul class="notes">{"".join(f"<li>{escaped(t)}</li>" for t in texts)}</ul>'
         case More(subject, blocks):
@@ -75,13 +60,13 @@ def _part(part: Part) -> str:
             return table(part)
         case Figure():
             return _figure(part)
-        case Choosing():
+        case PickerTable():
             return f'<div class="choosing">{table(part.table)}{_figure(part.figure)}</div>'
-        case Panels(label, parts):
-            choice = _select(label, [name for name, _ in parts], 0)
+        case Tabs(label, sections):
+            choice = _select(label, [name for name, _ in sections], 0)
             panels = "".join(
-                f"<section{' hidden' * bool(place)}>{render(own)}</section>"
-                for place, (_, own) in enumerate(parts)
+                f"<section{' hidden' if place else ''}>{render(own)}</section>"
+                for place, (_, own) in enumerate(sections)
             )
             return f'<div class="panels"><nav>{choice}</nav>{panels}</div>'
 
@@ -95,9 +80,10 @@ def table(block: Table, most: int = MOST_ROWS) -> str:
         columns.append([f"<td{kind}>{escaped(cell)}</td>" for cell in cells])
     body = "".join(f"<tr>{''.join(cells)}</tr>" for cells in zip(*columns, strict=True))
     count = len(block.columns[0].cells)
-    rest = f'<p class="aside">The first {most:,} of {count:,} rows.</p>' * (count > most)
+    rest = f'<p class="aside">The first {most:,} of {count:,} rows.</p>' if count > most else ""
+    classes = "table searchable" if count >= _SEARCH_FROM else "table"
     return (
-        f'<div class="table{" searchable" * (count >= _SEARCH_FROM)}"><div class="scroll"><table>'
+        f'<div class="{classes}"><div class="scroll"><table>'
         f"<thead><tr>{''.join(headers)}</tr></thead><tbody>{body}</tbody></table></div>{rest}</div>"
     )
 
@@ -112,8 +98,8 @@ def _wrapping(cells: Sequence[str]) -> str:
 
 def _select(label: str, options: Sequence[str], chosen: int) -> str:
     items = "".join(
-        f'<option value="{place}"{" selected" * (place == chosen)}>{escaped(option)}</option>'
-        for place, option in enumerate(options)
+        f'<option value="{place}"{" selected" if place == chosen else ""}>{escaped(name)}</option>'
+        for place, name in enumerate(options)
     )
     return f'<label>{escaped(label)} <select autocomplete="off">{items}</select></label>'
 

@@ -23,7 +23,7 @@ class Precision:
         if value is None:
             return UNKNOWN
         # Rounding twice keeps the last bits of a sum from tipping a value such as 0.6175.
-        return f"{round(value, self.decimals + 6):{'+' * signed}z,.{self.decimals}f}"
+        return f"{round(value, self.decimals + 6):{'+' if signed else ''}z,.{self.decimals}f}"
 
     def each(self, values: Iterable[float | None], *, signed: bool = False) -> list[str]:
         return [self(value, signed=signed) for value in values]
@@ -44,10 +44,6 @@ def confidence(alpha: float) -> str:
 
 def rank_range(low: int, high: int) -> str:
     return str(low) if low == high else f"{low}-{high}"
-
-
-def p_clause(p: float) -> str:
-    return "p < 0.001" if p < 0.001 else f"p = {p:.3f}"
 
 
 def counts(values: Iterable[float | None]) -> list[str]:

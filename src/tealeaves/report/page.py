@@ -1,59 +1,59 @@
-"""One self-contained page, and the figures on it."""
+"""HTML for people: one self-contained page, or a notebook's cell."""
 
 import os
-from collections.abc import Iterable, Iterator
+from base64 import b64encode
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
-from importlib import import_module
-from importlib.util import find_spec
 from pathlib import Path
 from string import Template
+from typing import Any
 
 import tealeaves
 from tealeaves.errors import InputError, import_extra
+from tealeaves.io.paths import as_path
 from tealeaves.io.writing import atomic_write
-from tealeaves.report import html, targets, theme
-from tealeaves.report.blocks import Heading, Notes, Paragraph, Verdict
+from tealeaves.report import html, theme
+from tealeaves.report.blocks import (
+    Block,
+    Heading,
+    More,
+    Notes,
+    Part,
+    PickerTable,
+    Table,
+    Tabs,
+    Verdict,
+)
 from tealeaves.report.figure import Figure
-from tealeaves.report.html import Choosing, Panels, Part
-from tealeaves.result import Result
+from tealeaves.report.presenter import Presenter, opening
+from tealeaves.signature import Signature
 
 _ASSETS = Path(__file__).with_name("assets")
-
-
-def parts(result: Result) -> list[Part]:
-    """The verdict, the notes that qualify it, the evidence, and the method."""
-    homes = (f"tealeaves.report.{folder}.{result.view}" for folder in ("figures", "views"))
-    modules = [import_module(home) for home in homes if find_spec(home)]
-
-    def declared(name: str) -> list[Part]:
-        functions = (getattr(module, name, None) for module in modules)
-        return next((list(function(result)) for function in functions if callable(function)), [])
-
-    body, figures = declared("page") or declared("summary"), declared("figures")
-    words = (place for place, part in enumerate(body) if not isinstance(part, Verdict | Paragraph))
-    opening = next(words, len(body))
-    notes = [Notes(result.notes)] if result.notes else []
-    if method := declared("method"):
-        method.insert(0, Heading("Method"))
-    return [*body[:opening], *notes, *figures, *body[opening:], *method]
+_MOST_NAMES, _MOST_NOTEBOOK_ROWS = 20, 100
 
 
 def figures_in(found: Iterable[Part]) -> Iterator[Figure]:
     for part in found:
         if isinstance(part, Figure):
             yield part
-        elif isinstance(part, Choosing):
+        elif isinstance(part, PickerTable):
             yield part.figure
-        elif isinstance(part, Panels):
-            yield from figures_in(inner for _, own in part.parts for inner in own)
+        elif isinstance(part, Tabs):
+            yield from figures_in(inner for _, own in part.sections for inner in own)
 
 
-def render(result: Result) -> str:
-    found = parts(result)
+def render(presenter: Presenter[Any], notes: Sequence[str], signatures: Iterable[Signature]) -> str:
+    """The verdict, the notes that qualify it, the evidence, and the method."""
+    found = list(presenter.page())
+    if notes:
+        found.insert(len(opening(found)), Notes(notes))
+    method: list[Part] = [*presenter.method(), *signatures]
+    if method:
+        found += [Heading("Method"), *method]
     verdict = next((part.text for part in found if isinstance(part, Verdict)), "tealeaves")
     return Template(_asset("page.html")).substitute(
         version=tealeaves.__version__,
-        analysis=result.view.replace("_", " "),
+        analysis=presenter.analysis,
         title=html.escaped(verdict),
         style=_asset("page.css"),
         body=html.render(found),
@@ -63,11 +63,26 @@ def render(result: Result) -> str:
     )
 
 
-def write(result: Result, path: Path) -> None:
-    targets.check_page(path)
-    text = render(result)
-    with atomic_write(path) as partial:
-        partial.write_text(text, "utf-8", errors="replace")
+def for_notebook(
+    summary: Iterable[Block], tables: Collection[str], figures: Mapping[str, Figure]
+) -> str:
+    """The summary and the first figure, with no script, in the notebook's own colours."""
+    lines = [f"<style>{_asset('notebook.css')}</style>"]
+    for block in summary:
+        if isinstance(block, Table):
+            most = block.shown(full=False)[0] if block.brief else _MOST_NOTEBOOK_ROWS
+            lines.append(html.table(block, most))
+        elif not isinstance(block, More):
+            lines.append(html.render([block]))
+    if first := next(iter(figures.values()), None):
+        image = f"data:image/svg+xml;base64,{b64encode(first.to_svg().encode()).decode()}"
+        lines.append(f'<img alt="{html.escaped(first.title)}" src="{image}">')
+    for attribute, names in (("tables", tables), ("figures", figures)):
+        if names:
+            shown = html.escaped(", ".join([*names][:_MOST_NAMES]))
+            lines.append(f"<p><code>.{attribute}</code>: {shown}</p>")
+    # The last two classes keep MathJax from typesetting a name between dollar signs.
+    return f'<div class="tealeaves tex2jax_ignore mathjax_ignore">{"".join(lines)}</div>'
 
 
 def _asset(name: str) -> str:
@@ -77,8 +92,8 @@ def _asset(name: str) -> str:
 def _vega() -> str:
     """Vega, Vega-Lite and Vega-Embed. Bundling takes longer than all the rest, so it is kept."""
     converter = import_extra("vl_convert", "report")
-    home = os.environ.get("XDG_CACHE_HOME") or os.path.expanduser("~/.cache")  # noqa: PTH111
-    kept = Path(home, "tealeaves", f"vega-{converter.__version__}.js")
+    home = as_path(os.environ.get("XDG_CACHE_HOME") or "~/.cache")
+    kept = home / "tealeaves" / f"vega-{converter.__version__}.js"
     with suppress(OSError):
         return kept.read_text("utf-8")
     bundle = str(converter.javascript_bundle())

@@ -1,18 +1,20 @@
-"""One eval's noise and its questions."""
+"""Figures of an eval's noise, of what it can detect, and of its questions."""
 
 from collections.abc import Iterator
-from typing import Any
 
 import numpy as np
 import polars as pl
 
 from tealeaves.evals.details import Details
+from tealeaves.presenters.columns import (
+    Row,
+)
+from tealeaves.presenters.ranking import spaced, thinned
 from tealeaves.report import charts, theme
 from tealeaves.report.charts import CHOICE, quantity
 from tealeaves.report.figure import Figure, Picker
-from tealeaves.report.figures.ranking import spaced, thinned
 
-NOISES = {"total": theme.BLUE, "prediction": theme.ORANGE, "data": theme.GREEN}
+_NOISES = {"total": theme.BLUE, "prediction": theme.ORANGE, "data": theme.GREEN}
 _CURVES = {
     "rule": ("rule of thumb", [1, 0]),
     "solvable": ("without unsolved questions", [6, 3]),
@@ -20,22 +22,45 @@ _CURVES = {
 }
 _MOST_PAIRS = 500
 _MOST_CELLS = 16_000
+_MOST_EVALS = 150
 
 
-def noise_parts(frame: pl.DataFrame, *kept: str) -> pl.DataFrame:
+def _noise_parts(frame: pl.DataFrame, *kept: str) -> pl.DataFrame:
     """A row for each kind of noise that is known."""
-    named = frame.select(*kept, **{name: f"se_{name}" for name in NOISES})
+    named = frame.select(*kept, **{name: f"se_{name}" for name in _NOISES})
     return named.unpivot(index=kept, variable_name="noise", value_name="se").drop_nulls("se")
+
+
+def overview(evals: pl.DataFrame) -> Iterator[Figure]:
+    rows = _noise_parts(evals.head(_MOST_EVALS), "eval")
+    if rows.is_empty():
+        return
+    order = [name for name in _NOISES if name in rows["noise"]]
+    bars = charts.marks(
+        rows,
+        {"type": "bar"},
+        x=quantity("se", "noise between close models", zero=True),
+        y=charts.names("eval"),
+        yOffset={"field": "noise", "sort": order},
+        **charts.colour(rows, "noise", _NOISES),
+    )
+    caption = (
+        "Where prediction noise leads, draw more samples; where data noise leads, add questions."
+    )
+    if evals.height > _MOST_EVALS:
+        caption += f" Shown: the first {_MOST_EVALS} evals."
+    height = rows["eval"].n_unique() * (12 + 11 * len(order))
+    yield Figure("overview", "Noise and its split", caption, bars | {"height": height})
 
 
 def noise_by_accuracy(details: Details, most: int) -> Iterator[Figure]:
     pairs, most = details.close_pairs.sort("accuracy"), min(_MOST_PAIRS, 4 * most)
-    points = noise_parts(pairs[spaced(pairs.height, most)], "a", "b", "accuracy")
+    points = _noise_parts(pairs[spaced(pairs.height, most)], "a", "b", "accuracy")
     if points.is_empty():
         return
     score = "score" if details.curves is None else "accuracy"
     x, y = quantity("accuracy", f"mean {score} of the pair"), quantity("se", "noise", zero=True)
-    layers = [charts.scatter(points, x, y, by="noise", colours=NOISES)]
+    layers = [charts.scatter(points, x, y, by="noise", colours=_NOISES)]
     caption = "Each dot is the noise between two close models at one sample"
     if details.curves is not None:
         curves = details.curves
@@ -55,7 +80,7 @@ def noise_by_accuracy(details: Details, most: int) -> Iterator[Figure]:
     yield Figure("noise", f"Noise against {score}", caption, charts.overlay(*layers))
 
 
-def detectable(grid: pl.DataFrame, design: dict[str, Any], label: str) -> Figure:
+def detectable(grid: pl.DataFrame, design: Row, label: str) -> Figure:
     """`design` holds the questions and difference of the point to mark."""
     rows = grid.select("questions", "samples", "difference").drop_nulls()
     ticks = grid["questions"].unique().sort().to_list()
@@ -111,13 +136,14 @@ def heat_map(details: Details, ranked: pl.Series, most: int) -> Figure:
     caption = "Strong models are at the top. A streak against the trend is worth a look."
     if columns < questions:
         caption += f" The {questions:,} questions are averaged in {columns} columns."
-    caption += " Grey is unanswered." * (rows.height < columns * len(models))
-    caption += thinned(len(ranked), most)
     # A slight overlap closes the seams between narrow cells.
     chart = charts.marks(rows, {"type": "rect", "x2Offset": 0.7}, **encoding)
-    behind = {"view": {"fill": theme.GREY}} if rows.height < columns * len(models) else {}
-    height = len(models) * (22 if len(models) <= 20 else 13 if len(models) <= 60 else 5)
-    return Figure("questions", "Questions by model", caption, chart | {"height": height, **behind})
+    if rows.height < columns * len(models):
+        chart["view"] = {"fill": theme.GREY}
+        caption += " Grey is unanswered."
+    caption += thinned(len(ranked), most)
+    chart["height"] = len(models) * (22 if len(models) <= 20 else 13 if len(models) <= 60 else 5)
+    return Figure("questions", "Questions by model", caption, chart)
 
 
 def pass_rates(details: Details, ranked: pl.Series) -> Iterator[Figure]:

@@ -1,23 +1,23 @@
-"""What the pages of eval results share."""
+"""What the pages of evals share: a section for each eval, and the method."""
 
 import math
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
-from itertools import islice, takewhile
+from itertools import islice
 
 from tealeaves.evals.criteria import Criteria
-from tealeaves.report.blocks import Block, Paragraph, Verdict
+from tealeaves.presenters.ranking import MOST_MODELS
+from tealeaves.report.blocks import (
+    Paragraph,
+    Part,
+    Tabs,
+)
 from tealeaves.report.figure import Figure
-from tealeaves.report.figures.ranking import MOST_MODELS
-from tealeaves.report.html import Panels, Part, Signature
-from tealeaves.report.numbers import confidence
+from tealeaves.report.numbers import (
+    confidence,
+)
 
 _MOST_EVALS = 100
-
-
-def opening(blocks: Iterable[Block]) -> Iterator[Block]:
-    """The words before a summary's first table."""
-    return takewhile(lambda block: isinstance(block, Verdict | Paragraph), blocks)
 
 
 def models_to_draw(evals: int) -> int:
@@ -32,19 +32,19 @@ def by_eval(
     if len(names) == 1:
         yield from next(iter(sections))
         return
-    panels = [("All evals together", suite)] if suite else []
+    tabs = [("All evals together", suite)] if suite else []
     for name, section in islice(zip(names, sections, strict=True), _MOST_EVALS):
-        panels.append((name, [of_eval(p, name) if isinstance(p, Figure) else p for p in section]))
+        tabs.append((name, [of_eval(p, name) if isinstance(p, Figure) else p for p in section]))
     if len(names) > _MOST_EVALS:
         yield Paragraph(f"Only the first {_MOST_EVALS} of {len(names):,} evals have figures.")
-    yield Panels("Eval", panels)
+    yield Tabs("Eval", tabs)
 
 
 def of_eval(figure: Figure, name: str) -> Figure:
     return replace(figure, name=f"{name}/{figure.name}", title=f"{figure.title}: {name}")
 
 
-def paired_method(analysis: str, criteria: Criteria, average: str, *more: str) -> Iterator[Part]:
+def paired_method(criteria: Criteria) -> Iterator[Paragraph]:
     adjustment = {"holm": "Holm's method", "bh": "Benjamini and Hochberg's method"}
     yield Paragraph(
         "Models are compared on the questions that both answered, after each question's samples "
@@ -58,6 +58,3 @@ def paired_method(analysis: str, criteria: Criteria, average: str, *more: str) -
         "lower it too. Their squares add up to the square of the total. The split follows Sida "
         "Wang, “Measuring all the noises of LLM Evals” (arXiv 2512.21326)."
     )
-    choices = [f"average:{average}", f"alpha:{criteria.alpha:g}", f"adjust:{criteria.adjust}"]
-    choices += ["lower-is-better"] * criteria.lower_is_better
-    yield Signature("|".join([analysis, *choices, *more]))

@@ -1,30 +1,24 @@
-"""Ranked models and the gaps between them: for evals, published tables and topic models."""
+"""A leaderboard: its verdict, its table, and figures of its models and their gaps."""
 
 from collections.abc import Iterator
 from dataclasses import dataclass
-from functools import cached_property
 
 import numpy as np
 import polars as pl
 
 from tealeaves.arrays import Ints
+from tealeaves.messages import plural
+from tealeaves.presenters.columns import interval_column, rank_column
+from tealeaves.presenters.pairs import gap_chart, place, turned
 from tealeaves.report import charts, theme
+from tealeaves.report.blocks import Column, More, Outcome, Part, Table, Verdict
 from tealeaves.report.charts import CHOICE
 from tealeaves.report.figure import Figure, Picker
-from tealeaves.report.numbers import Precision, confidence, rank_range
+from tealeaves.report.numbers import Precision, confidence
 
 MOST_MODELS = 150
 _NEIGHBOURS = 30
 _MOST_NUMBERS = 16
-VERDICTS = {
-    "better": theme.BLUE,
-    "likely better": theme.SKY,
-    "equivalent": theme.GREEN,
-    "not resolved": theme.GREY,
-    "likely worse": theme.YELLOW,
-    "worse": theme.ORANGE,
-    "baseline": theme.INK,
-}
 
 
 def spaced(count: int, most: int) -> Ints:
@@ -34,21 +28,43 @@ def spaced(count: int, most: int) -> Ints:
 
 def thinned(count: int, most: int, things: str = "models, evenly spaced in rank") -> str:
     """What a caption adds where `spaced` left some out."""
-    return f" Shown: {most:,} of {count:,} {things}." * (count > most)
+    return f" Shown: {most:,} of {count:,} {things}." if count > most else ""
 
 
-def verdicts(pairs: pl.DataFrame, alpha: float, lower_is_better: bool = False) -> pl.Expr:
-    """What a pair's test says of a against b."""
-    ahead = pl.col("difference") < 0 if lower_is_better else pl.col("difference") > 0
-    side = pl.when(ahead).then(pl.lit("better")).otherwise(pl.lit("worse"))
-    likely = pl.col("verdict") == "likely" if "verdict" in pairs else pl.lit(False)
-    return (
-        pl.when(likely)
-        .then("likely " + side)
-        .when(pl.col("p_adjusted") < alpha)
-        .then(side)
-        .otherwise(pl.lit("not resolved"))
-    )
+def leader(models: pl.DataFrame, name: str | None = None) -> Verdict:
+    """What the ranks say of the first model of an eval, or of all evals together."""
+    names = tuple(models["model"][:2])
+
+    def verdict(outcome: Outcome, text: str) -> Verdict:
+        return Verdict(f"{names[0]} {text}.", outcome, name, names)
+
+    if models.height == 1:
+        return verdict("one model", "is the only model, so there is nothing to compare")
+    if models["rank_high"][0] == 1:
+        return verdict("best", "is the best, resolved from every other model")
+    if models["mean"][1] == models["mean"][0]:
+        return verdict("tied", f"and {names[1]} share the best score")
+    doubt = "is not resolved from every other model"
+    if rivals := int(models["rank_low"][1:].eq(1).sum()):
+        doubt = f"{plural(rivals, 'other')} could be first"
+    return verdict("not resolved", f"has the best score, but {doubt}")
+
+
+def leaderboard(models: pl.DataFrame, alpha: float, brief: int) -> Table:
+    number = Precision.for_noise(models["se"])
+    columns = [rank_column(models), Column.text(models["model"])]
+    columns += [Column("mean", number.each(models["mean"])), interval_column(models, number, alpha)]
+    known = {column.name for column in models if column.count()}
+    if models["questions"].n_unique() > 1:
+        columns.append(Column.count(models["questions"]))
+    if {"samples", "se_prediction"} <= known:
+        columns.append(Column.count(models["samples"]))
+        columns += [
+            Column(part, number.each(models[f"se_{part}"])) for part in ("data", "prediction")
+        ]
+    if "se_run" in known:
+        columns += [Column.count(models["runs"]), Column("run", number.each(models["se_run"]))]
+    return Table(columns, brief)
 
 
 @dataclass(frozen=True)
@@ -64,8 +80,9 @@ class Ranking:
     basis: str = "paired"
     """How the noise of a gap is known."""
 
-    def figures(self) -> Iterator[Figure]:
+    def section(self, table: Table) -> Iterator[Part]:
         yield self.leaderboard()
+        yield More("the leaderboard as a table", [table])
         yield from self.comparisons()
 
     def comparisons(self) -> Iterator[Figure]:
@@ -84,11 +101,10 @@ class Ranking:
         caption = f"Each model's score and its own {confidence(self.alpha)} interval."
         ranked = count > 1 and not models["rank_low"].has_nulls()
         if ranked:
-            spans = map(rank_range, models["rank_low"], models["rank_high"])
-            rows = rows.with_columns(rank=pl.Series(list(spans)))
+            rows = rows.with_columns(rank=pl.Series(rank_column(models).cells))
             caption += " On the right are the ranks that it could hold."
         caption += thinned(count, self.most, f"models: the best {head}, then evenly spaced in rank")
-        title = self.axis + " (lower is better)" * self.lower_is_better
+        title = f"{self.axis} (lower is better)" if self.lower_is_better else self.axis
         note = "rank" if ranked else None
         chart = charts.intervals(rows, "model", self.score, title=title, note=note)
         return Figure("leaderboard", "Leaderboard", caption, chart)
@@ -113,12 +129,11 @@ class Ranking:
             )
         )
         interval = f"{self.basis} {confidence(self.alpha)} interval"
-        caption = (
-            f"Each model minus the baseline, with its {interval}."
-            + " Colours allow for many tests, so a grey one can miss zero." * (count > 2)
-            + thinned(count, window, "models, those nearest the baseline in rank")
-        )
-        chart = gaps(rows, "model", f"difference in {self.axis} from the baseline")
+        caption = f"Each model minus the baseline, with its {interval}."
+        if count > 2:
+            caption += " Colours allow for many tests, so a grey one can miss zero."
+        caption += thinned(count, window, "models, those nearest the baseline in rank")
+        chart = gap_chart(rows, "model", f"difference in {self.axis} from the baseline")
         picker = Picker("Baseline", self.models["model"].to_list())
         return Figure("differences", "Differences from a baseline", caption, chart, picker)
 
@@ -157,31 +172,8 @@ class Ranking:
         chart = {"layer": layers, "height": cell * count, "width": 240 + 90 * count}
         return Figure("pairs", "All pairs", caption, chart)
 
-    @cached_property
-    def _placed(self) -> pl.DataFrame:
-        names, places = self.models["model"], np.arange(self.models.height)
-        return self.pairs.with_columns(
-            pl.col(side).replace_strict(names, places, return_dtype=pl.Int64).alias(f"_{side}")
-            for side in "ab"
-        )
-
     def _both_ways(self, wanted: pl.Expr) -> pl.DataFrame:
-        pairs = self._placed.filter(wanted)
-        turned = pairs.with_columns(
-            a="b",
-            b="a",
-            _a="_b",
-            _b="_a",
-            difference=-pl.col("difference"),
-            ci_low=-pl.col("ci_high"),
-            ci_high=-pl.col("ci_low"),
-        )
-        both = pl.concat([pairs, turned])
-        return both.with_columns(verdict=verdicts(both, self.alpha, self.lower_is_better))
-
-
-def gaps(rows: pl.DataFrame, label: str, title: str) -> charts.Chart:
-    """Differences against a line at zero, coloured by their `verdict`."""
-    return charts.intervals(
-        rows, label, "difference", title=title, by="verdict", colours=VERDICTS, reference=0
-    )
+        """`wanted` chooses pairs by the places of their models, `_a` and `_b`."""
+        places = {"_a": place("a", self.models), "_b": place("b", self.models)}
+        pairs = self.pairs.with_columns(**places).filter(wanted)
+        return pl.concat([pairs, turned(pairs).with_columns(**places)])

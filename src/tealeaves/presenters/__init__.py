@@ -1,0 +1,1 @@
+"""One `Presenter` for each analysis, and the tables and figures that several of them share."""

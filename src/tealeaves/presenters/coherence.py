@@ -1,0 +1,340 @@
+"""Topic models' coherence: who leads, whether that is real, and which topics are weak."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+from functools import cached_property
+
+import numpy as np
+import polars as pl
+
+from tealeaves.arrays import Floats, Ints
+from tealeaves.messages import option, plural
+from tealeaves.presenters.columns import (
+    TOPIC_NAME,
+    Row,
+    precision,
+    rank_column,
+    with_error,
+    words_column,
+)
+from tealeaves.presenters.pairs import Contest, gap_chart, leader_first, pair_table, place
+from tealeaves.presenters.ranking import MOST_MODELS, Ranking
+from tealeaves.report import charts, theme
+from tealeaves.report.blocks import (
+    Block,
+    Column,
+    Heading,
+    More,
+    Paragraph,
+    Part,
+    PickerTable,
+    Table,
+    Verdict,
+    for_caller,
+)
+from tealeaves.report.charts import CHOICE, Chart
+from tealeaves.report.figure import Figure, Picker
+from tealeaves.report.numbers import Precision, confidence
+from tealeaves.report.presenter import Presenter
+from tealeaves.stats.power import POWER
+from tealeaves.topics.coherence import CoherenceResult
+
+_MOST_PAIRS = 15
+_LONGEST_NAME = 20
+_MOST_WORDS = 20
+_MOST_CELLS = 120_000
+_STRONG = 0.4
+_TWO_LINES: Chart = {
+    "labelExpr": "split(replace(datum.label, ' − ', '|||− '), '|||')",
+    "labelOffset": -6,
+}
+
+
+class CoherencePresenter(Presenter[CoherenceResult]):
+    analysis = "coherence"
+
+    def __init__(self, result: CoherenceResult) -> None:
+        super().__init__(result)
+        self.alpha, self.measure = result.options["alpha"], result.models["measure"][0]
+        # The first measure leads, averaged over top-N where there are several.
+        top = result.models.filter(measure=self.measure)["top"][-1]
+        self.leading = (pl.col("measure") == self.measure) & pl.col("top").eq_missing(top)
+        is_scored = pl.col("scored_share") > 0
+        models = result.models.filter(self.leading)
+        self.ranked = models.sort(is_scored, "score", descending=True, maintain_order=True)
+        self.best, self.number = self.ranked.row(0, named=True), precision(models)
+        self.pairs = result.pairs.filter(self.leading).drop_nulls("difference")
+        scored = self.ranked.filter(is_scored)
+        self.contest = Contest(self.measure, scored, self.pairs, self.number, self.alpha)
+
+    def verdicts(self) -> Iterator[Verdict]:
+        if self.contest.models.is_empty():
+            text = f"No topic could be scored by {self.measure}; the notes say why."
+            yield Verdict(text, "not measured", self.measure)
+            return
+        verdict, absent = self.contest.verdict(), self.best["missing_share"]
+        if absent >= 0.1 and verdict.outcome != "tied":
+            caution = f"But {absent:.0%} of its words are absent, and scored by rule."
+            verdict = replace(verdict, text=f"{verdict.text} {caution}")
+        yield verdict
+
+    def summary(self) -> Iterator[Block]:
+        yield from self._opening()
+        yield from self._scores()
+        if self.contest.models.height > 2 and self.pairs["se"].count():
+            yield Heading(f"Pairs by {self.measure}, closest first")
+            yield pair_table(self.pairs, self.number, self.alpha)
+        yield from self._weakest()
+        others = f" ({for_caller(shell='--json', python='result.signatures')} has the others)"
+        several = self.result.models.height > self.ranked.height
+        yield Heading(f"Signature{others if several else ''}")
+        # One unbroken word, so that it is never cut or wrapped, and can be copied.
+        yield Paragraph(self.best["signature"])
+
+    def figures(self) -> Iterator[Figure]:
+        names = self._measures["name"].to_list()
+        picker = Picker("Measure", names) if len(names) > 1 else None
+        if self.ranked["score"].count() > 1:
+            yield self._models(picker)
+        # Two long names do not fit in one label.
+        long_names = max(map(len, self.ranked["model"])) > _LONGEST_NAME
+        if self.pairs.height > _MOST_PAIRS or (self.pairs.height and long_names):
+            ranking = Ranking(self.ranked, self.pairs, self.alpha, score="score", axis=names[0])
+            yield from ranking.comparisons()
+        elif self.pairs.height:
+            yield self._differences(picker)
+
+    def page(self) -> list[Part]:
+        return [*self._opening(), *self.figures(), *self._scores(), *self._every_topic()]
+
+    def method(self) -> Iterator[Paragraph]:
+        if self.result.documents:
+            yield Paragraph(
+                "Errors come from a jackknife over blocks of the reference documents, and from the "
+                "spread between runs where a model has several. Topics are never paired across "
+                "models. A gap is resolved if its p, adjusted by Holm's method, is below "
+                f"{self.alpha:g}. The diagnosis is a rule applied to the word-by-word "
+                "associations: a pointer for reading, not a proof."
+            )
+        yield Paragraph("Scores can be compared only if their signatures are equal.")
+
+    def _opening(self) -> Iterator[Block]:
+        (verdict,), best, number = self.verdicts(), self.best, self.number
+        yield verdict
+        if verdict.outcome in ("better", "not resolved"):
+            yield Paragraph(_scope(self.contest.top_pair, number))
+        elif verdict.outcome == "one model" and best["se_run"] is not None:
+            yield Paragraph(_which_noise_leads(best, number))
+        elif verdict.outcome == "one model" and best["se"] is not None:
+            yield Paragraph("The interval covers the choice of reference documents, not refitting.")
+        if best.get("chance") is not None:
+            beaten = self.result.topics.filter(self.leading, model=best["model"], beats_chance=1)
+            yield Paragraph(
+                f"Random words of like frequency score {number(best['chance'])} ± "
+                f"{number(best['chance_sd'])}. Of {best['model']}'s "
+                f"{plural(best['topics'], 'topic')}, {beaten.height:,} beat every one of their "
+                "random sets."
+            )
+        elif self.ranked.height == 1 and self.result.documents and "chance" not in best:
+            chance = option("chance", True)
+            yield Paragraph(
+                f"Is that good? {chance} scores random words of like frequency beside it."
+            )
+
+    def _scores(self) -> Iterator[Block]:
+        result = self.result
+        size = f"{plural(result.documents, 'document')}, {plural(result.tokens, 'token')}"
+        yield Heading(f"Scores ± standard error, on {size}" if result.documents else "Scores")
+        yield _score_table(result.models, self.ranked)
+
+    @cached_property
+    def _topics(self) -> pl.DataFrame:
+        """Each topic's leading score beside its diagnosis, in input order."""
+        topics = self.result.diagnosis
+        scores = self.result.topics.filter(self.leading).select("score", "missing_words")
+        name = TOPIC_NAME if topics.select("model", "run").n_unique() > 1 else "topic"
+        return topics.hstack(scores).with_columns(name=name).with_row_index("place")
+
+    def _weakest(self) -> Iterator[Block]:
+        topics = self._topics.sort("score", maintain_order=True)
+        scores = Column(self.measure, Precision(min(self.number.decimals, 3)).each(topics["score"]))
+        columns = [Column.text(topics["name"], "topic"), scores]
+        if self.result.documents:
+            columns += map(Column.text, topics.select("kind", "weakest_word"))
+        yield _topics_heading(topics)
+        yield Table([*columns, words_column(topics, 64)], 5)
+
+    def _every_topic(self) -> Iterator[Part]:
+        scores = self._by_measure(self.result.topics).sort(CHOICE, maintain_order=True)
+        topics = self._topics.sort("score", nulls_last=True, maintain_order=True)
+        lead, *others = (
+            Column(own["name"][0], Precision(3).each(own["score"].gather(topics["place"])))
+            for own in scores.partition_by(CHOICE)
+        )
+        words, absent = (topics[name].list.join(" ") for name in ("words", "missing_words"))
+        columns = [Column.text(topics["name"], "topic"), lead, Column.text(words)]
+        if self.result.documents:
+            columns.insert(2, Column.text(topics["kind"], "diagnosis"))
+            columns.append(Column.text(topics["weakest_word"]))
+        if topics["missing_words"].list.len().sum():
+            columns.append(Column.text(absent, "absent words", unknown=""))
+        yield _topics_heading(topics)
+        if self.result.documents:
+            yield Paragraph("Click a header to sort, or a topic to see it word by word below.")
+            yield PickerTable(Table(columns), _associations(self.result.associations, topics))
+        else:
+            yield Table(columns)
+        if others:
+            yield More("every measure of every topic", [Table([*columns[:2], *others])])
+
+    @cached_property
+    def _measures(self) -> pl.DataFrame:
+        """Each measure at each top-N, the one that leads the verdict first."""
+        both = pl.concat([self.ranked, self.result.models])
+        found = both.select("measure", "top").unique(maintain_order=True).with_row_index(CHOICE)
+        return found.with_columns(name=_measure_name(found))
+
+    def _by_measure(self, rows: pl.DataFrame) -> pl.DataFrame:
+        return rows.join(
+            self._measures, ["measure", "top"], nulls_equal=True, maintain_order="left"
+        )
+
+    def _models(self, picker: Picker | None) -> Figure:
+        rows = self.ranked.select("model").head(MOST_MODELS)
+        rows = self._by_measure(rows.join(self.result.models, "model", maintain_order="left"))
+        rows = rows.select(CHOICE, "model", "score", "ci_low", "ci_high")
+        caption = (
+            f"The mean over each model's topics, with its own {confidence(self.alpha)} interval "
+            "where one can be measured. Higher is better."
+        )
+        if self.ranked.height > MOST_MODELS:
+            caption += f" Shown: the best {MOST_MODELS}."
+        chart = charts.intervals(rows, "model", "score", title=None if picker else self.measure)
+        return Figure("models", "Models", caption, chart, picker)
+
+    def _differences(self, picker: Picker | None) -> Figure:
+        pairs = leader_first(self.result.pairs.drop_nulls("difference"), self.ranked)
+        pairs = self._by_measure(pairs).sort(place("a", self.ranked), place("b", self.ranked))
+        name = pl.format("{} − {}", "a", "b").alias("pair")
+        rows = pairs.select(CHOICE, name, "difference", "ci_low", "ci_high", "verdict")
+        caption = (
+            "The first model minus the second. Both are scored on the same documents, so the "
+            f"{confidence(self.alpha)} interval is paired."
+        )
+        chart = gap_chart(rows, "pair", "difference")
+        chart["height"] = 36 * pairs.height // self._measures.height
+        for layer in chart["layer"]:
+            if "y" in layer["encoding"]:
+                layer["encoding"]["y"] = charts.names("pair", **_TWO_LINES)
+        return Figure("differences", "Differences between models", caption, chart, picker)
+
+
+def _measure_name(rows: pl.DataFrame) -> pl.Expr:
+    at_top = pl.format("{}@{}", "measure", pl.col("top").cast(pl.String).fill_null("mean"))
+    return at_top if rows["top"].n_unique() > 1 else pl.col("measure")
+
+
+def _scope(pair: Row, number: Precision) -> str:
+    if pair["about"] == "topic lists":
+        return (
+            "This is about these topic lists only. Another seed gives other topics, so a claim "
+            "about the methods needs several runs of each."
+        )
+    text = f"This is about the methods, over their runs. {_which_noise_leads(pair, number)}"
+    if pair["verdict"] == "better":
+        return text
+    if (runs := pair["runs_to_settle"]) is None:
+        return f"{text} More runs alone would not settle a gap this small."
+    return f"{text} If the gap is as seen, {runs} runs of each would settle it ({POWER:.0%} power)."
+
+
+def _which_noise_leads(row: Row, number: Precision) -> str:
+    run, corpus = row["se_run"], row["se_corpus"]
+    if corpus is None:
+        return f"All the noise is from runs: {number(run)}."
+    leader = "Run" if run > corpus else "Corpus"
+    return f"{leader} noise leads: {number(run)} from runs and {number(corpus)} from the corpus."
+
+
+def _score_table(scores: pl.DataFrame, ranked: pl.DataFrame) -> Table:
+    """Whichever of models and measures is more numerous runs down the page."""
+    models, measures = ranked["model"].to_list(), []
+    for rows in scores.with_columns(name=_measure_name(scores)).partition_by("name"):
+        rows = ranked.select("model").join(rows, "model", maintain_order="left")
+        chance = precision(rows).each(rows["chance"][:1]) if "chance" in rows else []
+        measures.append(Column(rows["name"][0], with_error(rows, precision(rows)) + chance))
+    if "chance" in ranked:
+        models.append(f"random words like {models[0]}'s")
+    if len(models) < len(measures) and (len(models) == 1 or len(measures) > 5):
+        names = Column("measure", [measure.header for measure in measures], numeric=False)
+        by_model = zip(*(measure.cells for measure in measures), strict=True)
+        return Table([names, *map(Column, models, by_model)])
+    columns = [Column("model", models, numeric=False), *measures]
+    if ranked["rank_low"].count() > 2:
+        ranks = rank_column(ranked).cells
+        columns.insert(0, Column("rank", [*ranks, ""] if "chance" in ranked else ranks))
+    return Table(columns, 20)
+
+
+def _topics_heading(topics: pl.DataFrame) -> Heading:
+    kinds = topics["kind"].drop_nulls().value_counts().sort("count", "kind", descending=True)
+    tally = ", ".join(f"{count:,} {kind}" for kind, count in kinds.rows())
+    return Heading(f"Topics, weakest first ({tally})" if tally else "Topics, weakest first")
+
+
+def _associations(matrices: Sequence[Floats], topics: pl.DataFrame) -> Figure:
+    longest = max(map(len, matrices))
+    size = min(_MOST_WORDS, longest)
+    shown = topics.head(_MOST_CELLS // size**2)
+    rows, columns, cells = [], [], []
+    for row, topic in zip(shown["place"], shown["words"].to_list(), strict=True):
+        strengths = matrices[row][:size, :size]
+        absent = np.isnan(strengths.diagonal())
+        order = _neighbours_together(strengths)
+        labels = [f"{topic[at]} (absent)" if absent[at] else topic[at] for at in order]
+        ordered = strengths[np.ix_(order, order)]
+        np.fill_diagonal(ordered, np.nan)
+        rows += [label for label in labels for _ in labels]
+        columns += labels * len(labels)
+        cells.append(ordered.ravel())
+    frame = pl.DataFrame(
+        {
+            CHOICE: np.arange(len(cells)).repeat(list(map(len, cells))),
+            "word": rows,
+            "with": columns,
+            "NPMI": pl.Series(np.concatenate(cells).round(3), nan_to_null=True),
+        }
+    )
+    axes = charts.grid_axes("with", "word")
+    shade = charts.shades("NPMI", "association (NPMI)", -_STRONG, _STRONG, diverging=True)
+    # Drawn for every pair, so that an absent word keeps its row.
+    empty = {"type": "rect", "fill": theme.PAPER, "stroke": theme.GRID}
+    filled = {"type": "rect", "stroke": theme.PAPER}
+    layers = [
+        {"data": frame, "mark": empty, "encoding": axes},
+        charts.marks(frame, filled, color=shade, **axes),
+    ]
+    caption = (
+        "Blue pairs occur together. A good topic is one block, a chain is a band along the "
+        "diagonal, and an intruder is a row with no blue."
+    )
+    if longest > size:
+        caption += f" Shown: the first {size} words."
+    if shown.height < topics.height:
+        caption += f" Offered: the weakest {shown.height:,} topics."
+    side = max(8, size) * (32 if size <= 12 else 22)
+    chart = {"layer": layers, "height": side, "width": side + 150}
+    picker = Picker("Topic", shown["name"].to_list())
+    return Figure("associations", "Word by word", caption, chart, picker)
+
+
+def _neighbours_together(strengths: Floats) -> Ints:
+    """Words along the Fiedler vector, which lays a chain out end to end. Absent ones go last."""
+    absent = np.isnan(strengths.diagonal())
+    known = np.flatnonzero(~absent)
+    if len(known) > 2:
+        # A faint link between all words keeps the graph in one piece.
+        links = np.maximum(np.nan_to_num(strengths[np.ix_(known, known)]), 0) ** 2 + 1e-4
+        line = np.linalg.eigh(np.diag(links.sum(1)) - links)[1][:, 1]
+        known = known[np.argsort(line * np.sign(line[np.abs(line).argmax()]), kind="stable")]
+    return np.concatenate([known, np.flatnonzero(absent)])

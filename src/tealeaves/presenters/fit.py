@@ -1,0 +1,206 @@
+"""A sweep of topic models: which setting to use, and what perplexity and coherence each say."""
+
+from collections.abc import Iterator
+
+import polars as pl
+
+from tealeaves.messages import listed, option, plural
+from tealeaves.models.choosing import HEADLINE
+from tealeaves.models.fit import FitResult
+from tealeaves.models.methods import ITERATIONS
+from tealeaves.presenters.columns import Row, precision, with_error, words_column
+from tealeaves.presenters.perplexity import COMPLETION
+from tealeaves.report import charts, theme
+from tealeaves.report.blocks import Block, Column, Heading, Outcome, Paragraph, Table, Verdict
+from tealeaves.report.charts import quantity
+from tealeaves.report.figure import Figure
+from tealeaves.report.numbers import Precision, confidence
+from tealeaves.report.presenter import Presenter
+
+_COLOURS = dict(zip(ITERATIONS, theme.SERIES, strict=False))
+
+
+class FitPresenter(Presenter[FitResult]):
+    analysis = "fit"
+
+    def __init__(self, result: FitResult) -> None:
+        super().__init__(result)
+        self.alpha, self.margin = result.options["alpha"], result.options["margin"]
+        self.settings = result.settings
+        scores = result.scores.with_columns(pl.col("measure").replace(HEADLINE, "coherence"))
+        self.scores = {rows["measure"][0]: rows for rows in scores.partition_by("measure")}
+        self.contested = [self.scores[m] for m in ("perplexity", "coherence") if m in self.scores]
+        self.refusal = f"Nothing is recommended: {result.no_recommendation}."
+
+    def verdicts(self) -> Iterator[Verdict]:
+        yield self._recommendation()
+        if self.settings.height > 1:
+            yield from (_best(rows, self._scope()) for rows in self.contested)
+
+    def summary(self) -> Iterator[Block]:
+        result, (verdict, *leaders) = self.result, self.verdicts()
+        yield verdict
+        if self.settings.filter("recommended", within_margin=False).height and leaders:
+            yield Paragraph(
+                "This is a weak choice: the noise leaves room for another setting to be more "
+                f"coherent by {self.margin:g}. More {option('runs')} or a larger "
+                f"{option('reference')} would narrow it."
+            )
+        yield Paragraph(" ".join(one.text for one in leaders) if leaders else self.refusal)
+        if len(leaders) == 2:
+            yield Paragraph(
+                _agreement(self.scores["perplexity"], self.scores["coherence"], self._scope())
+            )
+        yield Heading(
+            f"Scores ± standard error; {plural(result.documents, 'document')} fitted, "
+            f"{result.held_out:,} held out, {plural(result.words, 'word')}, "
+            f"{plural(self.settings['runs'][0], 'run')} a setting"
+        )
+        columns = [Column(name, _cells(rows)) for name, rows in self.scores.items()]
+        if not result.no_recommendation:
+            marks = list(map(_mark, self.settings.rows(named=True)))
+            columns.append(Column("choice", marks, numeric=False))
+        yield Table([Column.text(self.settings["setting"]), *columns], 24)
+        yield from self._topics()
+        yield Paragraph(f"{plural(result.models.height, 'model')} saved in {result.out}")
+
+    def figures(self) -> Iterator[Figure]:
+        if self.result.held_out and self.settings.height > 1:
+            yield self._trade_off()
+        yield from (_scores_figure(name, rows, self.alpha) for name, rows in self.scores.items())
+
+    def method(self) -> Iterator[Paragraph]:
+        yield COMPLETION
+        yield Paragraph(
+            f"Coherence is {HEADLINE} over each topic's top {self.result.options['top']} words, "
+            "and diversity is the share of those words that no other topic repeats. A setting "
+            "cannot be told from the best if the pair's p, adjusted by Holm's method for all "
+            f"pairs, is at least {self.alpha:g}."
+        )
+        yield Paragraph(
+            "A setting is shown to be within the margin if one-sided tests rule out that any other "
+            f"is more coherent by {self.margin:g}, adjusted by Holm's method for the number of "
+            "settings. Of those and the most coherent, the one of lowest perplexity is recommended."
+        )
+
+    def _scope(self) -> str:
+        return ", for these fits only" if self.settings["runs"][0] == 1 else ""
+
+    def _recommendation(self) -> Verdict:
+        if self.settings.height == 1:
+            scores = " and ".join(
+                f"{rows['measure'][0]} {_cells(rows)[0]}" for rows in self.contested
+            )
+            only = self.settings["setting"][0]
+            return Verdict(f"{only}: {scores}.", "one model", models=(only,))
+        if self.result.no_recommendation:
+            return Verdict(self.refusal, "not recommended")
+        chosen = self.settings.filter("recommended").row(0, named=True)
+        most_coherent = _leader(self.scores["coherence"])
+        others = self.settings.filter("within_margin", pl.col("setting") != most_coherent)
+        within = f"shown to be within {self.margin:g} of"
+        reason = (
+            f"it has the best perplexity of the {others.height + 1} settings that have, or are "
+            f"{within}, the best coherence"
+            if others.height
+            else f"it has the best coherence, and no other setting is {within} that"
+        )
+        text = f"Use {chosen['model']} with {chosen['topics']:,} topics: {reason}."
+        return Verdict(text, "recommended", models=(chosen["setting"],))
+
+    def _topics(self) -> Iterator[Block]:
+        """The first run stands for its setting: the best run would flatter it."""
+        setting = self.settings.sort("recommended", "coherence", descending=True)["setting"][0]
+        topics = self.result.topics.filter(setting=setting, run=1)
+        topics = topics.sort("coherence", descending=True, nulls_last=True, maintain_order=True)
+        yield Heading(f"Topics of {setting}, run 1, most coherent first")
+        names = Column("topic", list(map(str, topics["topic"])))
+        scores = Column("coherence", Precision().each(topics["coherence"]))
+        yield Table([names, scores, Column.text(topics["kind"]), words_column(topics, 80)], 8)
+
+    def _trade_off(self) -> Figure:
+        x = quantity("perplexity", "perplexity (lower is better)", padding=24, nice=False)
+        y = quantity("coherence", padding=20, nice=False)
+        rows = self.settings.select("setting", "model", "topics", "perplexity", "coherence")
+        runs = self.result.models.select("setting", "run", "model", "perplexity", "coherence")
+        place = {"x": x, "y": y}
+        shared = place | charts.colour(rows, "model", _COLOURS)
+        label = {"type": "text", "dy": -14}
+        layers = [
+            charts.marks(runs, {"type": "circle", "size": 18, "opacity": 0.35}, **shared),
+            charts.marks(
+                rows, {"type": "line", "opacity": 0.4}, order={"field": "topics"}, **shared
+            ),
+            charts.marks(rows, {"type": "circle", "size": 80, "opacity": 1}, **shared),
+            charts.marks(rows, label, text={"field": "topics"}, **place),
+        ]
+        caption = "Top left is best. Labels are numbers of topics; faint dots are single runs."
+        if not self.result.no_recommendation:
+            ring = {"type": "point", "size": 260, "color": theme.INK, "strokeWidth": 1.5}
+            floor = rows.select(pl.max("coherence")).item() - self.margin
+            layers += [
+                charts.rule(y=floor, dashed=True),
+                charts.marks(rows.filter(self.settings["recommended"]), ring, **place),
+            ]
+            caption += " The ring is the recommendation, and the dashed line its margin."
+        return Figure("trade_off", "Perplexity against coherence", caption, charts.overlay(*layers))
+
+
+def _leader(rows: pl.DataFrame) -> str:
+    return str(rows.filter("best")["setting"][0])
+
+
+def _best(rows: pl.DataFrame, scope: str) -> Verdict:
+    measure, best, tied = rows["measure"][0], _leader(rows), rows.filter("tied")["setting"]
+
+    def verdict(outcome: Outcome, standing: str) -> Verdict:
+        return Verdict(f"Best {measure}: {best}, {standing}.", outcome, measure, (best, *tied))
+
+    if rows["se"].has_nulls():
+        return verdict("no error bar", "with no error bar to judge by")
+    if tied.is_empty():
+        return verdict("best", f"clear of every other setting{scope}")
+    rivals = "any other setting" if len(tied) == len(rows) - 1 > 2 else listed(tied, 8)
+    return verdict("not resolved", f"which cannot be told from {rivals}")
+
+
+def _agreement(perplexity: pl.DataFrame, coherence: pl.DataFrame, scope: str) -> str:
+    predictive, coherent = _leader(perplexity), _leader(coherence)
+    if predictive == coherent:
+        return "The two measures agree."
+    both = (perplexity["best"] | perplexity["tied"]) & (coherence["best"] | coherence["tied"])
+    if shared := perplexity["setting"].filter(both).to_list():
+        return f"The two disagree, but within the noise: {listed(shared, 8)} could be best by both."
+    return (
+        f"The two disagree beyond the noise{scope}: {predictive} predicts new documents better, "
+        f"and {coherent} has the more coherent topics."
+    )
+
+
+def _cells(rows: pl.DataFrame) -> list[str]:
+    is_perplexity = rows["measure"][0] == "perplexity"
+    number = Precision(1) if is_perplexity and rows["se"].has_nulls() else precision(rows)
+    return with_error(rows, number)
+
+
+def _mark(setting: Row) -> str:
+    if setting["recommended"]:
+        return "recommended"
+    return "within margin" if setting["within_margin"] else ""
+
+
+def _scores_figure(name: str, rows: pl.DataFrame, alpha: float) -> Figure:
+    caption = f"{'Lower' if name == 'perplexity' else 'Higher'} is better."
+    if not rows["se"].has_nulls():
+        noise = "documents and runs" if rows["runs"][0] > 1 else "documents only, not runs"
+        noise = "runs" if rows["se_corpus"].has_nulls() else noise
+        caption += f" {confidence(alpha)} intervals cover {noise}."
+    title = name if "_" in name else name.capitalize()
+    rows = rows.select("setting", "model", "topics", "score", "ci_low", "ci_high")
+    if len(sizes := rows["topics"].unique().sort().to_list()) == 1:
+        chart = charts.intervals(rows, "setting", "score", title=name)
+        return Figure(name, f"{title} by model", caption, chart)
+    x = quantity("topics", nice=False, padding=16) | {"axis": {"values": sizes}}
+    y = quantity("score", name)
+    chart = charts.curves(rows, x, y, by="model", colours=_COLOURS, band=("ci_low", "ci_high"))
+    return Figure(name, f"{title} by number of topics", caption, chart)

@@ -1,0 +1,129 @@
+"""Pairs of models: either way round, and the leader against the runner-up."""
+
+from dataclasses import dataclass
+
+import numpy as np
+import polars as pl
+
+from tealeaves.messages import plural
+from tealeaves.presenters.columns import Row, interval_column
+from tealeaves.report import charts, theme
+from tealeaves.report.blocks import Column, Outcome, Table, Verdict
+from tealeaves.report.charts import Chart
+from tealeaves.report.numbers import Precision, confidence, p_value
+
+_OPPOSITES = {
+    "better": "worse",
+    "worse": "better",
+    "likely better": "likely worse",
+    "likely worse": "likely better",
+}
+_COLOURS = {
+    "better": theme.BLUE,
+    "likely better": theme.SKY,
+    "equivalent": theme.GREEN,
+    "not resolved": theme.GREY,
+    "likely worse": theme.YELLOW,
+    "worse": theme.ORANGE,
+    "baseline": theme.INK,
+}
+
+
+def turned(pairs: pl.DataFrame, where: pl.Expr | bool = True) -> pl.DataFrame:
+    """The same pairs, with a and b swapped."""
+    swapped = {
+        "a": pl.col("b"),
+        "b": pl.col("a"),
+        "difference": -pl.col("difference"),
+        "ci_low": -pl.col("ci_high"),
+        "ci_high": -pl.col("ci_low"),
+        "verdict": pl.col("verdict").replace(_OPPOSITES),
+    }
+    return pairs.with_columns(
+        pl.when(where).then(value).otherwise(name).alias(name) for name, value in swapped.items()
+    )
+
+
+def place(column: str, models: pl.DataFrame) -> pl.Expr:
+    """Where in `models` the model in a column stands."""
+    places = np.arange(models.height)
+    return pl.col(column).replace_strict(models["model"], places, return_dtype=pl.Int64)
+
+
+def leader_first(pairs: pl.DataFrame, ranked: pl.DataFrame) -> pl.DataFrame:
+    return turned(pairs, place("a", ranked) > place("b", ranked))
+
+
+def gap_chart(rows: pl.DataFrame, label: str, title: str) -> Chart:
+    """Differences against a line at zero, coloured by their `verdict`."""
+    return charts.intervals(
+        rows, label, "difference", title=title, by="verdict", colours=_COLOURS, reference=0
+    )
+
+
+def pair_table(pairs: pl.DataFrame, number: Precision, alpha: float) -> Table:
+    pairs = pairs.sort(pl.col("difference").abs())
+    columns = [
+        *map(Column.text, pairs.select("a", "b")),
+        Column("a - b", number.each(pairs["difference"], signed=True)),
+        interval_column(pairs, number, alpha, signed=True),
+        Column("adjusted p", list(map(p_value, pairs["p_adjusted"]))),
+    ]
+    return Table(columns, 6)
+
+
+@dataclass(frozen=True)
+class Contest:
+    """Topic models by one measure."""
+
+    measure: str
+    models: pl.DataFrame
+    """Best first, with their `score`."""
+    pairs: pl.DataFrame
+    number: Precision
+    alpha: float
+
+    @property
+    def top_pair(self) -> Row:
+        """The leader against the runner-up."""
+        names = self.models["model"][:2].implode()
+        pair = self.pairs.filter(pl.col("a").is_in(names), pl.col("b").is_in(names))
+        return leader_first(pair, self.models).row(0, named=True)
+
+    def verdict(self, title: str = "") -> Verdict:
+        outcome, text = self._alone(title) if self.models.height == 1 else self._against_runner_up()
+        verdict = Verdict(text, outcome, self.measure, tuple(self.models["model"][:2]))
+        return verdict.led_by(title) if title else verdict
+
+    def _alone(self, title: str) -> tuple[Outcome, str]:
+        row = self.models.row(0, named=True)
+        claim = f" has {self.measure}" if title else f": {self.measure} is"  # One colon is enough.
+        text = f"{row['model']}{claim} {self.number(row['score'])}"
+        if row["ci_low"] is not None:
+            text += f" ({self._interval(row, signed=False)})"
+        if "topics" in row:
+            text += f", over {plural(row['topics'], 'topic')}"
+        return "one model", f"{text}."
+
+    def _against_runner_up(self) -> tuple[Outcome, str]:
+        pair, measure = self.top_pair, self.measure
+        first, second, gap = pair["a"], pair["b"], self.number(pair["difference"], signed=True)
+        if pair["difference"] == 0:
+            score = self.number(self.models["score"][0])
+            return "tied", f"{first} and {second} have the same {measure}, {score}."
+        if pair["p_adjusted"] is None:
+            return "no error bar", (
+                f"{first} scores {'highest' if pair['difference'] > 0 else 'lowest'} by {measure}, "
+                f"{gap} over {second}, but with no error bar the difference cannot be judged."
+            )
+        resolved = pair["verdict"] == "better"
+        claim = "beats" if resolved else "is not resolved from"
+        if self.models.height > 2:
+            claim = f"leads, and {claim} the runner-up"
+        evidence = f"{self._interval(pair, signed=True)}, adjusted p {p_value(pair['p_adjusted'])}"
+        text = f"{first} {claim} {second} by {measure}: {gap} ({evidence})."
+        return "better" if resolved else "not resolved", text
+
+    def _interval(self, row: Row, *, signed: bool) -> str:
+        ends = self.number.interval(row["ci_low"], row["ci_high"], signed=signed)
+        return f"{confidence(self.alpha)} interval {ends}"

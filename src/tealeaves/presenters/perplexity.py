@@ -1,0 +1,87 @@
+"""Which topic model predicts held-out documents best."""
+
+from collections.abc import Iterator
+
+from tealeaves.messages import plural
+from tealeaves.models.perplexity import PerplexityResult
+from tealeaves.presenters.columns import interval_column, precision, rank_column
+from tealeaves.presenters.pairs import Contest, leader_first, pair_table
+from tealeaves.report import charts
+from tealeaves.report.blocks import Block, Column, Heading, More, Paragraph, Part, Table, Verdict
+from tealeaves.report.figure import Figure
+from tealeaves.report.numbers import Precision, confidence
+from tealeaves.report.presenter import Presenter
+
+COMPLETION = Paragraph(
+    "Perplexity is by document completion: a held-out document's mixture is inferred from every "
+    "other token, and the rest are scored. All models get the same documents, words and "
+    "estimator. Errors cover the choice of documents and, where there are several runs, the seed."
+)
+
+
+class PerplexityPresenter(Presenter[PerplexityResult]):
+    analysis = "perplexity"
+
+    def __init__(self, result: PerplexityResult) -> None:
+        super().__init__(result)
+        self.alpha = result.options["alpha"]
+        self.models = result.models.sort("perplexity", maintain_order=True)
+        self.number = Precision(min(precision(self.models).decimals, 2))
+        scored = self.models.with_columns(score="perplexity")
+        self.contest = Contest("perplexity", scored, result.pairs, self.number, self.alpha)
+
+    def verdicts(self) -> Iterator[Verdict]:
+        yield self.contest.verdict()
+
+    def summary(self) -> Iterator[Block]:
+        yield from self._opening()
+        yield from self._tables()
+        yield Heading("Signature")
+        yield Paragraph(self.models["signature"][0])
+
+    def figures(self) -> Iterator[Figure]:
+        rows = self.models.select("model", "runs", "perplexity", "ci_low", "ci_high")
+        caption = (
+            f"Lower is better; lines are {confidence(self.alpha)} intervals. Models are compared "
+            "on the same documents, so two whose lines overlap may still be resolved."
+        )
+        chart = charts.intervals(rows, "model", "perplexity")
+        yield Figure("models", "Held-out perplexity", caption, chart)
+
+    def page(self) -> list[Part]:
+        return [*self._opening(), *self.figures(), *self._tables()]
+
+    def method(self) -> Iterator[Paragraph]:
+        yield COMPLETION
+
+    def _opening(self) -> Iterator[Block]:
+        yield (verdict := self.contest.verdict())
+        if (
+            verdict.outcome in ("better", "not resolved")
+            and self.contest.top_pair["about"] == "fits"
+        ):
+            yield Paragraph(
+                "This is about these fits only. A claim about methods needs several runs."
+            )
+
+    def _tables(self) -> Iterator[Block]:
+        result, models = self.result, self.models
+        yield Heading(
+            f"Perplexity (lower is better) on {plural(result.tokens, 'token')} of "
+            f"{plural(result.documents, 'document')}; guessing among the words gives "
+            f"{result.words:,}"
+        )
+        columns = [
+            Column.text(models["model"]),
+            Column.count(models["runs"]),
+            Column("perplexity", self.number.each(models["perplexity"])),
+            interval_column(models, self.number, self.alpha),
+            Column.count(models["words"]),
+            Column("unknown tokens", [f"{share:.1%}" for share in models["unknown_share"]]),
+        ]
+        if models["rank_low"].count() > 2:
+            columns.insert(0, rank_column(models))
+        yield Table(columns, 20)
+        if result.pairs.height > 1:
+            pairs = leader_first(result.pairs, models)
+            yield More("every pair", [pair_table(pairs, self.number, self.alpha)])

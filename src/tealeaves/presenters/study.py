@@ -1,0 +1,220 @@
+"""A study: which model its raters prefer, whether that is real, and what would settle it."""
+
+from collections.abc import Iterator
+from dataclasses import replace
+from textwrap import shorten
+
+import polars as pl
+
+from tealeaves.messages import plural
+from tealeaves.presenters.columns import TOPIC_NAME, Row, interval_column, precision, words_column
+from tealeaves.presenters.pairs import Contest, leader_first, pair_table
+from tealeaves.report import charts, theme
+from tealeaves.report.blocks import Block, Column, Heading, More, Paragraph, Table, Verdict
+from tealeaves.report.charts import quantity
+from tealeaves.report.figure import Figure, Picker
+from tealeaves.report.numbers import Precision, confidence
+from tealeaves.report.presenter import Presenter
+from tealeaves.stats.power import POWER
+from tealeaves.studies.score import StudyResult
+from tealeaves.studies.tasks import RATING, TOPIC_INTRUSION, WORD_INTRUSION
+
+_SCALES = {
+    WORD_INTRUSION: "1 is best, 1/6 is chance",
+    TOPIC_INTRUSION: "0 is best",
+    RATING: "1 bad to 3 good",
+}
+_UNSEEN = (
+    "Besides the two noises, the intervals allow for a kind of topic that this sample missed. Only "
+    "more topics narrow that part."
+)
+_MOST_TASKS = 50
+_MOST_MODELS = 30
+_GRADES = {"good": theme.BLUE, "middling": theme.GREY, "bad": theme.ORANGE}
+_FINDS = {"the intruder": theme.BLUE, "another option": theme.ORANGE}
+
+
+class _Panel:
+    """One kind of task, as people or one judge answered it: a row of the agreement table."""
+
+    def __init__(self, result: StudyResult, row: Row) -> None:
+        self.row, self.task, self.metric, judge = row, row["task"], row["metric"], row["judge"]
+        self.own = (pl.col("task") == self.task) & pl.col("judge").eq_missing(judge)
+        self.models = result.models.filter(self.own).sort(
+            "score", descending=True, maintain_order=True
+        )
+        self.pairs, self.number = result.pairs.filter(self.own), precision(self.models)
+        self.contest = Contest(
+            self.metric, self.models, self.pairs, self.number, result.options["alpha"]
+        )
+        who = "people" if judge is None else f"{judge} (model-labelled)"
+        self.title = f"{self.task.replace('-', ' ').capitalize()} by {who}"
+        self.about = self.task if judge is None else f"{self.task} by {judge}"
+        self.unit = "document" if self.task == TOPIC_INTRUSION else "topic"
+        self.voice = "rater" if judge is None else "sample"
+
+    def verdict(self) -> Verdict:
+        return replace(self.contest.verdict(self.title), about=self.about)
+
+    def to_settle(self) -> Iterator[Paragraph]:
+        pair = self.contest.top_pair
+        if pair["p_adjusted"] is not None and pair["verdict"] == "not resolved":
+            yield Paragraph(_to_settle(pair, self.unit, self.voice))
+
+    def scores(self, alpha: float) -> Iterator[Block]:
+        models, number = self.models, self.number
+        yield Heading(f"{self.title}: {self.metric} ({_SCALES[self.task]})")
+        columns = [
+            Column.text(models["model"]),
+            Column("score", number.each(models["score"])),
+            interval_column(models, number, alpha),
+            Column(f"{self.unit} noise", number.each(models["se_topics"])),
+            Column("rater noise", number.each(models["se_raters"])),
+            Column.count(models["tasks"], f"{self.unit}s"),
+            Column.count(models["answers"]),
+        ]
+        yield Table(columns, 20)
+        yield Paragraph(_agreement(self.row, self.voice))
+        if self.task == WORD_INTRUSION:
+            yield Paragraph(_UNSEEN)
+        if self.pairs.height > 1:
+            yield pair_table(leader_first(self.pairs, models), number, alpha)
+
+    def topics(self, topics: pl.DataFrame) -> Iterator[Block]:
+        topics = topics.filter(self.own).sort("score", maintain_order=True)
+        names = Column.text(topics.select(topic=TOPIC_NAME).to_series())
+        scores = Column(self.metric, Precision(2).each(topics["score"]))
+        yield Heading(f"{self.title}: topics, weakest first")
+        yield Table([names, scores, Column.count(topics["answers"]), words_column(topics, 90)])
+
+
+class StudyPresenter(Presenter[StudyResult]):
+    analysis = "study"
+
+    def __init__(self, result: StudyResult) -> None:
+        super().__init__(result)
+        self.alpha = result.options["alpha"]
+        self.panels = [_Panel(result, row) for row in result.agreement.rows(named=True)]
+
+    def verdicts(self) -> list[Verdict]:
+        return [panel.verdict() for panel in self.panels]
+
+    def summary(self) -> Iterator[Block]:
+        for panel in self.panels:
+            yield panel.verdict()
+            if panel.models.height > 1:
+                yield from panel.to_settle()
+        for panel in self.panels:
+            yield from panel.scores(self.alpha)
+        topics = (block for panel in self.panels for block in panel.topics(self.result.topics))
+        yield More(
+            "every topic and rater", [*topics, Heading("Raters"), _raters(self.result.raters)]
+        )
+
+    def figures(self) -> Iterator[Figure]:
+        rows = charts.choices(
+            panel.models.head(_MOST_MODELS).select("model", "metric", "score", "ci_low", "ci_high")
+            for panel in self.panels
+        )
+        picker = Picker("Task", [f"{panel.title}: {panel.metric}" for panel in self.panels])
+        caption = f"Each model's mean with its {confidence(self.alpha)} interval. Higher is better."
+        if self.result.models["model"].n_unique() > _MOST_MODELS:
+            caption += f" Shown: the best {_MOST_MODELS}."
+        yield Figure("models", "Models", caption, charts.intervals(rows, "model", "score"), picker)
+        if intrusions := [panel for panel in self.panels if panel.task != RATING]:
+            yield self._answers("intrusions", "What raters took for the intruder", intrusions)
+        if ratings := [panel for panel in self.panels if panel.task == RATING]:
+            yield self._answers("ratings", "Ratings by topic", ratings)
+
+    def method(self) -> Iterator[Paragraph]:
+        yield Paragraph(
+            "A model's score is the mean over its tasks of each task's mean answer. Topics are "
+            "never paired across models. Topic noise is what another draw of topics would change, "
+            "and rater noise what other raters would, their own leanings included. A gap is "
+            f"resolved if its p, adjusted by Holm's method, is below {self.alpha:g}."
+        )
+
+    def _answers(self, name: str, title: str, panels: list[_Panel]) -> Figure:
+        weakest_first = self.result.tasks.sort("score", maintain_order=True)
+        tasks = {
+            f"{panel.title}: {model}": weakest_first.filter(panel.own, model=model)
+            for panel in panels
+            for model in panel.models["model"].head(_MOST_MODELS)
+        }
+        most = max(map(len, tasks.values()))
+        rows = charts.choices(_shares(own.head(_MOST_TASKS)) for own in tasks.values())
+        x = quantity("share", "share of answers", domain=[0, 1])
+        bars = charts.marks(
+            rows,
+            {"type": "bar", "stroke": theme.PAPER},
+            x=x | {"axis": {"orient": "top", "format": "%"}},
+            y=charts.names("task", 64),
+            order={"field": "_order"},
+            **charts.colour(rows, "answer", _FINDS | _GRADES),
+        )
+        caption = "Weakest first. Each piece of a bar is one of the task's options."
+        if most > _MOST_TASKS:
+            caption += f" Shown: the weakest {_MOST_TASKS}."
+        chart = {"layer": [bars], "height": max(3, min(most, _MOST_TASKS)) * charts.ROW}
+        return Figure(name, title, caption, chart, Picker("Task and model", list(tasks)))
+
+
+def _shares(tasks: pl.DataFrame) -> pl.DataFrame:
+    """A row for each option that someone chose."""
+    labels: dict[str, None] = {}
+    for task in tasks.iter_rows(named=True):
+        own = [
+            word for word, worth in zip(task["options"], task["worth"], strict=True) if not worth
+        ]
+        name = "/".join(filter(None, (task["run"], task["topic"])))
+        label = f"{name}: {shorten(task['text'] or ', '.join(own), 40, placeholder=' …')}"
+        while label in labels:
+            label += " "
+        labels[label] = None
+    is_key = pl.col("worth") == pl.col("worth").max().over("task")
+    finds = pl.when(is_key).then(pl.lit("the intruder")).otherwise(pl.lit("another option"))
+    return (
+        tasks.with_columns(task=pl.Series(list(labels)))
+        .explode("options", "worth", "chosen")
+        .select(
+            "task",
+            option="options",
+            answer="options" if tasks["task"][0] == RATING else finds,
+            chosen="chosen",
+            share=pl.col("chosen") / pl.col("answers"),
+            _order=-pl.col("worth"),
+        )
+        .filter(pl.col("chosen") > 0)
+    )
+
+
+def _to_settle(pair: Row, unit: str, voice: str) -> str:
+    tasks, raters = pair["tasks_to_settle"], pair["raters_to_settle"]
+    if pair["se"] is None and not pair["difference"]:
+        return f"Every {unit} scored the same, so these answers cannot tell the models apart."
+    if tasks is None:
+        return "No study of a feasible size would settle a gap this small."
+    text = (
+        f"If the gap is as seen, {plural(tasks, unit)} a model would settle it ({POWER:.0%} power)."
+    )
+    if raters is not None:
+        return f"{text} So would {plural(raters, voice)} for each of the present {unit}s."
+    if pair["se_raters"] is None:
+        return text
+    unseen = ", as so few topics may miss a rare kind" if pair["task"] == WORD_INTRUSION else ""
+    return f"{text} More {voice}s alone would not{unseen}."
+
+
+def _agreement(row: Row, voice: str) -> str:
+    names = {"krippendorff_alpha": "Krippendorff's alpha", "split_half": "split-half Spearman"}
+    known = [f"{name} {row[key]:z.2f}" for key, name in names.items() if row[key] is not None]
+    return f"Agreement of {plural(row['raters'], voice)}: {', '.join(known) or 'not measurable'}."
+
+
+def _raters(raters: pl.DataFrame) -> Table:
+    columns = [
+        *map(Column.text, raters.select("rater", "source")),
+        *map(Column.count, raters.select("answers", "unreadable", "checks", "failed_checks")),
+        Column("", ["left out" if out else "" for out in raters["excluded"]], numeric=False),
+    ]
+    return Table(columns)

@@ -1,1 +1,0 @@
-"""The figures and pages of the views, loaded only when a report is asked for."""
