@@ -16,6 +16,7 @@ import polars as pl
 from tealeaves.errors import check_choice
 from tealeaves.io.paths import PathLike, as_path
 from tealeaves.io.writing import atomic_write, safe_csv
+from tealeaves.messages import Note
 from tealeaves.report import export, markdown, page, targets, terminal
 from tealeaves.report.blocks import Block, Notes, Verdict
 from tealeaves.report.figure import Figure
@@ -42,7 +43,7 @@ class Result:
 
     presenter: ClassVar[str]
     """Its `Presenter`, as "module:Class": a name, because that module imports the result's."""
-    notes: tuple[str, ...] = ()
+    notes: tuple[Note, ...] = ()
     """What a reader should know before relying on it."""
     options: Mapping[str, Any] = field(default_factory=dict)
     """The keyword arguments that it was made with, defaults included."""
@@ -91,9 +92,7 @@ class Result:
                 {"text": str(one), "name": one.name, "fields": _plain_fields(one.fields)}
                 for one in self.signatures
             ],
-            "note_codes": [
-                {"code": getattr(note, "code", None), "text": note} for note in self.notes
-            ],
+            "note_codes": [{"code": note.code, "text": note} for note in self.notes],
             "notes": self.notes,
         }
         # Polars writes a large table many times faster than `json` does.

@@ -86,7 +86,7 @@ def test_the_baseline_picker_shows_differences_from_the_chosen_model(opened, toy
 
 def test_topics_sort_search_and_choose_their_matrix(opened, chain):
     with opened(chain) as page:
-        table = page.locator(".choosing table")
+        table = page.locator(".picker-table table")
         scores = [float(cell) for cell in column(table, 2)]
         assert scores == sorted(scores)
         for descending in (False, True):

@@ -160,10 +160,8 @@ class ComparePresenter(Presenter[CompareResult]):
             size = f"a difference of {number(step['detectable'])}"
         text = f"this design detects {size} ({POWER:.0%} power)."
         if step["questions"] is not None and step["questions"] > row["questions"]:
-            text += (
-                f" To detect {number(step['difference'])}, use "
-                f"{plural(step['questions'], 'question')}"
-            )
+            questions = plural(step["questions"], "question")
+            text += f" To detect {number(step['difference'])}, use {questions}"
             if step["samples"] is not None:
                 text += f", or {plural(step['samples'], 'sample')} of each of these."
             else:
@@ -184,10 +182,8 @@ class ComparePresenter(Presenter[CompareResult]):
             overall = result.suite_pairs.with_columns(eval=pl.lit("All evals together"))
             rows = pl.concat([overall.select(columns), rows], how="vertical_relaxed")
         chart = gap_chart(rows, "eval", "candidate minus baseline")
-        caption = (
-            f"{row['a']} minus {row['b']}, with the paired {confidence(self.criteria.alpha)} "
-            "interval."
-        )
+        level = confidence(self.criteria.alpha)
+        caption = f"{row['a']} minus {row['b']}, with the paired {level} interval."
         if self.criteria.lower_is_better:
             caption += " Lower is better."
         if self.margin is not None:
@@ -200,17 +196,13 @@ class ComparePresenter(Presenter[CompareResult]):
     def _changes(self, details: Details) -> Figure:
         gained = (pl.col("change") > 0) != self.criteria.lower_is_better
         side = pl.when(gained).then(pl.lit("candidate better")).otherwise(pl.lit("baseline better"))
-        rows = details.changes.with_columns(side=side)
+        rows = details.changes.with_columns(side=side).rename({"low": "_low", "high": "_high"})
         colours = {"baseline better": theme.ORANGE, "candidate better": theme.BLUE}
-        bars = charts.marks(
-            rows.rename({"low": "_low", "high": "_high"}),
-            {"type": "rect", "stroke": theme.PAPER},
-            x=quantity("_low", "change in a question's score") | {"axis": {"grid": False}},
-            x2={"field": "_high"},
-            y=quantity("questions", zero=True) | {"axis": {"tickMinStep": 1}},
-            y2={"datum": 0},
-            **charts.colour(rows, "side", colours),
-        )
+        x = quantity("_low", "change in a question's score", {"grid": False})
+        y = quantity("questions", axis={"tickMinStep": 1}, zero=True)
+        ends = {"x": x, "x2": {"field": "_high"}, "y": y, "y2": {"datum": 0}}
+        bar = {"type": "rect", "stroke": theme.PAPER}
+        bars = charts.marks(rows, bar, **ends, **charts.colour(rows, "side", colours))
         still = self.row["questions"] - self.result.moved.height
         caption = (
             "Noise moves questions both ways; a real difference makes one side heavier. "

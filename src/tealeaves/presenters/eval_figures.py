@@ -2,13 +2,10 @@
 
 from collections.abc import Iterator
 
-import numpy as np
 import polars as pl
 
 from tealeaves.evals.details import Details
-from tealeaves.presenters.columns import (
-    Row,
-)
+from tealeaves.presenters.columns import Row
 from tealeaves.presenters.ranking import spaced, thinned
 from tealeaves.report import charts, theme
 from tealeaves.report.charts import CHOICE, quantity
@@ -152,8 +149,8 @@ def pass_rates(details: Details, ranked: pl.Series) -> Iterator[Figure]:
     rows, picker = _by_model(details.pass_rates, ranked)
     middle = ((pl.col("low") + pl.col("high")) / 2).alias("pass rate")
     rows = rows.select(CHOICE, middle, "observed", "fitted", _low="low", _high="high")
-    x = quantity("_low", "pass rate on a question", nice=False) | {"axis": {"grid": False}}
-    y = quantity("observed", "share of questions", zero=True) | {"axis": {"format": ".0%"}}
+    x = quantity("_low", "pass rate on a question", {"grid": False}, nice=False)
+    y = quantity("observed", "share of questions", {"format": ".0%"}, zero=True)
     bar = {"type": "rect", "color": theme.BLUE, "opacity": 0.75, "stroke": theme.PAPER}
     bars = charts.marks(rows, bar, x=x, x2={"field": "_high"}, y=y, y2={"datum": 0})
     line = {"type": "line", "color": theme.ORANGE, "point": {"color": theme.ORANGE, "size": 50}}
@@ -169,7 +166,7 @@ def pass_at_k(details: Details, ranked: pl.Series, most: int) -> Iterator[Figure
     count = len(picker.options)
     others = rows.filter(pl.col(CHOICE).is_in(spaced(count, most))).drop(CHOICE)
     x = quantity("k", "k (samples drawn)", type="log", nice=False, padding=10)
-    x["axis"] = {"values": np.unique(rows["k"]).tolist(), "format": ",d", "labelFlush": False}
+    x["axis"] = {"values": sorted(set(rows["k"])), "format": ",d", "labelFlush": False}
     y = quantity("score", "pass@k")
     line = {"type": "line", "color": theme.GREY, "opacity": 0.45, "strokeWidth": 1}
     crowd = charts.marks(others, line, x=x, y=y, detail={"field": "model"})
@@ -183,5 +180,5 @@ def pass_at_k(details: Details, ranked: pl.Series, most: int) -> Iterator[Figure
 
 def _by_model(rows: pl.DataFrame, ranked: pl.Series) -> tuple[pl.DataFrame, Picker]:
     names = ranked.filter(ranked.is_in(rows["model"].implode()))
-    place = pl.col("model").replace_strict(names, np.arange(len(names)))
+    place = pl.col("model").replace_strict(names, range(len(names)))
     return rows.with_columns(place.alias(CHOICE)), Picker("Model", names.to_list())

@@ -7,15 +7,9 @@ from itertools import islice
 
 from tealeaves.evals.criteria import Criteria
 from tealeaves.presenters.ranking import MOST_MODELS
-from tealeaves.report.blocks import (
-    Paragraph,
-    Part,
-    Tabs,
-)
+from tealeaves.report.blocks import Paragraph, Part, Tabs
 from tealeaves.report.figure import Figure
-from tealeaves.report.numbers import (
-    confidence,
-)
+from tealeaves.report.numbers import confidence
 
 _MOST_EVALS = 100
 

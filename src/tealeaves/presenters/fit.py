@@ -200,7 +200,7 @@ def _scores_figure(name: str, rows: pl.DataFrame, alpha: float) -> Figure:
     if len(sizes := rows["topics"].unique().sort().to_list()) == 1:
         chart = charts.intervals(rows, "setting", "score", title=name)
         return Figure(name, f"{title} by model", caption, chart)
-    x = quantity("topics", nice=False, padding=16) | {"axis": {"values": sizes}}
+    x = quantity("topics", axis={"values": sizes}, nice=False, padding=16)
     y = quantity("score", name)
     chart = charts.curves(rows, x, y, by="model", colours=_COLOURS, band=("ci_low", "ci_high"))
     return Figure(name, f"{title} by number of topics", caption, chart)

@@ -4,14 +4,7 @@ from collections.abc import Iterator
 
 import polars as pl
 
-from tealeaves.report.blocks import (
-    Block,
-    Column,
-    Paragraph,
-    Table,
-    Verdict,
-    for_caller,
-)
+from tealeaves.report.blocks import Block, Column, Paragraph, Table, Verdict, for_caller
 from tealeaves.report.presenter import Presenter
 from tealeaves.topics.measures.table import MeasuresResult
 

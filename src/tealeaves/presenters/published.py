@@ -8,14 +8,7 @@ import polars as pl
 from tealeaves.evals.published import PublishedResult
 from tealeaves.presenters import eval_pages
 from tealeaves.presenters.ranking import Ranking, leader, leaderboard
-from tealeaves.report.blocks import (
-    Block,
-    Column,
-    Paragraph,
-    Part,
-    Table,
-    Verdict,
-)
+from tealeaves.report.blocks import Block, Column, Paragraph, Part, Table, Verdict
 from tealeaves.report.presenter import Presenter
 
 _KINDS_OF_GAP = Paragraph(

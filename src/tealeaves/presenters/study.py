@@ -143,11 +143,11 @@ class StudyPresenter(Presenter[StudyResult]):
         }
         most = max(map(len, tasks.values()))
         rows = charts.choices(_shares(own.head(_MOST_TASKS)) for own in tasks.values())
-        x = quantity("share", "share of answers", domain=[0, 1])
+        x = quantity("share", "share of answers", {"orient": "top", "format": "%"}, domain=[0, 1])
         bars = charts.marks(
             rows,
             {"type": "bar", "stroke": theme.PAPER},
-            x=x | {"axis": {"orient": "top", "format": "%"}},
+            x=x,
             y=charts.names("task", 64),
             order={"field": "_order"},
             **charts.colour(rows, "answer", _FINDS | _GRADES),

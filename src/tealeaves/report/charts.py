@@ -59,14 +59,13 @@ def choices(frames: Iterable[pl.DataFrame]) -> pl.DataFrame:
     return pl.concat(f.select(pl.lit(at).alias(CHOICE), pl.all()) for at, f in enumerate(frames))
 
 
-def quantity(field: str, title: str | None = None, **scale: Any) -> Chart:
-    """A numeric axis. `scale` is Vega-Lite's, such as type="log" or zero=True."""
-    return {
-        "field": field,
-        "type": "quantitative",
-        "title": title or field,
-        "scale": scale if scale.get("type") == "log" else {"zero": False, **scale},
-    }
+def quantity(
+    field: str, title: str | None = None, axis: Chart | None = None, **scale: Any
+) -> Chart:
+    """A numeric axis. `axis` and `scale` are Vega-Lite's, such as type="log" or zero=True."""
+    scale = scale if scale.get("type") == "log" else {"zero": False, **scale}
+    encoding = {"field": field, "type": "quantitative", "title": title or field, "scale": scale}
+    return encoding | {"axis": axis} if axis else encoding
 
 
 def names(field: str, longest: int = 48, **axis: Any) -> Chart:
@@ -123,9 +122,7 @@ def intervals(
     note: str | None = None,
 ) -> Chart:
     """A dot and its interval for each row, top to bottom. `note` is text for the right margin."""
-    x = quantity(value, title, padding=8, nice=False) | {
-        "axis": {"orient": "top", "labelFlush": 12}
-    }
+    x = quantity(value, title, {"orient": "top", "labelFlush": 12}, padding=8, nice=False)
     shared = {"y": names(label, grid=True, gridOpacity=0.5), **colour(rows, by, colours)}
     unknown = pl.col(low).is_null().all()
     if rows.select((unknown.over(CHOICE) if CHOICE in rows else unknown).any()).item():
@@ -190,13 +187,7 @@ def shades(field: str, title: str, low: float, high: float, *, diverging: bool =
     stops = [low + (high - low) * step / (len(ramp) - 1) for step in range(len(ramp))]
     scale = {"domain": stops, "range": ramp, "clamp": True, "interpolate": "lab"}
     legend = {"direction": "horizontal", "tickCount": 3, "labelOffset": 5}
-    return {
-        "field": field,
-        "type": "quantitative",
-        "title": title,
-        "scale": scale,
-        "legend": legend,
-    }
+    return quantity(field, title) | {"scale": scale, "legend": legend}
 
 
 def grid_axes(across: str, down: str, order: Sequence[str] | None = None) -> Chart:

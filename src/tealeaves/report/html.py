@@ -61,14 +61,14 @@ def _part(part: Part) -> str:
         case Figure():
             return _figure(part)
         case PickerTable():
-            return f'<div class="choosing">{table(part.table)}{_figure(part.figure)}</div>'
+            return f'<div class="picker-table">{table(part.table)}{_figure(part.figure)}</div>'
         case Tabs(label, sections):
             choice = _select(label, [name for name, _ in sections], 0)
-            panels = "".join(
+            tabs = "".join(
                 f"<section{' hidden' if place else ''}>{render(own)}</section>"
                 for place, (_, own) in enumerate(sections)
             )
-            return f'<div class="panels"><nav>{choice}</nav>{panels}</div>'
+            return f'<div class="tabs"><nav>{choice}</nav>{tabs}</div>'
 
 
 def table(block: Table, most: int = MOST_ROWS) -> str:

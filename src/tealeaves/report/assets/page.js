@@ -165,14 +165,14 @@ for (const holder of document.querySelectorAll(".table")) {
     header.onclick = () => sort(table, header);
   }
   if (holder.classList.contains("searchable")) addSearch(holder, rows);
-  const picker = holder.closest(".choosing")?.querySelector("select");
+  const picker = holder.closest(".picker-table")?.querySelector("select");
   if (picker) linkRows(rows, picker);
 }
 
-for (const panels of document.querySelectorAll(".panels")) {
-  const picker = panels.querySelector("select");
+for (const tabs of document.querySelectorAll(".tabs")) {
+  const picker = tabs.querySelector("select");
   picker.onchange = () => {
-    const sections = panels.querySelectorAll(":scope > section");
+    const sections = tabs.querySelectorAll(":scope > section");
     sections.forEach((section, place) => (section.hidden = place !== picker.selectedIndex));
     refresh();
   };
