@@ -34,7 +34,6 @@ class IndexResult(Result):
         index: One row: its path and tokenizer, and how many documents, tokens, words and bytes.
     """
 
-    view: ClassVar[str] = "index"
     presenter: ClassVar[str] = "tealeaves.presenters.index:IndexPresenter"
     index: pl.DataFrame
 

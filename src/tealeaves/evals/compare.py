@@ -28,7 +28,6 @@ from tealeaves.stats.comparison import Comparison
 
 @dataclass(frozen=True, kw_only=True, repr=False, eq=False)
 class CompareResult(Result):
-    view: ClassVar[str] = "compare"
     presenter: ClassVar[str] = "tealeaves.presenters.compare:ComparePresenter"
     pairs: pl.DataFrame
     """A row per eval: a is the candidate and b the baseline."""
@@ -42,7 +41,6 @@ class CompareResult(Result):
     averaging: pl.DataFrame | None
     details: Mapping[str, Details]
     criteria: Criteria
-    margin: float | None
 
     @property
     def overall(self) -> dict[str, Any]:
@@ -142,7 +140,6 @@ def compare(*results: Results, **options: Unpack[CompareOptions]) -> CompareResu
         details={each.scores.name: each for each in details},
         criteria=criteria,
         signatures=(criteria.signature("compare", suite=suite is not None, margin=margin),),
-        margin=margin,
         notes=(*rows.notes, *notes, *suite_notes, *gathered_notes(evals, map(caveats, details))),
     )
 

@@ -27,7 +27,6 @@ from tealeaves.stats.comparison import Comparison
 
 @dataclass(frozen=True, kw_only=True, repr=False, eq=False)
 class NoiseResult(Result):
-    view: ClassVar[str] = "noise"
     presenter: ClassVar[str] = "tealeaves.presenters.noise:NoisePresenter"
     evals: pl.DataFrame
     models: pl.DataFrame

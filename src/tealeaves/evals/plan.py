@@ -27,14 +27,12 @@ from tealeaves.stats.power import MOST, POWER, Planner, possible
 
 @dataclass(frozen=True, kw_only=True, repr=False, eq=False)
 class PlanResult(Result):
-    view: ClassVar[str] = "plan"
     presenter: ClassVar[str] = "tealeaves.presenters.plan:PlanPresenter"
     plans: pl.DataFrame
     """The answer, a row per eval. `solved_for` names its column, which is null if out of reach."""
     grid: pl.DataFrame
     """The detectable difference by questions and samples. No K gets below `floor`."""
     cheapest: pl.DataFrame | None = None
-    alpha: float
     basis: str
     """Where the noise comes from, in words."""
 
@@ -130,7 +128,6 @@ def plan(*results: Results, **options: Unpack[PlanOptions]) -> PlanResult:
     return PlanResult(
         **tables,
         signatures=(Signature("plan", {"alpha": alpha, "power": power}),),
-        alpha=alpha,
         basis=f"the pilot's {'close pairs' if typical else 'results for ' + ' and '.join(models)}",
         notes=(*rows.notes, *notes, *gathered_notes(evals, assumed)),
     )
@@ -170,7 +167,6 @@ def _by_rule_of_thumb(options: PlanOptions) -> PlanResult:
     return PlanResult(
         **answer,
         signatures=(Signature("plan", {"alpha": alpha, "power": power}),),
-        alpha=alpha,
         basis=f"the rule of thumb at accuracy {rate:g}",
         notes=(*_out_of_reach(answer), *notes),
     )

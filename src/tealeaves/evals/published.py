@@ -33,13 +33,11 @@ _SPELLINGS = {
 
 @dataclass(frozen=True, kw_only=True, repr=False, eq=False)
 class PublishedResult(Result):
-    view: ClassVar[str] = "published"
     presenter: ClassVar[str] = "tealeaves.presenters.published:PublishedPresenter"
     models: pl.DataFrame
     """Best first within each eval."""
     pairs: pl.DataFrame
     """a has the higher accuracy. `verdict` is "resolved", "likely" or "not resolved"."""
-    alpha: float
 
 
 class PublishedOptions(TypedDict, total=False):
@@ -86,9 +84,7 @@ def published(
         "at one sample per question. With question-level results, tealeaves noise measures it.",
     )
     signature = Signature("published", {"alpha": alpha, "adjust": "holm"})
-    return PublishedResult(
-        models=models, pairs=pairs, alpha=alpha, notes=(note,), signatures=(signature,)
-    )
+    return PublishedResult(models=models, pairs=pairs, notes=(note,), signatures=(signature,))
 
 
 def _judged(frame: pl.DataFrame, scale: float, alpha: float) -> tuple[pl.DataFrame, pl.DataFrame]:

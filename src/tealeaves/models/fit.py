@@ -102,7 +102,6 @@ class FitOptions(ScoringOptions, total=False):
 class FitResult(Result):
     """What `fit` returns. A setting is a model and a number of topics, such as lda-50."""
 
-    view: ClassVar[str] = "fit"
     presenter: ClassVar[str] = "tealeaves.presenters.fit:FitPresenter"
     models: pl.DataFrame
     """A row for each fit, with the `path` of its file."""
@@ -120,8 +119,6 @@ class FitResult(Result):
     held_out: int
     """Those scored for perplexity."""
     words: int
-    margin: float
-    alpha: float
 
     def __fspath__(self) -> str:
         """The result stands for its folder wherever models are asked for."""
@@ -209,8 +206,6 @@ def fit(
         documents=len(training),
         held_out=len(completion.tokens),
         words=len(training.vocabulary),
-        margin=margin,
-        alpha=alpha,
         signatures=(*signatures, *coherent.signatures),
         notes=tuple(dict.fromkeys(notes)),
     )
@@ -244,7 +239,7 @@ def _scores(
             model = load(path)
             own = model.prior if prior == "own" else None
             losses[setting, str(run)] = completion.losses(model.topic_words, own)
-        perplexities, models, more = compare_fits(losses, completion, coherent.alpha)
+        perplexities, models, more = compare_fits(losses, completion, coherent.options["alpha"])
         models = models.with_columns(measure=pl.lit("perplexity"), signature=pl.lit(str(signed)))
         scores = pl.concat([models.select(scores.columns), scores])
         pairs = pl.concat([more, pairs], how="vertical_relaxed")

@@ -40,7 +40,6 @@ class PerplexityOptions(CorpusOptions, total=False):
 class PerplexityResult(Result):
     """What `perplexity` returns. A model's figure is the mean of its runs'."""
 
-    view: ClassVar[str] = "perplexity"
     presenter: ClassVar[str] = "tealeaves.presenters.perplexity:PerplexityPresenter"
     models: pl.DataFrame
     pairs: pl.DataFrame
@@ -50,7 +49,6 @@ class PerplexityResult(Result):
     """Those scored: half of the known ones."""
     words: int
     """The size of the vocabulary that all the models share."""
-    alpha: float
 
 
 @takes_options
@@ -145,7 +143,6 @@ def perplexity(
         documents=len(completion.tokens),
         tokens=int(completion.tokens.sum()),
         words=len(shared),
-        alpha=alpha,
         signatures=(signed,),
         notes=tuple(notes),
     )

@@ -38,7 +38,6 @@ class AgreementResult(Result):
     `human` names a set of scores, and `level` says whether the points are topics or models.
     """
 
-    view: ClassVar[str] = "agreement"
     presenter: ClassVar[str] = "tealeaves.presenters.agreement:AgreementPresenter"
     measures: pl.DataFrame
     """Each measure's correlations with each set of scores."""
@@ -50,7 +49,6 @@ class AgreementResult(Result):
     """Sets of scores against each other."""
     topics: pl.DataFrame
     """The points: each rated topic's human score beside each measure's."""
-    alpha: float
 
 
 class AgreementOptions(TopicOptions, total=False):
@@ -132,7 +130,6 @@ def agreement(
         pairs=pairs,
         tasks=_between(sets, model, alpha),
         topics=pl.concat(_points(frame, one, candidates, scores) for one in sets),
-        alpha=alpha,
         signatures=tuple(dict.fromkeys(signatures)),
         notes=tuple(dict.fromkeys([*notes, *_caveats(measures, humans)])),
     )

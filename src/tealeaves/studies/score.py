@@ -34,7 +34,6 @@ class StudyResult(Result):
     Rows are by `task`, and by `labelled_by` ("people" or "model") with its `judge`.
     """
 
-    view: ClassVar[str] = "study"
     presenter: ClassVar[str] = "tealeaves.presenters.study:StudyPresenter"
     models: pl.DataFrame
     pairs: pl.DataFrame
@@ -44,7 +43,6 @@ class StudyResult(Result):
     """Each task's options, what they are worth, and how many chose each."""
     agreement: pl.DataFrame
     raters: pl.DataFrame
-    alpha: float
 
 
 class StudyScoreOptions(TypedDict, total=False):
@@ -89,7 +87,6 @@ def study_score(study: StudyInput, **options: Unpack[StudyScoreOptions]) -> Stud
         tasks=tasks,
         agreement=agreement,
         raters=raters,
-        alpha=alpha,
         notes=tuple(notes),
     )
 

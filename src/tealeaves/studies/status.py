@@ -16,7 +16,6 @@ from tealeaves.studies.tasks import KINDS
 class StudyStatus(Result):
     """What the functions that make, export or add to a study return."""
 
-    view: ClassVar[str] = "study_status"
     presenter: ClassVar[str] = "tealeaves.presenters.study_status:StudyStatusPresenter"
     outcome: str
     """What was done, in a sentence."""

@@ -98,7 +98,6 @@ class CoherenceResult(Result):
         tokens: How many the corpus has, without stop words.
     """
 
-    view: ClassVar[str] = "coherence"
     presenter: ClassVar[str] = "tealeaves.presenters.coherence:CoherencePresenter"
     topics: pl.DataFrame
     models: pl.DataFrame
@@ -107,7 +106,6 @@ class CoherenceResult(Result):
     associations: Sequence[Floats] = ()
     documents: int
     tokens: int
-    alpha: float
 
 
 @takes_options
@@ -172,7 +170,6 @@ def coherence(
         associations=associations,
         documents=int(evidence.documents.sum()) if evidence else 0,
         tokens=evidence.tokens if evidence else 0,
-        alpha=alpha,
         signatures=tuple(signatures),
         notes=(
             *lists.notes,

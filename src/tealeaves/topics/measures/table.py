@@ -155,7 +155,6 @@ class MeasuresResult(Result):
         measures: Each one's description, source, range, direction and default settings.
     """
 
-    view: ClassVar[str] = "measures"
     presenter: ClassVar[str] = "tealeaves.presenters.measures:MeasuresPresenter"
     measures: pl.DataFrame
 
