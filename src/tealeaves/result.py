@@ -17,7 +17,7 @@ from tealeaves.errors import check_choice
 from tealeaves.io.paths import PathLike, as_path
 from tealeaves.io.writing import atomic_write, safe_csv
 from tealeaves.messages import Note
-from tealeaves.report import export, markdown, page, targets, terminal
+from tealeaves.report import export, markdown, targets, terminal
 from tealeaves.report.blocks import Block, Notes, Verdict
 from tealeaves.report.figure import Figure
 from tealeaves.report.presenter import Presenter
@@ -69,6 +69,8 @@ class Result:
     @cached_property
     def figures(self) -> dict[str, Figure]:
         """The page's figures, by name."""
+        from tealeaves.report import page  # A plain run does without HTML.
+
         return {figure.name: figure for figure in page.figures_in(self._presenter().page())}
 
     def to_text(self, *, full: bool = False, width: int = 100, styled: bool = False) -> str:
@@ -109,6 +111,8 @@ class Result:
         Raises:
             InputError: If `path` cannot be used, or the `report` extra is not installed.
         """
+        from tealeaves.report import page
+
         if path is None:
             return page.render(self._presenter(), self.notes, self.signatures)
         targets.check_page(path := as_path(path))
@@ -174,6 +178,8 @@ class Result:
         return self.tables[table]
 
     def _repr_html_(self) -> str:
+        from tealeaves.report import page
+
         figures = self.figures if find_spec("vl_convert") else {}
         return page.for_notebook(self._summary(), self.tables, figures)
 

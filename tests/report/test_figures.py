@@ -142,4 +142,4 @@ def test_a_plain_run_loads_no_chart_library_or_compiler():
     run = subprocess.run([sys.executable, "-c", code, "noise", TOY], capture_output=True, text=True)
     loaded = set(run.stderr.split())
     assert "tealeaves.presenters.noise" in loaded
-    assert not loaded & {"altair", "vl_convert", "jinja2", "numba"}
+    assert not loaded & {"altair", "vl_convert", "jinja2", "numba", "tealeaves.report.html"}

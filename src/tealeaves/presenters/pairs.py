@@ -72,7 +72,7 @@ def pair_table(pairs: pl.DataFrame, number: Precision, alpha: float) -> Table:
     return Table(columns, 6)
 
 
-@dataclass(frozen=True)
+@dataclass(repr=False, eq=False)
 class Contest:
     """Topic models by one measure."""
 

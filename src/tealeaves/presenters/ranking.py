@@ -67,7 +67,7 @@ def leaderboard(models: pl.DataFrame, alpha: float, brief: int) -> Table:
     return Table(columns, brief)
 
 
-@dataclass(frozen=True)
+@dataclass(repr=False, eq=False)
 class Ranking:
     models: pl.DataFrame
     """Best first."""
