@@ -2,6 +2,7 @@
 
 import doctest
 import importlib
+import inspect
 import re
 import shlex
 import subprocess
@@ -68,6 +69,18 @@ def test_every_docstring_example_runs_in_an_empty_folder(module, tmp_path_factor
     assert (runner.failures, runner.tries) == (0, EXAMPLES[module])
 
 
+@pytest.mark.parametrize("name", [name for name in tealeaves.__all__ if name.islower()])
+def test_a_public_function_says_what_it_returns_and_raises_and_has_an_example(name):
+    function = getattr(tealeaves, name)
+    _, *parts = re.split(r"^(\w+):$", inspect.getdoc(function), flags=re.MULTILINE)
+    sections = dict(zip(parts[::2], parts[1::2], strict=True))
+    if inspect.signature(function).parameters:
+        assert "Error: " in sections["Raises"]
+        assert "Args" in sections
+    assert "Returns" in sections
+    assert f"{name}(" in sections["Examples"]
+
+
 def test_every_page_is_in_the_sites_navigation():
     navigation = str(tomllib.loads((ROOT / "zensical.toml").read_text("utf-8"))["project"]["nav"])
     for page in PAGES:
@@ -82,4 +95,4 @@ def test_the_api_page_names_everything_public():
     text = (ROOT / "docs" / "api.md").read_text(encoding="utf-8")
     for name in tealeaves.__all__:
         assert getattr(tealeaves, name).__name__ == name
-        assert name[0].isupper() or f"`{name}" in text, name
+        assert re.search(f"`{name}[`(]", text), name
