@@ -39,9 +39,8 @@ class OptionError(InputError):
 def check_choice(parameter: str, value: object, choices: Iterable[str]) -> None:
     choices = list(choices)
     if value not in choices:
-        raise OptionError(
-            parameter, f"{value!r} is not known", f"Choose from {listed(choices, 40)}"
-        )
+        cause = f"{value!r} is not known"
+        raise OptionError(parameter, cause, f"Choose from {listed(choices, 40)}")
 
 
 def import_extra(module: str, extra: str) -> ModuleType:
@@ -49,8 +48,5 @@ def import_extra(module: str, extra: str) -> ModuleType:
     try:
         return import_module(module)
     except ImportError as error:
-        raise InputError(
-            module,
-            f"this feature needs the {extra!r} extra",
-            f'In the tealeaves source folder, run: pip install ".[{extra}]"',
-        ) from error
+        remedy = f'In the tealeaves source folder, run: pip install ".[{extra}]"'
+        raise InputError(module, f"this feature needs the {extra!r} extra", remedy) from error

@@ -15,6 +15,8 @@ F = TypeVar("F", bound=Callable[..., Any])
 u64: Callable[[Any], Any] = numba.uint64
 i64: Callable[[Any], int] = numba.int64
 
+instruction: Callable[[Callable[..., Any]], Callable[..., Any]] = intrinsic
+
 
 def kernel(function: F) -> F:
     """Compile on first use, release the GIL, and keep the machine code on disk."""
@@ -22,10 +24,6 @@ def kernel(function: F) -> F:
     with suppress(RuntimeError):  # Neither the install folder nor the user's cache is writable.
         compiled.enable_caching()
     return cast(F, compiled)
-
-
-def instruction(define: Callable[..., Any]) -> Callable[..., Any]:
-    return cast(Callable[..., Any], intrinsic(define))
 
 
 def _load(context: Any, builder: Any, signature: Any, args: Any, kind: Any) -> Any:

@@ -53,6 +53,11 @@ def option(name: str, value: object = None) -> str:
     return f"`{name}`" if spell is _as_keyword and value is None else spell(name, value)
 
 
+def for_caller(*, shell: str, python: str) -> str:
+    """What to type, where a command and Python differ by more than an option's spelling."""
+    return python if SPELLING.get(None) is None else shell
+
+
 @contextmanager
 def options_spelled(spell: Spelling) -> Iterator[None]:
     token = SPELLING.set(spell)

@@ -7,24 +7,13 @@ A group of options is a `TypedDict` whose keys are annotated with an `Option`. A
 import inspect
 import math
 import textwrap
+import typing
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import KW_ONLY, dataclass, replace
 from functools import wraps
 from numbers import Real
 from types import UnionType
-from typing import (
-    Annotated,
-    Any,
-    Literal,
-    ParamSpec,
-    Required,
-    TypeVar,
-    Union,
-    cast,
-    get_args,
-    get_origin,
-    get_type_hints,
-)
+from typing import Annotated, Any, Literal, ParamSpec, TypeVar, cast, get_args, get_origin
 
 from tealeaves.errors import OptionError, check_choice
 from tealeaves.parallel import limited_to
@@ -84,15 +73,6 @@ Seed = Annotated[
 Threads = Annotated[
     int | None,
     Option(None, "How many cores to use. By default, all.", least=1, most=1024, reported=False),
-]
-Scheduler = Annotated[
-    Any,
-    Option(
-        None,
-        "The address of a Dask scheduler to work on.",
-        python="Also a Dask client, or any `concurrent.futures.Executor`.",
-        reported=False,
-    ),
 ]
 
 
@@ -168,12 +148,12 @@ def declaration(hint: Any) -> Any:
 def alternatives(hint: Any) -> tuple[Any, ...]:
     """The types that an annotation allows."""
     kind = hint.__origin__
-    return get_args(kind) if get_origin(kind) in (Union, UnionType) else (kind,)
+    return get_args(kind) if get_origin(kind) in (typing.Union, UnionType) else (kind,)
 
 
 def _hints(group: Any) -> dict[str, Any]:
-    hints = get_type_hints(group, include_extras=True)
-    return {n: get_args(h)[0] if get_origin(h) is Required else h for n, h in hints.items()}
+    hints = typing.get_type_hints(group, include_extras=True)
+    return {n: get_args(h)[0] if get_origin(h) is typing.Required else h for n, h in hints.items()}
 
 
 def _is_several(value: object) -> bool:

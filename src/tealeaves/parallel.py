@@ -6,23 +6,17 @@ import sys
 import threading
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
-from concurrent.futures import (
-    FIRST_COMPLETED,
-    BrokenExecutor,
-    CancelledError,
-    Executor,
-    Future,
-    wait,
-)
+from concurrent import futures
+from concurrent.futures import CancelledError, Executor, Future, wait
 from contextlib import ExitStack, contextmanager
-from contextvars import ContextVar
+from contextvars import ContextVar, copy_context
 from dataclasses import dataclass
 from functools import partial
 from queue import SimpleQueue
 from typing import Any, TypeVar
 
 from tealeaves.errors import InputError, OptionError, import_extra
-from tealeaves.messages import SPELLING, Spelling, options_spelled
+from tealeaves.messages import SPELLING, Spelling
 
 S = TypeVar("S")
 T = TypeVar("T")
@@ -103,7 +97,7 @@ class Workers:
         running: set[Future[T]] = set()
 
         def finished() -> Iterator[T]:
-            for future in wait(running, return_when=FIRST_COMPLETED).done:
+            for future in wait(running, return_when=futures.FIRST_COMPLETED).done:
                 running.remove(future)
                 yield _result(future)
 
@@ -167,12 +161,10 @@ def _dask_client(address: Any) -> Any:
 
 def _run(spell: Spelling, limit: int | None, function: Callable[[S], T], item: S) -> T:
     """A worker takes on its caller's limit, and its way of naming options in errors."""
-    token = _limit.set(limit)
-    try:
-        with options_spelled(spell):
-            return function(item)
-    finally:
-        _limit.reset(token)
+    context = copy_context()
+    context.run(SPELLING.set, spell)
+    context.run(_limit.set, limit)
+    return context.run(function, item)
 
 
 def _result(future: Future[T]) -> T:
@@ -180,10 +172,10 @@ def _result(future: Future[T]) -> T:
         return future.result()
     except Exception as error:
         from_dask = type(error).__module__.startswith("distributed")
-        if not (from_dask or isinstance(error, BrokenExecutor | CancelledError | ImportError)):
+        if not (
+            from_dask or isinstance(error, futures.BrokenExecutor | CancelledError | ImportError)
+        ):
             raise
-        raise OptionError(
-            "scheduler",
-            f"the workers could not finish a task ({type(error).__name__})",
-            "Check that they are running, with this version of tealeaves and enough memory",
-        ) from error
+        cause = f"the workers could not finish a task ({type(error).__name__})"
+        remedy = "Check that they are running, with this version of tealeaves and enough memory"
+        raise OptionError("scheduler", cause, remedy) from error

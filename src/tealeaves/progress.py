@@ -3,15 +3,20 @@
 import sys
 import threading
 import time
-from typing import TYPE_CHECKING, Self
+from collections.abc import Callable
+from contextlib import AbstractContextManager
+from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
     import rich.progress
 
+# Long work calls this after each step. It raises to stop the work.
+Tick = Callable[[], None]
+
 _QUIET_SECONDS = 0.5
 
 
-class Progress:
+class Progress(AbstractContextManager["Progress"]):
     """Use as a context manager; any thread may call `advance`."""
 
     def __init__(self, label: str, total: float | None) -> None:
@@ -39,9 +44,6 @@ class Progress:
         bar.add_task(self._label, total=self._total)
         bar.start()
         return bar
-
-    def __enter__(self) -> Self:
-        return self
 
     def __exit__(self, *_: object) -> None:
         with self._lock:

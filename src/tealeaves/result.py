@@ -8,7 +8,7 @@ from dataclasses import asdict, dataclass, field, fields
 from functools import cached_property
 from importlib.util import find_spec
 from pkgutil import resolve_name
-from typing import Any, ClassVar
+from typing import Any, ClassVar, dataclass_transform
 
 import numpy as np
 import polars as pl
@@ -26,6 +26,7 @@ from tealeaves.signature import Signature
 JSON_FORMAT = 1
 
 
+@dataclass_transform(frozen_default=True, kw_only_default=True, eq_default=False)
 @dataclass(frozen=True, kw_only=True, repr=False, eq=False)
 class Result:
     """Tables, as Polars data frames, with verdicts and notes. Printing gives the summary.
@@ -49,6 +50,11 @@ class Result:
     """The keyword arguments that it was made with, defaults included."""
     signatures: tuple[Signature, ...] = ()
     """What its scores depend on."""
+
+    def __init_subclass__(cls, *, presenter: str) -> None:
+        """Each kind of result is a frozen dataclass, and names its class in `presenters`."""
+        dataclass(frozen=True, kw_only=True, repr=False, eq=False)(cls)
+        cls.presenter = f"tealeaves.presenters.{presenter}"
 
     @property
     def passed(self) -> bool | None:
@@ -189,12 +195,9 @@ class Result:
 
 def table(**columns: Any) -> pl.DataFrame:
     """A result table, in which whatever could not be estimated is null."""
-    return pl.DataFrame(
-        {
-            name: pl.Series(values, nan_to_null=True) if isinstance(values, np.ndarray) else values
-            for name, values in columns.items()
-        }
-    )
+    arrays = {name: one for name, one in columns.items() if isinstance(one, np.ndarray)}
+    nulled = {name: pl.Series(array, nan_to_null=True) for name, array in arrays.items()}
+    return pl.DataFrame(columns | nulled)
 
 
 def _plain_fields(given: Mapping[str, object]) -> dict[str, object]:

@@ -41,7 +41,6 @@ def test_every_public_result_has_its_own_presenter(name):
     presenter = resolve_name(result.presenter)
     assert presenter.__orig_bases__ == (Presenter[result],)
     assert not presenter.__abstractmethods__
-    assert presenter.analysis
 
 
 @pytest.mark.parametrize(

@@ -7,7 +7,7 @@ import polars as pl
 import pytest
 
 from tealeaves import InputError, study_import, study_judge, study_score
-from tealeaves.studies.prompts import read_reply
+from tealeaves.studies.judge import read_reply
 from tealeaves.studies.tasks import Task
 
 KEY = "sk-made-up-for-this-test"

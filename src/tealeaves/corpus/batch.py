@@ -61,11 +61,8 @@ class Piece:
 
 def check_document_size(size: int, source: object) -> None:
     if size > MAX_DOCUMENT_BYTES:
-        raise InputError(
-            source,
-            f"a document is over the limit of {MAX_DOCUMENT_BYTES >> 20} MB",
-            "Split it into smaller documents",
-        )
+        cause = f"a document is over the limit of {MAX_DOCUMENT_BYTES >> 20} MB"
+        raise InputError(source, cause, "Split it into smaller documents")
 
 
 def grouped(items: Iterable[T], size_of: Callable[[T], int], enough: int) -> Iterator[list[T]]:

@@ -45,7 +45,7 @@ class ContextCounts:
     def of(self, terms: Ints) -> BlockCounts:
         """Joint counts are per place, so that all three kinds are shares of the tokens."""
         joint = self._near[:, self._pairs.among(terms)] / PLACES
-        return BlockCounts(joint, self.occurrences[:, terms], self.tokens)
+        return joint, self.occurrences[:, terms], self.tokens
 
     def merge(self, other: "ContextCounts") -> None:
         self._near += other._near

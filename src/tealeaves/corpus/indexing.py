@@ -6,9 +6,8 @@ import shutil
 import zlib
 from collections.abc import Iterable
 from contextlib import closing
-from dataclasses import dataclass
 from pathlib import Path
-from typing import Annotated, Any, ClassVar, Unpack
+from typing import Annotated, Any, Unpack
 
 import numpy as np
 import polars as pl
@@ -23,18 +22,16 @@ from tealeaves.io.paths import PathLike, as_path
 from tealeaves.io.writing import atomic_write
 from tealeaves.messages import option
 from tealeaves.options import Input, takes_options
-from tealeaves.result import Result, table
+from tealeaves.result import Result
 
 
-@dataclass(frozen=True, kw_only=True, repr=False, eq=False)
-class IndexResult(Result):
+class IndexResult(Result, presenter="index:IndexPresenter"):
     """What `index` wrote. It serves as a corpus, as its path does.
 
     Attributes:
         index: One row: its path and tokenizer, and how many documents, tokens, words and bytes.
     """
 
-    presenter: ClassVar[str] = "tealeaves.presenters.index:IndexPresenter"
     index: pl.DataFrame
 
     def __fspath__(self) -> str:
@@ -86,9 +83,7 @@ def index(
     shutil.rmtree(replaced, ignore_errors=True)
     stored = sum(file.stat().st_size for file in folder.iterdir())
     row = {"path": str(folder), "tokenizer": splitter.name, **sizes, "bytes": stored}
-    return IndexResult(
-        index=table(**{name: [value] for name, value in row.items()}), notes=source.notes
-    )
+    return IndexResult(index=pl.DataFrame([row]), notes=source.notes)
 
 
 def _check_replaceable(folder: Path) -> bool:
@@ -97,9 +92,8 @@ def _check_replaceable(folder: Path) -> bool:
         return False
     ours = {layout.MANIFEST, *layout.PARTS}
     if not layout.is_index(folder) or any(file.name not in ours for file in folder.iterdir()):
-        raise InputError(
-            folder, "it holds something other than an index", f"Give {option('out')} another folder"
-        )
+        cause = "it holds something other than an index"
+        raise InputError(folder, cause, f"Give {option('out')} another folder")
     return True
 
 

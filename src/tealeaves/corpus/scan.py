@@ -41,10 +41,7 @@ class Counting(Generic[T]):
     """Sees a worker's first batch, and may refuse the corpus."""
 
     def count(
-        self,
-        pieces: Iterable[Piece],
-        tally: T | None = None,
-        after_batch: Callable[[int], object] = bool,
+        self, pieces: Iterable[Piece], tally: T | None, after_batch: Callable[[int], object] = bool
     ) -> T | None:
         """Add to a worker's tally, which is None until it has had a batch."""
         for batch in (batch for piece in pieces for batch in piece.read()):
@@ -99,7 +96,7 @@ def _on_executor(
 
 
 def _count_bundle(counting: Counting[T], pieces: list[Piece]) -> tuple[T | None, int]:
-    return counting.count(pieces), sum(piece.size for piece in pieces)
+    return counting.count(pieces, None), sum(piece.size for piece in pieces)
 
 
 def in_order(

@@ -44,11 +44,8 @@ def _written(source: PathLike) -> list[str]:
     if isinstance(source, str) and source.casefold() in _BUILT_IN:
         return _BUILT_IN[source.casefold()].split()
     if not as_path(source).exists():
-        raise OptionError(
-            "stop_words",
-            f"{os.fspath(source)!r} is neither a built-in list nor a file",
-            "Give 'english', or the path of a file of words",
-        )
+        cause = f"{os.fspath(source)!r} is neither a built-in list nor a file"
+        raise OptionError("stop_words", cause, "Give 'english', or the path of a file of words")
     # Published lists carry comments after `#` or `|`.
     text = re.sub(r"(?<!\S)(# |\|).*", "", streams.read_text(as_path(source)))
     if not (words := re.findall(r'[^\s,;、，"]+', text)):

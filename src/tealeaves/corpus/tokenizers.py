@@ -149,6 +149,5 @@ def _call_custom(segmenter: Segmenter, text: str) -> list[str]:
             returned = tokens = list(returned)
             if all(isinstance(token, str) for token in tokens):
                 return tokens
-    raise OptionError(
-        "tokenizer", f"it returned {repr(returned)[:60]}", "Make it return a list of strings"
-    )
+    cause = f"it returned {repr(returned)[:60]}"
+    raise OptionError("tokenizer", cause, "Make it return a list of strings")

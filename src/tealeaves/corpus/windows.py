@@ -8,7 +8,6 @@ is, whatever the window size, and the cost follows the number of hits.
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import NamedTuple
 
 import numpy as np
 
@@ -78,12 +77,8 @@ class Pairs:
         return keys + np.maximum(first, second)
 
 
-class BlockCounts(NamedTuple):
-    """For some topics of equal length. The first axis is the block."""
-
-    joint: Ints | Floats
-    single: Ints
-    total: Ints
+BlockCounts = tuple[Ints | Floats, Ints, Ints]
+"""Joint, single and total counts of some topics of equal length. The first axis is the block."""
 
 
 class WindowCounts:
@@ -109,7 +104,7 @@ class WindowCounts:
     def of(self, window: Window, terms: Ints) -> BlockCounts:
         column = self.windows.index(window)
         joint = self.holding[:, self.pairs.among(terms), column]
-        return BlockCounts(joint, self.holding[:, terms, column], self.totals[:, column])
+        return joint, self.holding[:, terms, column], self.totals[:, column]
 
     def merge(self, other: "WindowCounts") -> None:
         self.holding += other.holding

@@ -1,8 +1,7 @@
 """Is the candidate better than the baseline?"""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
-from typing import Annotated, Any, ClassVar, Literal, Unpack
+from typing import Annotated, Any, Literal, Unpack
 
 import numpy as np
 import polars as pl
@@ -26,9 +25,7 @@ from tealeaves.stats import multiple
 from tealeaves.stats.comparison import Comparison
 
 
-@dataclass(frozen=True, kw_only=True, repr=False, eq=False)
-class CompareResult(Result):
-    presenter: ClassVar[str] = "tealeaves.presenters.compare:ComparePresenter"
+class CompareResult(Result, presenter="compare:ComparePresenter"):
     pairs: pl.DataFrame
     """A row per eval: a is the candidate and b the baseline."""
     suite_pairs: pl.DataFrame | None

@@ -1,8 +1,7 @@
 """The leaderboard, the split of its noise, and all pairs of models."""
 
 from collections.abc import Iterator, Mapping
-from dataclasses import dataclass
-from typing import Annotated, Any, ClassVar, Literal, Unpack
+from typing import Annotated, Any, Literal, Unpack
 
 import numpy as np
 import polars as pl
@@ -25,9 +24,7 @@ from tealeaves.result import Result, table
 from tealeaves.stats.comparison import Comparison
 
 
-@dataclass(frozen=True, kw_only=True, repr=False, eq=False)
-class NoiseResult(Result):
-    presenter: ClassVar[str] = "tealeaves.presenters.noise:NoisePresenter"
+class NoiseResult(Result, presenter="noise:NoisePresenter"):
     evals: pl.DataFrame
     models: pl.DataFrame
     """Best first within each eval."""

@@ -1,7 +1,6 @@
 """How many questions and samples it takes to detect a difference."""
 
-from dataclasses import dataclass
-from typing import Annotated, Any, ClassVar, Unpack
+from typing import Annotated, Any, Unpack
 
 import numpy as np
 import polars as pl
@@ -25,9 +24,7 @@ from tealeaves.signature import Signature
 from tealeaves.stats.power import MOST, POWER, Planner, possible
 
 
-@dataclass(frozen=True, kw_only=True, repr=False, eq=False)
-class PlanResult(Result):
-    presenter: ClassVar[str] = "tealeaves.presenters.plan:PlanPresenter"
+class PlanResult(Result, presenter="plan:PlanPresenter"):
     plans: pl.DataFrame
     """The answer, a row per eval. `solved_for` names its column, which is null if out of reach."""
     grid: pl.DataFrame

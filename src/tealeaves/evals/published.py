@@ -2,9 +2,8 @@
 
 import re
 from collections.abc import Mapping
-from dataclasses import dataclass
 from itertools import chain
-from typing import Annotated, Any, ClassVar, TypedDict, Unpack
+from typing import Annotated, Any, TypedDict, Unpack
 
 import numpy as np
 import polars as pl
@@ -31,9 +30,7 @@ _SPELLINGS = {
 }
 
 
-@dataclass(frozen=True, kw_only=True, repr=False, eq=False)
-class PublishedResult(Result):
-    presenter: ClassVar[str] = "tealeaves.presenters.published:PublishedPresenter"
+class PublishedResult(Result, presenter="published:PublishedPresenter"):
     models: pl.DataFrame
     """Best first within each eval."""
     pairs: pl.DataFrame

@@ -42,9 +42,8 @@ def choose(
         a, b = (own[side].replace_strict(names, range(len(names))).to_numpy() for side in "ab")
         difference, se, df = (own[name].to_numpy() for name in ("difference", "se", "df"))
         p = within_margin(len(names), a, b, difference, se, df, margin)
-    settings = settings.hstack(table(p_margin=p)).with_columns(
-        within_margin=pl.col("p_margin") < alpha
-    )
+    settings = settings.hstack(table(p_margin=p))
+    settings = settings.with_columns(within_margin=pl.col("p_margin") < alpha)
     # With much noise not even the leader is shown to be near the best, yet it is the best bet.
     eligible = pl.when(pl.col("within_margin") | coherent["best"]).then("perplexity")
     chosen = (pl.int_range(pl.len()) == eligible.arg_min()).fill_null(False) & (reason is None)

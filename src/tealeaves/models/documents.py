@@ -59,13 +59,8 @@ class Documents:
     def only(self, keep: Bools) -> Self:
         if keep.all():
             return self
-        return replace(
-            self,
-            words=self.words[keep.repeat(self.lengths)],
-            lengths=self.lengths[keep],
-            hashes=self.hashes[keep],
-            positions=self.positions[keep],
-        )
+        by_document = self.lengths[keep], self.hashes[keep], self.positions[keep]
+        return type(self)(self.vocabulary, self.words[keep.repeat(self.lengths)], *by_document)
 
     def within(self, vocabulary: pl.Series) -> Self:
         """Numbered by this vocabulary, and without the tokens outside it."""
@@ -80,9 +75,8 @@ class Documents:
 
 def places(words: pl.Series, vocabulary: pl.Series, absent: int) -> Ints:
     numbers = pl.Series(np.arange(len(vocabulary), dtype=np.int32))
-    return words.replace_strict(
-        vocabulary, numbers, default=absent, return_dtype=pl.Int32
-    ).to_numpy()
+    found = words.replace_strict(vocabulary, numbers, default=absent, return_dtype=pl.Int32)
+    return found.to_numpy()
 
 
 def words_of(lexicon: Lexicon, tokenizer: Tokenizer) -> pl.Series:

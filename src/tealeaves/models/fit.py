@@ -1,11 +1,11 @@
 """Fit a grid of topic models, and choose among them."""
 
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from functools import partial
 from itertools import product, starmap
 from pathlib import Path
-from typing import Annotated, Any, ClassVar, Required, Unpack
+from typing import Annotated, Any, Required, Unpack
 
 import numpy as np
 import polars as pl
@@ -20,10 +20,9 @@ from tealeaves.messages import Note, option, plural
 from tealeaves.models.choosing import HEADLINE, choose, edge_of_grid, with_leaders
 from tealeaves.models.completion import FEWEST_DOCUMENTS, Completion
 from tealeaves.models.documents import choose_held_out, pruned, read_documents
-from tealeaves.models.methods import FROM_TOMOTOPY, Method
 from tealeaves.models.perplexity import Prior, compare_fits, ctm_note, signature, with_about
 from tealeaves.models.saved import Fit, load
-from tealeaves.models.sweep import Sweep, check_folder
+from tealeaves.models.sweep import FROM_TOMOTOPY, Method, Sweep, check_folder
 from tealeaves.options import REQUIRED, Input, Option, Seed, as_list, only, takes_options
 from tealeaves.result import Result
 from tealeaves.signature import Signature
@@ -35,21 +34,13 @@ MAX_FITS = 1000
 MAX_TOPICS_IN_ALL = 100_000
 
 _training, _choosing = partial(Option, group="Training"), partial(Option, group="Choosing")
+_TOPICS = Option(REQUIRED, "Numbers of topics.", least=2, most=MAX_TOPICS, several="spaced")
+_OUT = Option(REQUIRED, "The folder for the models. Run again to resume or widen a sweep.")
 
 
 class FitOptions(ScoringOptions, total=False):
-    topics: Required[
-        Annotated[
-            int | Iterable[int],
-            Option(REQUIRED, "Numbers of topics.", least=2, most=MAX_TOPICS, several="spaced"),
-        ]
-    ]
-    out: Required[
-        Annotated[
-            PathLike,
-            Option(REQUIRED, "The folder for the models. Run again to resume or widen a sweep."),
-        ]
-    ]
+    topics: Required[Annotated[int | Iterable[int], _TOPICS]]
+    out: Required[Annotated[PathLike, _OUT]]
     model: Annotated[Method | Iterable[Method], Option("lda", "What to fit.", several="spaced")]
     runs: Annotated[
         int,
@@ -98,11 +89,9 @@ class FitOptions(ScoringOptions, total=False):
     ]
 
 
-@dataclass(frozen=True, kw_only=True, repr=False, eq=False)
-class FitResult(Result):
+class FitResult(Result, presenter="fit:FitPresenter"):
     """What `fit` returns. A setting is a model and a number of topics, such as lda-50."""
 
-    presenter: ClassVar[str] = "tealeaves.presenters.fit:FitPresenter"
     models: pl.DataFrame
     """A row for each fit, with the `path` of its file."""
     settings: pl.DataFrame
@@ -166,9 +155,8 @@ def fit(
     openings: list[str] = []
     documents = read_documents(source, splitter, openings)
     kept_back = choose_held_out(documents.hashes, held_out)
-    training = pruned(
-        documents.only(~kept_back), source.name, options["min_documents"], options["max_share"]
-    )
+    limits = options["min_documents"], options["max_share"]
+    training = pruned(documents.only(~kept_back), source.name, *limits)
     if (most := max(size for _, size, _ in grid)) > len(training.vocabulary):
         cause = f"{most:,} topics is more than the vocabulary's {len(training.vocabulary):,} words"
         raise OptionError("topics", cause, f"Ask for fewer, or lower {option('min_documents')}")
@@ -187,7 +175,7 @@ def fit(
     scoring = only(ScoringOptions, options) | own | {"scheduler": None}
     coherent = coherence(list(planned), reference, measure=measures, top=options["top"], **scoring)
     signed = signature(completion, training.vocabulary, splitter, prior)
-    perplexities, scores, pairs = _scores(fits, coherent, completion, prior, signed)
+    perplexities, scores, pairs = _scores(fits, coherent, completion, signed)
     scores, topics = with_leaders(scores, pairs, alpha), _topics(coherent)
     settings, reason = choose(scores, pairs, margin, alpha)
     notes = [*source.notes, *_caveats(set(planned), found, completion, held_out), *coherent.notes]
@@ -222,11 +210,7 @@ def _grid(models: list[str], sizes: list[int], runs: int) -> list[tuple[str, int
 
 
 def _scores(
-    fits: pl.DataFrame,
-    coherent: CoherenceResult,
-    completion: Completion,
-    prior: str,
-    signed: Signature,
+    fits: pl.DataFrame, coherent: CoherenceResult, completion: Completion, signed: Signature
 ) -> tuple[pl.Series, pl.DataFrame, pl.DataFrame]:
     """Each fit's perplexity; and the tables of scores and pairs, of perplexity and coherence."""
     errors = ("se", "ci_low", "ci_high", "se_corpus", "se_run")
@@ -237,7 +221,7 @@ def _scores(
         losses: dict[Fit, Floats] = {}
         for setting, run, path in fits.select("setting", "run", "path").rows():
             model = load(path)
-            own = model.prior if prior == "own" else None
+            own = model.prior if signed.fields["prior"] == "own" else None
             losses[setting, str(run)] = completion.losses(model.topic_words, own)
         perplexities, models, more = compare_fits(losses, completion, coherent.options["alpha"])
         models = models.with_columns(measure=pl.lit("perplexity"), signature=pl.lit(str(signed)))

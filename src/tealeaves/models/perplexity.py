@@ -1,9 +1,8 @@
 """How well topic models predict documents that they have not seen."""
 
 from collections.abc import Iterable, Iterator, Mapping
-from dataclasses import dataclass
 from functools import reduce
-from typing import Annotated, Any, ClassVar, Literal, Unpack
+from typing import Annotated, Any, Literal, Unpack
 
 import numpy as np
 import polars as pl
@@ -36,11 +35,9 @@ class PerplexityOptions(CorpusOptions, total=False):
     vocabulary: Vocabulary
 
 
-@dataclass(frozen=True, kw_only=True, repr=False, eq=False)
-class PerplexityResult(Result):
+class PerplexityResult(Result, presenter="perplexity:PerplexityPresenter"):
     """What `perplexity` returns. A model's figure is the mean of its runs'."""
 
-    presenter: ClassVar[str] = "tealeaves.presenters.perplexity:PerplexityPresenter"
     models: pl.DataFrame
     pairs: pl.DataFrame
     runs: pl.DataFrame
@@ -106,18 +103,20 @@ def perplexity(
         remedy = f"Check the vocabularies and {option('tokenizer')}"
         raise InputError(listed(dict(list(fits))), cause, remedy)
 
-    unseen = _unseen(read_documents(source, splitter), fits.values(), splitter, source.name, notes)
+    documents = read_documents(source, splitter)
+    unseen = _unseen(documents, fits.values(), splitter, source.name)
+    if seen := len(documents) - len(unseen):
+        text = f"Left out, as used in training: {plural(seen, 'document')}."
+        notes.append(Note("training-documents", text))
+    del documents
     completion = Completion(unseen.within(shared))
     if not completion.tokens.size:
         remedy = f"Check {option('tokenizer')}, and that this is the right corpus"
         raise InputError(source.name, "no document has two words that every model knows", remedy)
-    losses = {
-        fit: completion.losses(
-            restricted(model.topic_words, spelled[fit], shared),
-            model.prior if prior == "own" else None,
-        )
-        for fit, model in fits.items()
-    }
+    losses = {}
+    for fit, model in fits.items():
+        topic_words = restricted(model.topic_words, spelled[fit], shared)
+        losses[fit] = completion.losses(topic_words, model.prior if prior == "own" else None)
     values, by_model, pairs = compare_fits(losses, completion, alpha)
 
     frequency = np.bincount(unseen.words, minlength=len(unseen.vocabulary))
@@ -131,7 +130,7 @@ def perplexity(
     )
     coverage = runs.group_by("model").agg(pl.min("words"), pl.max("unknown_tokens"))
     by_model = by_model.join(coverage, "model", maintain_order="left")
-    notes += [*source.notes, *_caveats(fits, known, counts, shared, completion, prior)]
+    notes += [*source.notes, *_of_words(known, counts, shared), *_caveats(fits, completion, prior)]
     signed = signature(completion, shared, splitter, prior)
     return PerplexityResult(
         models=by_model.rename({"score": "perplexity"}).with_columns(
@@ -225,11 +224,7 @@ def _tokenizer(
 
 
 def _unseen(
-    documents: Documents,
-    models: Iterable[Predictor],
-    tokenizer: Tokenizer,
-    name: str,
-    notes: list[Note],
+    documents: Documents, models: Iterable[Predictor], tokenizer: Tokenizer, name: str
 ) -> Documents:
     """Training documents are known by their tokens, so another tokenizer must find them all."""
     seen = np.zeros(len(documents), bool)
@@ -246,9 +241,6 @@ def _unseen(
     if seen.all():
         remedy = f"Give held-out documents, or fit with {option('held_out')} above 0"
         raise InputError(name, "every document here was used in training", remedy)
-    if seen.any():
-        text = f"Left out, as used in training: {plural(seen.sum(), 'document')}."
-        notes.append(Note("training-documents", text))
     return documents.only(~seen)
 
 
@@ -256,14 +248,7 @@ def _outside(counts: pl.DataFrame, vocabulary: pl.Series) -> pl.DataFrame:
     return counts.filter(~pl.col("word").is_in(vocabulary.implode()))
 
 
-def _caveats(
-    fits: dict[Fit, Predictor],
-    known: list[pl.Series],
-    counts: pl.DataFrame,
-    shared: pl.Series,
-    completion: Completion,
-    prior: str,
-) -> Iterator[Note]:
+def _of_words(known: list[pl.Series], counts: pl.DataFrame, shared: pl.Series) -> Iterator[Note]:
     if (most := max(map(len, known))) > len(shared):
         yield Note(
             "vocabularies-differ",
@@ -279,13 +264,14 @@ def _caveats(
             f"({total / int(counts['tokens'].sum()):.1%}) of {plural(unknown.height, 'word')}, "
             f"most often {listed(commonest)}.",
         )
+
+
+def _caveats(fits: dict[Fit, Predictor], completion: Completion, prior: str) -> Iterator[Note]:
     if not completion.has_error_bars:
-        yield Note(
-            "no-error-bars", f"No error bars: they need {FEWEST_DOCUMENTS} different documents."
-        )
+        text = f"No error bars: they need {FEWEST_DOCUMENTS} different documents."
+        yield Note("no-error-bars", text)
     if prior == "flat" and any(len(model.prior) > 1 for model in fits.values()):
         yield ctm_note()
     if prior == "own" and (flat := {fit[0]: 0 for fit, m in fits.items() if not len(m.prior)}):
-        yield Note(
-            "no-own-prior", f"With no prior of their own, these kept the flat one: {listed(flat)}."
-        )
+        text = f"With no prior of their own, these kept the flat one: {listed(flat)}."
+        yield Note("no-own-prior", text)

@@ -6,7 +6,8 @@ from tealeaves.arrays import Floats, Ints
 from tealeaves.jit import kernel, u64
 from tealeaves.models.documents import Documents
 from tealeaves.models.simd import add_row, dot, padded
-from tealeaves.models.weights import Tick, Weights, shares
+from tealeaves.models.weights import Weights, shares
+from tealeaves.progress import Tick
 
 # EM drives weights toward 0, and arithmetic on subnormal numbers is a hundred times slower.
 _FLOOR = np.float32(1e-14)

@@ -56,11 +56,9 @@ def predictor(origin: Any, vocabulary: Any, name: str) -> Predictor:
         )
     model, vocabulary = origin if fitted.is_pair(origin) else (origin, vocabulary)
     if isinstance(model, Path) or (found := fitted.weights_of(model, vocabulary, name)) is None:
-        raise InputError(
-            model if isinstance(model, Path) else name,
-            "perplexity needs a probability for every word, and this has only top words",
-            "Give what `fit` wrote, or from Python a gensim, scikit-learn or tomotopy model",
-        )
+        cause = "perplexity needs a probability for every word, and this has only top words"
+        remedy = "Give what `fit` wrote, or from Python a gensim, scikit-learn or tomotopy model"
+        raise InputError(model if isinstance(model, Path) else name, cause, remedy)
     weights, words = found
     if hasattr(model, "projection") or weights.min() < 0 or not np.isfinite(weights).all():
         cause = "its weights are not probabilities"

@@ -18,13 +18,9 @@ Fit = tuple[str, str | None]
 
 def save(model: SavedModel, path: Path) -> None:
     """Write the model whole or not at all. The same model always gives the same bytes."""
-    texts = {
-        HEADER: model.header,
-        "vocabulary.json": model.vocabulary,
-        "openings.json": model.openings,
-    }
+    lists = {"vocabulary.json": model.vocabulary, "openings.json": model.openings}
     with atomic_write(path) as partial, Archive(partial, "w") as archive:
-        for member, value in texts.items():
+        for member, value in {HEADER: model.header, **lists}.items():
             with archive.open(member, "w", force_zip64=True) as stream:
                 stream.write(msgspec.json.encode(value))
         for name in ("topic_words", "document_topics", "positions", "hashes", "prior"):

@@ -1,25 +1,52 @@
-"""Fit a grid of models side by side, and save each as it finishes.
+"""The kinds of model. Fit a grid of them side by side, and save each as it finishes.
 
 Each saved model says how it was made, so the folder needs no other record to resume from.
 """
 
 import os
+import zlib
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
 from functools import partial
 from pathlib import Path
-from typing import Any
+from typing import Any, Literal
+
+import numpy as np
 
 from tealeaves.corpus.tokenizers import Tokenizer
 from tealeaves.errors import InputError
 from tealeaves.io import streams
 from tealeaves.messages import option
 from tealeaves.models.documents import Documents
-from tealeaves.models.methods import ITERATIONS, train
+from tealeaves.models.plsi import fit_plsi
 from tealeaves.models.saved import save
+from tealeaves.models.tomotopy_fit import Job, fit_tomotopy
+from tealeaves.models.urn import Urn, fit_urn, related_words
+from tealeaves.models.weights import Weights
 from tealeaves.parallel import workers
-from tealeaves.progress import Progress
+from tealeaves.progress import Progress, Tick
 from tealeaves.topics.read.saved import SUFFIX, Header, SavedModel, load_header, saved_in
+
+Method = Literal["plsi", "lda", "ctm", "polya-urn"]
+ITERATIONS = {"plsi": 100, "lda": 500, "ctm": 1000, "polya-urn": 500}
+FROM_TOMOTOPY = ("lda", "ctm")
+
+
+def train(header: Header, documents: Documents, tick: Tick | None) -> tuple[Header, Weights]:
+    """Fit what the header describes. This is a worker's whole task, and it touches no file."""
+    tick = tick or (lambda: None)
+    topics, iterations = header.topics, int(header.settings["iterations"])
+    # Each fit has its own seed, whatever else is in the grid.
+    key = [int(header.settings["seed"]), zlib.crc32(header.model.encode()), topics, header.run]
+    seed = int(np.random.SeedSequence(key).generate_state(1)[0] >> 1)
+    if header.model in FROM_TOMOTOPY:
+        correlated = header.model == "ctm"
+        job = Job(correlated, documents.words, documents.starts, topics, iterations, seed)
+        return header, fit_tomotopy(job, tick)
+    if header.model == "plsi":
+        return header, fit_plsi(documents, topics, iterations, seed, tick)
+    urn = Urn(documents, related_words(documents, int(header.settings["related"])), topics, seed)
+    return header, fit_urn(urn, iterations, tick)
 
 
 def check_folder(out: Path) -> None:

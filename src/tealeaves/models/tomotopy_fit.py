@@ -17,15 +17,8 @@ import numpy as np
 from tealeaves.arrays import Ints
 from tealeaves.errors import InputError, import_extra
 from tealeaves.messages import option
-from tealeaves.models.weights import (
-    BETA,
-    FIRST_ALPHA,
-    SWEEPS_PER_PRIOR,
-    Tick,
-    Weights,
-    burn_in,
-    shares,
-)
+from tealeaves.models.weights import BETA, FIRST_ALPHA, SWEEPS_PER_PRIOR, Weights, burn_in, shares
+from tealeaves.progress import Tick
 
 # Fewer draws than this take about as long as starting a process.
 _SHORT_DRAWS = 5_000_000

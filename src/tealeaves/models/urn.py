@@ -13,15 +13,8 @@ from tealeaves.arrays import Floats, Ints
 from tealeaves.jit import kernel, u64
 from tealeaves.models.documents import Documents
 from tealeaves.models.simd import add_row, draw, padded
-from tealeaves.models.weights import (
-    BETA,
-    FIRST_ALPHA,
-    SWEEPS_PER_PRIOR,
-    Tick,
-    Weights,
-    burn_in,
-    shares,
-)
+from tealeaves.models.weights import BETA, FIRST_ALPHA, SWEEPS_PER_PRIOR, Weights, burn_in, shares
+from tealeaves.progress import Tick
 
 _PRIOR_STEPS = 10
 _LEAST_ALPHA = 1e-5
@@ -95,10 +88,10 @@ class Urn:
         for _ in range(_PRIOR_STEPS):
             alpha, total = self.alpha[topic], self.alpha.sum()
             gains = times * (special.digamma(count + alpha) - special.digamma(alpha))
-            scale = (
-                length_times * (special.digamma(length + total) - special.digamma(total))
-            ).sum()
-            updated = self.alpha * np.bincount(topic, gains, topics) / scale
+            by_length = special.digamma(length + total) - special.digamma(total)
+            updated = (
+                self.alpha * np.bincount(topic, gains, topics) / (length_times * by_length).sum()
+            )
             self.alpha = np.maximum(updated, _LEAST_ALPHA)
         self._with_prior = padded(self._document_topics + self.alpha)
 

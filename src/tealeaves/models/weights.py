@@ -1,14 +1,10 @@
 """What every way of fitting gives. This module stays light: a child process imports it."""
 
-from collections.abc import Callable
 from dataclasses import dataclass
 
 import numpy as np
 
 from tealeaves.arrays import Floats
-
-# Called after each sweep. It raises to stop the fit.
-Tick = Callable[[], None]
 
 # LDA and the urn share these, so that they differ in related words alone.
 FIRST_ALPHA = 0.1

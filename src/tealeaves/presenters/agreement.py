@@ -20,8 +20,6 @@ _MOST_POINTS = 20_000
 
 
 class AgreementPresenter(Presenter[AgreementResult]):
-    analysis = "agreement"
-
     def __init__(self, result: AgreementResult) -> None:
         super().__init__(result)
         self.alpha = result.options["alpha"]
@@ -48,10 +46,8 @@ class AgreementPresenter(Presenter[AgreementResult]):
         for measures in self.rankings:
             best = measures.row(0, named=True)
             yield Heading(f"Against {best['human']}, over {plural(best['points'], best['level'])}")
-            columns = [
-                Column.text(measures["name"], "measure"),
-                *_correlations(measures, self.alpha),
-            ]
+            columns = [Column.text(measures["name"], "measure")]
+            columns += _correlations(measures, self.alpha)
             if rivals := self._against_best(best):
                 keys = measures.select("measure", "corpus").rows()[1:]
                 tests = ["", *(p_value(rivals.get(key)) for key in keys)]
@@ -60,9 +56,8 @@ class AgreementPresenter(Presenter[AgreementResult]):
         if (tasks := self.result.tasks.drop_nulls("spearman")).height:
             yield Heading("Sets of scores against each other")
             names = map(Column.text, tasks.select("a", "b", "level"))
-            yield Table(
-                [*names, Column.count(tasks["points"]), *_correlations(tasks, self.alpha)], 10
-            )
+            points = Column.count(tasks["points"])
+            yield Table([*names, points, *_correlations(tasks, self.alpha)], 10)
 
     def figures(self) -> Iterator[Figure]:
         if self.rankings:
@@ -103,29 +98,22 @@ class AgreementPresenter(Presenter[AgreementResult]):
     def _against_best(self, best: Row) -> dict[tuple[Any, ...], float]:
         """The adjusted p of each measure and corpus that was tested against the best."""
         pairs = self.result.pairs.filter(human=best["human"], level=best["level"])
+        pairs = pairs.filter(correlation="spearman").drop_nulls("p_adjusted")
         own = best["measure"], best["corpus"]
-        return {
-            b if a == own else a: row["p_adjusted"]
-            for row in pairs.filter(correlation="spearman")
-            .drop_nulls("p_adjusted")
-            .rows(named=True)
-            if own in (a := (row["a"], row["a_corpus"]), b := (row["b"], row["b_corpus"]))
-        }
+        sides = pairs.select("a", "a_corpus").rows(), pairs.select("b", "b_corpus").rows()
+        tests = zip(*sides, pairs["p_adjusted"], strict=True)
+        return {b if a == own else a: p for a, b, p in tests if own in (a, b)}
 
     def _measures(self) -> Figure:
         leaders = [measures.row(0, named=True) for measures in self.rankings]
-        rows = charts.choices(
-            one.select(
-                measure="name", Spearman="spearman", ci_low="spearman_low", ci_high="spearman_high"
-            )
-            for one in self.rankings
-        )
+        ends = {"ci_low": "spearman_low", "ci_high": "spearman_high"}
+        rows = charts.choices(self.rankings)
+        rows = rows.select(CHOICE, measure="name", Spearman="spearman", **ends)
         levels = (self._halves(best, agree=True).drop_nulls() for best in leaders)
         lines = charts.choices(level.to_frame("human level") for level in levels)
         chart = charts.intervals(rows, "measure", "Spearman")
-        caption = (
-            f"Rank correlation with the mean score, and its {confidence(self.alpha)} interval."
-        )
+        interval = f"{confidence(self.alpha)} interval"
+        caption = f"Rank correlation with the mean score, and its {interval}."
         if lines.height:
             mark = {"type": "rule", "color": theme.ORANGE, "strokeDash": [4, 3], "strokeWidth": 2}
             place = {"field": "human level", "type": "quantitative", "title": "Spearman"}
@@ -165,13 +153,10 @@ def _points(topics: pl.DataFrame, ranked: list[pl.DataFrame]) -> Figure:
         CHOICE, "model", "topic", pl.col("words").list.join(" "), "score", "human_score"
     )
     by = "model" if 1 < rows["model"].n_unique() <= len(theme.SERIES) else None
-    dots = charts.marks(
-        rows,
-        {"type": "circle", "size": 40, "opacity": 0.7},
-        x=quantity("score", "the measure's score", padding=8, nice=False),
-        y=quantity("human_score", "the raters' mean score", padding=8, nice=False),
-        **charts.colour(rows, by),
-    )
+    x = quantity("score", "the measure's score", padding=8, nice=False)
+    y = quantity("human_score", "the raters' mean score", padding=8, nice=False)
+    mark = {"type": "circle", "size": 40, "opacity": 0.7}
+    dots = charts.marks(rows, mark, x=x, y=y, **charts.colour(rows, by))
     caption = "A dot is a topic. The measure overrates those at lower right."
     if offered < choices.height:
         caption += f" Offered: the best {offered}."

@@ -8,30 +8,12 @@ import numpy as np
 import polars as pl
 
 from tealeaves.arrays import Floats, Ints
-from tealeaves.messages import option, plural
-from tealeaves.presenters.columns import (
-    TOPIC_NAME,
-    Row,
-    precision,
-    rank_column,
-    with_error,
-    words_column,
-)
+from tealeaves.messages import for_caller, option, plural
+from tealeaves.presenters.columns import TOPIC_NAME, Row, precision, rank_column, words_column
 from tealeaves.presenters.pairs import Contest, gap_chart, leader_first, pair_table, place
 from tealeaves.presenters.ranking import MOST_MODELS, Ranking
-from tealeaves.report import charts, theme
-from tealeaves.report.blocks import (
-    Block,
-    Column,
-    Heading,
-    More,
-    Paragraph,
-    Part,
-    PickerTable,
-    Table,
-    Verdict,
-    for_caller,
-)
+from tealeaves.report import blocks, charts, theme
+from tealeaves.report.blocks import Block, Column, Heading, Paragraph, Part, Table, Verdict
 from tealeaves.report.charts import CHOICE, Chart
 from tealeaves.report.figure import Figure, Picker
 from tealeaves.report.numbers import Precision, confidence
@@ -51,8 +33,6 @@ _TWO_LINES: Chart = {
 
 
 class CoherencePresenter(Presenter[CoherenceResult]):
-    analysis = "coherence"
-
     def __init__(self, result: CoherenceResult) -> None:
         super().__init__(result)
         self.alpha, self.measure = result.options["alpha"], result.models["measure"][0]
@@ -136,10 +116,8 @@ class CoherencePresenter(Presenter[CoherenceResult]):
                 "random sets."
             )
         elif self.ranked.height == 1 and self.result.documents and "chance" not in best:
-            chance = option("chance", True)
-            yield Paragraph(
-                f"Is that good? {chance} scores random words of like frequency beside it."
-            )
+            advice = f"{option('chance', True)} scores random words of like frequency beside it."
+            yield Paragraph(f"Is that good? {advice}")
 
     def _scores(self) -> Iterator[Block]:
         result = self.result
@@ -181,11 +159,13 @@ class CoherencePresenter(Presenter[CoherenceResult]):
         yield _topics_heading(topics)
         if self.result.documents:
             yield Paragraph("Click a header to sort, or a topic to see it word by word below.")
-            yield PickerTable(Table(columns), _associations(self.result.associations, topics))
+            yield blocks.PickerTable(
+                Table(columns), _associations(self.result.associations, topics)
+            )
         else:
             yield Table(columns)
         if others:
-            yield More("every measure of every topic", [Table([*columns[:2], *others])])
+            yield blocks.More("every measure of every topic", [Table([*columns[:2], *others])])
 
     @cached_property
     def _measures(self) -> pl.DataFrame:
@@ -195,9 +175,8 @@ class CoherencePresenter(Presenter[CoherenceResult]):
         return found.with_columns(name=_measure_name(found))
 
     def _by_measure(self, rows: pl.DataFrame) -> pl.DataFrame:
-        return rows.join(
-            self._measures, ["measure", "top"], nulls_equal=True, maintain_order="left"
-        )
+        keys = ["measure", "top"]
+        return rows.join(self._measures, keys, nulls_equal=True, maintain_order="left")
 
     def _models(self, picker: Picker | None) -> Figure:
         rows = self.ranked.select("model").head(MOST_MODELS)
@@ -209,7 +188,7 @@ class CoherencePresenter(Presenter[CoherenceResult]):
         )
         if self.ranked.height > MOST_MODELS:
             caption += f" Shown: the best {MOST_MODELS}."
-        chart = charts.intervals(rows, "model", "score", title=None if picker else self.measure)
+        chart = charts.intervals(rows, "model", "score", title="" if picker else self.measure)
         return Figure("models", "Models", caption, chart, picker)
 
     def _differences(self, picker: Picker | None) -> Figure:
@@ -244,7 +223,7 @@ def _scope(pair: Row, number: Precision) -> str:
     if pair["verdict"] == "better":
         return text
     if (runs := pair["runs_to_settle"]) is None:
-        return f"{text} More runs alone would not settle a gap this small."
+        return f"{text} blocks.More runs alone would not settle a gap this small."
     return f"{text} If the gap is as seen, {runs} runs of each would settle it ({POWER:.0%} power)."
 
 
@@ -261,8 +240,10 @@ def _score_table(scores: pl.DataFrame, ranked: pl.DataFrame) -> Table:
     models, measures = ranked["model"].to_list(), []
     for rows in scores.with_columns(name=_measure_name(scores)).partition_by("name"):
         rows = ranked.select("model").join(rows, "model", maintain_order="left")
-        chance = precision(rows).each(rows["chance"][:1]) if "chance" in rows else []
-        measures.append(Column(rows["name"][0], with_error(rows, precision(rows)) + chance))
+        number = precision(rows)
+        chance = number.each(rows["chance"][:1]) if "chance" in rows else []
+        cells = number.with_errors(rows["score"], rows["se"])
+        measures.append(Column(rows["name"][0], cells + chance))
     if "chance" in ranked:
         models.append(f"random words like {models[0]}'s")
     if len(models) < len(measures) and (len(models) == 1 or len(measures) > 5):
@@ -297,23 +278,15 @@ def _associations(matrices: Sequence[Floats], topics: pl.DataFrame) -> Figure:
         rows += [label for label in labels for _ in labels]
         columns += labels * len(labels)
         cells.append(ordered.ravel())
-    frame = pl.DataFrame(
-        {
-            CHOICE: np.arange(len(cells)).repeat(list(map(len, cells))),
-            "word": rows,
-            "with": columns,
-            "NPMI": pl.Series(np.concatenate(cells).round(3), nan_to_null=True),
-        }
-    )
+    choice = np.arange(len(cells)).repeat(list(map(len, cells)))
+    npmi = pl.Series(np.concatenate(cells).round(3), nan_to_null=True)
+    frame = pl.DataFrame({CHOICE: choice, "word": rows, "with": columns, "NPMI": npmi})
     axes = charts.grid_axes("with", "word")
     shade = charts.shades("NPMI", "association (NPMI)", -_STRONG, _STRONG, diverging=True)
     # Drawn for every pair, so that an absent word keeps its row.
-    empty = {"type": "rect", "fill": theme.PAPER, "stroke": theme.GRID}
-    filled = {"type": "rect", "stroke": theme.PAPER}
-    layers = [
-        {"data": frame, "mark": empty, "encoding": axes},
-        charts.marks(frame, filled, color=shade, **axes),
-    ]
+    outline = {"type": "rect", "fill": theme.PAPER, "stroke": theme.GRID}
+    empty = {"data": frame, "mark": outline, "encoding": axes}
+    filled = charts.marks(frame, {"type": "rect", "stroke": theme.PAPER}, color=shade, **axes)
     caption = (
         "Blue pairs occur together. A good topic is one block, a chain is a band along the "
         "diagonal, and an intruder is a row with no blue."
@@ -323,7 +296,7 @@ def _associations(matrices: Sequence[Floats], topics: pl.DataFrame) -> Figure:
     if shown.height < topics.height:
         caption += f" Offered: the weakest {shown.height:,} topics."
     side = max(8, size) * (32 if size <= 12 else 22)
-    chart = {"layer": layers, "height": side, "width": side + 150}
+    chart = {"layer": [empty, filled], "height": side, "width": side + 150}
     picker = Picker("Topic", shown["name"].to_list())
     return Figure("associations", "Word by word", caption, chart, picker)
 

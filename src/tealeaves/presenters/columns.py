@@ -6,7 +6,7 @@ from typing import Any
 import polars as pl
 
 from tealeaves.report.blocks import Column
-from tealeaves.report.numbers import Precision, confidence, rank_range
+from tealeaves.report.numbers import Precision, confidence
 
 Row = dict[str, Any]
 
@@ -18,25 +18,18 @@ def precision(models: pl.DataFrame) -> Precision:
     return Precision(min(Precision.for_noise(models["se"]).decimals, 4))
 
 
-def with_error(rows: pl.DataFrame, number: Precision) -> list[str]:
-    return [
-        number(score) if se is None else f"{number(score)} ± {number(se)}"
-        for score, se in rows.select("score", "se").rows()
-    ]
-
-
 def interval_column(
     rows: pl.DataFrame, number: Precision, alpha: float, of: str = "ci", *, signed: bool = False
 ) -> Column:
     ends = rows.select(f"{of}_low", f"{of}_high").rows()
-    return Column(
-        f"{confidence(alpha)} interval", [number.interval(*e, signed=signed) for e in ends]
-    )
+    cells = [number.interval(low, high, signed=signed) for low, high in ends]
+    return Column(f"{confidence(alpha)} interval", cells)
 
 
 def rank_column(models: pl.DataFrame) -> Column:
     ranks = models.select("rank_low", "rank_high").rows()
-    return Column("rank", ["" if low is None else rank_range(low, high) for low, high in ranks])
+    cells = ("" if a is None else str(a) if a == b else f"{a}-{b}" for a, b in ranks)
+    return Column("rank", list(cells))
 
 
 def words_column(topics: pl.DataFrame, width: int) -> Column:

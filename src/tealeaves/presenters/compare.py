@@ -21,8 +21,6 @@ from tealeaves.stats.power import POWER
 
 
 class ComparePresenter(Presenter[CompareResult]):
-    analysis = "compare"
-
     def __init__(self, result: CompareResult) -> None:
         super().__init__(result)
         self.row, self.criteria = result.overall, result.criteria

@@ -33,14 +33,9 @@ def overview(evals: pl.DataFrame) -> Iterator[Figure]:
     if rows.is_empty():
         return
     order = [name for name in _NOISES if name in rows["noise"]]
-    bars = charts.marks(
-        rows,
-        {"type": "bar"},
-        x=quantity("se", "noise between close models", zero=True),
-        y=charts.names("eval"),
-        yOffset={"field": "noise", "sort": order},
-        **charts.colour(rows, "noise", _NOISES),
-    )
+    x, y = quantity("se", "noise between close models", zero=True), charts.names("eval")
+    kinds = {"yOffset": {"field": "noise", "sort": order}} | charts.colour(rows, "noise", _NOISES)
+    bars = charts.marks(rows, {"type": "bar"}, x=x, y=y, **kinds)
     caption = (
         "Where prediction noise leads, draw more samples; where data noise leads, add questions."
     )
@@ -64,9 +59,8 @@ def noise_by_accuracy(details: Details, most: int) -> Iterator[Figure]:
         if curves["solvable"].equals(curves["rule"]):
             curves = curves.drop("solvable")
         styles = dict(_CURVES[name] for name in curves.columns[1:])
-        lines = curves.rename(dict(zip(curves.columns[1:], styles, strict=True))).unpivot(
-            index="accuracy", variable_name="predicted", value_name="se"
-        )
+        lines = curves.rename(dict(zip(curves.columns[1:], styles, strict=True)))
+        lines = lines.unpivot(index="accuracy", variable_name="predicted", value_name="se")
         scale = {"domain": [*styles], "range": [*styles.values()]}
         legend = {"symbolStrokeColor": theme.MUTED, "symbolSize": 300}
         dash = {"field": "predicted", "title": None, "scale": scale, "legend": legend}
@@ -124,12 +118,9 @@ def heat_map(details: Details, ranked: pl.Series, most: int) -> Figure:
     low, high = (0, top) if details.curves is not None else (scores.min(), scores.max())
     x = quantity("_start", "questions, easiest first", domain=[0, questions], nice=False)
     shade = charts.shades("score", "score", float(low), float(high))
-    encoding = {
-        "x": x | {"axis": {"grid": False, "tickMinStep": 1}},
-        "x2": {"field": "_end"},
-        "y": charts.grid_axes("", "model", models.to_list())["y"],
-        "color": shade,
-    }
+    x["axis"] = {"grid": False, "tickMinStep": 1}
+    y = charts.grid_axes("", "model", models.to_list())["y"]
+    encoding = {"x": x, "x2": {"field": "_end"}, "y": y, "color": shade}
     caption = "Strong models are at the top. A streak against the trend is worth a look."
     if columns < questions:
         caption += f" The {questions:,} questions are averaged in {columns} columns."

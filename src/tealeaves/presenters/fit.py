@@ -7,8 +7,8 @@ import polars as pl
 from tealeaves.messages import listed, option, plural
 from tealeaves.models.choosing import HEADLINE
 from tealeaves.models.fit import FitResult
-from tealeaves.models.methods import ITERATIONS
-from tealeaves.presenters.columns import Row, precision, with_error, words_column
+from tealeaves.models.sweep import ITERATIONS
+from tealeaves.presenters.columns import Row, precision, words_column
 from tealeaves.presenters.perplexity import COMPLETION
 from tealeaves.report import charts, theme
 from tealeaves.report.blocks import Block, Column, Heading, Outcome, Paragraph, Table, Verdict
@@ -21,8 +21,6 @@ _COLOURS = dict(zip(ITERATIONS, theme.SERIES, strict=False))
 
 
 class FitPresenter(Presenter[FitResult]):
-    analysis = "fit"
-
     def __init__(self, result: FitResult) -> None:
         super().__init__(result)
         self.alpha, self.margin = result.options["alpha"], result.options["margin"]
@@ -30,12 +28,13 @@ class FitPresenter(Presenter[FitResult]):
         scores = result.scores.with_columns(pl.col("measure").replace(HEADLINE, "coherence"))
         self.scores = {rows["measure"][0]: rows for rows in scores.partition_by("measure")}
         self.contested = [self.scores[m] for m in ("perplexity", "coherence") if m in self.scores]
+        self.scope = ", for these fits only" if self.settings["runs"][0] == 1 else ""
         self.refusal = f"Nothing is recommended: {result.no_recommendation}."
 
     def verdicts(self) -> Iterator[Verdict]:
         yield self._recommendation()
         if self.settings.height > 1:
-            yield from (_best(rows, self._scope()) for rows in self.contested)
+            yield from (_best(rows, self.scope) for rows in self.contested)
 
     def summary(self) -> Iterator[Block]:
         result, (verdict, *leaders) = self.result, self.verdicts()
@@ -48,9 +47,7 @@ class FitPresenter(Presenter[FitResult]):
             )
         yield Paragraph(" ".join(one.text for one in leaders) if leaders else self.refusal)
         if len(leaders) == 2:
-            yield Paragraph(
-                _agreement(self.scores["perplexity"], self.scores["coherence"], self._scope())
-            )
+            yield Paragraph(_agreement(self.contested, self.scope))
         yield Heading(
             f"Scores ± standard error; {plural(result.documents, 'document')} fitted, "
             f"{result.held_out:,} held out, {plural(result.words, 'word')}, "
@@ -83,16 +80,11 @@ class FitPresenter(Presenter[FitResult]):
             "settings. Of those and the most coherent, the one of lowest perplexity is recommended."
         )
 
-    def _scope(self) -> str:
-        return ", for these fits only" if self.settings["runs"][0] == 1 else ""
-
     def _recommendation(self) -> Verdict:
         if self.settings.height == 1:
-            scores = " and ".join(
-                f"{rows['measure'][0]} {_cells(rows)[0]}" for rows in self.contested
-            )
+            scores = (f"{rows['measure'][0]} {_cells(rows)[0]}" for rows in self.contested)
             only = self.settings["setting"][0]
-            return Verdict(f"{only}: {scores}.", "one model", models=(only,))
+            return Verdict(f"{only}: {' and '.join(scores)}.", "one model", models=(only,))
         if self.result.no_recommendation:
             return Verdict(self.refusal, "not recommended")
         chosen = self.settings.filter("recommended").row(0, named=True)
@@ -125,12 +117,10 @@ class FitPresenter(Presenter[FitResult]):
         runs = self.result.models.select("setting", "run", "model", "perplexity", "coherence")
         place = {"x": x, "y": y}
         shared = place | charts.colour(rows, "model", _COLOURS)
-        label = {"type": "text", "dy": -14}
+        label, line = {"type": "text", "dy": -14}, {"type": "line", "opacity": 0.4}
         layers = [
             charts.marks(runs, {"type": "circle", "size": 18, "opacity": 0.35}, **shared),
-            charts.marks(
-                rows, {"type": "line", "opacity": 0.4}, order={"field": "topics"}, **shared
-            ),
+            charts.marks(rows, line, order={"field": "topics"}, **shared),
             charts.marks(rows, {"type": "circle", "size": 80, "opacity": 1}, **shared),
             charts.marks(rows, label, text={"field": "topics"}, **place),
         ]
@@ -138,10 +128,8 @@ class FitPresenter(Presenter[FitResult]):
         if not self.result.no_recommendation:
             ring = {"type": "point", "size": 260, "color": theme.INK, "strokeWidth": 1.5}
             floor = rows.select(pl.max("coherence")).item() - self.margin
-            layers += [
-                charts.rule(y=floor, dashed=True),
-                charts.marks(rows.filter(self.settings["recommended"]), ring, **place),
-            ]
+            layers.append(charts.rule(y=floor, dashed=True))
+            layers.append(charts.marks(rows.filter(self.settings["recommended"]), ring, **place))
             caption += " The ring is the recommendation, and the dashed line its margin."
         return Figure("trade_off", "Perplexity against coherence", caption, charts.overlay(*layers))
 
@@ -164,7 +152,8 @@ def _best(rows: pl.DataFrame, scope: str) -> Verdict:
     return verdict("not resolved", f"which cannot be told from {rivals}")
 
 
-def _agreement(perplexity: pl.DataFrame, coherence: pl.DataFrame, scope: str) -> str:
+def _agreement(contested: list[pl.DataFrame], scope: str) -> str:
+    perplexity, coherence = contested
     predictive, coherent = _leader(perplexity), _leader(coherence)
     if predictive == coherent:
         return "The two measures agree."
@@ -180,7 +169,7 @@ def _agreement(perplexity: pl.DataFrame, coherence: pl.DataFrame, scope: str) ->
 def _cells(rows: pl.DataFrame) -> list[str]:
     is_perplexity = rows["measure"][0] == "perplexity"
     number = Precision(1) if is_perplexity and rows["se"].has_nulls() else precision(rows)
-    return with_error(rows, number)
+    return number.with_errors(rows["score"], rows["se"])
 
 
 def _mark(setting: Row) -> str:

@@ -9,8 +9,6 @@ from tealeaves.report.presenter import Presenter
 
 
 class IndexPresenter(Presenter[IndexResult]):
-    analysis = "index"
-
     def verdicts(self) -> Iterator[Verdict]:
         row = self.result.index.row(0, named=True)
         size = f"{plural(row['tokens'], 'token')}, {plural(row['words'], 'distinct word')}"

@@ -6,29 +6,17 @@ import polars as pl
 
 from tealeaves.evals.diagnosis import FEWEST_MODELS, KINDS
 from tealeaves.evals.noise import NoiseResult
-from tealeaves.messages import plural
+from tealeaves.messages import for_caller, plural
 from tealeaves.presenters import eval_figures, eval_pages
 from tealeaves.presenters.columns import Row
 from tealeaves.presenters.ranking import Ranking, leader, leaderboard
-from tealeaves.report.blocks import (
-    Block,
-    Column,
-    Heading,
-    More,
-    Paragraph,
-    Part,
-    Table,
-    Verdict,
-    for_caller,
-)
+from tealeaves.report.blocks import Block, Column, Heading, More, Paragraph, Part, Table, Verdict
 from tealeaves.report.numbers import Precision
 from tealeaves.report.presenter import Presenter
 from tealeaves.stats.power import POWER
 
 
 class NoisePresenter(Presenter[NoiseResult]):
-    analysis = "noise"
-
     def __init__(self, result: NoiseResult) -> None:
         super().__init__(result)
         self.criteria = result.criteria

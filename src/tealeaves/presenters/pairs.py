@@ -12,12 +12,8 @@ from tealeaves.report.blocks import Column, Outcome, Table, Verdict
 from tealeaves.report.charts import Chart
 from tealeaves.report.numbers import Precision, confidence, p_value
 
-_OPPOSITES = {
-    "better": "worse",
-    "worse": "better",
-    "likely better": "likely worse",
-    "likely worse": "likely better",
-}
+_WORSE = {"better": "worse", "likely better": "likely worse"}
+_OPPOSITES = _WORSE | {worse: better for better, worse in _WORSE.items()}
 _COLOURS = {
     "better": theme.BLUE,
     "likely better": theme.SKY,

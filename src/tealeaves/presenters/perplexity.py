@@ -17,11 +17,10 @@ COMPLETION = Paragraph(
     "other token, and the rest are scored. All models get the same documents, words and "
     "estimator. Errors cover the choice of documents and, where there are several runs, the seed."
 )
+_THESE_FITS = Paragraph("This is about these fits only. A claim about methods needs several runs.")
 
 
 class PerplexityPresenter(Presenter[PerplexityResult]):
-    analysis = "perplexity"
-
     def __init__(self, result: PerplexityResult) -> None:
         super().__init__(result)
         self.alpha = result.options["alpha"]
@@ -56,13 +55,9 @@ class PerplexityPresenter(Presenter[PerplexityResult]):
 
     def _opening(self) -> Iterator[Block]:
         yield (verdict := self.contest.verdict())
-        if (
-            verdict.outcome in ("better", "not resolved")
-            and self.contest.top_pair["about"] == "fits"
-        ):
-            yield Paragraph(
-                "This is about these fits only. A claim about methods needs several runs."
-            )
+        compared = verdict.outcome in ("better", "not resolved")
+        if compared and self.contest.top_pair["about"] == "fits":
+            yield _THESE_FITS
 
     def _tables(self) -> Iterator[Block]:
         result, models = self.result, self.models

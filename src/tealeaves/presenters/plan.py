@@ -15,8 +15,6 @@ from tealeaves.report.presenter import Presenter
 
 
 class PlanPresenter(Presenter[PlanResult]):
-    analysis = "plan"
-
     def __init__(self, result: PlanResult) -> None:
         super().__init__(result)
         grids = result.grid.partition_by("eval") if "eval" in result.grid else [result.grid]

@@ -18,8 +18,6 @@ _KINDS_OF_GAP = Paragraph(
 
 
 class PublishedPresenter(Presenter[PublishedResult]):
-    analysis = "published"
-
     def __init__(self, result: PublishedResult) -> None:
         super().__init__(result)
         self.alpha, self.boards = result.options["alpha"], result.models.partition_by("eval")

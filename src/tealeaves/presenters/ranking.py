@@ -59,9 +59,8 @@ def leaderboard(models: pl.DataFrame, alpha: float, brief: int) -> Table:
         columns.append(Column.count(models["questions"]))
     if {"samples", "se_prediction"} <= known:
         columns.append(Column.count(models["samples"]))
-        columns += [
-            Column(part, number.each(models[f"se_{part}"])) for part in ("data", "prediction")
-        ]
+        for part in ("data", "prediction"):
+            columns.append(Column(part, number.each(models[f"se_{part}"])))
     if "se_run" in known:
         columns += [Column.count(models["runs"]), Column("run", number.each(models["se_run"]))]
     return Table(columns, brief)
@@ -118,16 +117,10 @@ class Ranking:
         itself = self.models.select(
             a="model", _a=places, _b=places, difference=0.0, verdict=pl.lit("baseline")
         )
-        rows = (
-            pl.concat([near, itself], how="diagonal_relaxed")
-            .filter(pl.col("_a").is_between(first, first + window - 1))
-            .sort("_b", "_a")
-            .select(
-                pl.col("_b").alias(CHOICE),
-                pl.col("a").alias("model"),
-                *("difference", "ci_low", "ci_high", "verdict"),
-            )
-        )
+        rows = pl.concat([near, itself], how="diagonal_relaxed")
+        rows = rows.filter(pl.col("_a").is_between(first, first + window - 1)).sort("_b", "_a")
+        rows = rows.rename({"_b": CHOICE, "a": "model"})
+        rows = rows.select(CHOICE, "model", "difference", "ci_low", "ci_high", "verdict")
         interval = f"{self.basis} {confidence(self.alpha)} interval"
         caption = f"Each model minus the baseline, with its {interval}."
         if count > 2:

@@ -40,13 +40,10 @@ class _Panel:
     def __init__(self, result: StudyResult, row: Row) -> None:
         self.row, self.task, self.metric, judge = row, row["task"], row["metric"], row["judge"]
         self.own = (pl.col("task") == self.task) & pl.col("judge").eq_missing(judge)
-        self.models = result.models.filter(self.own).sort(
-            "score", descending=True, maintain_order=True
-        )
+        models, alpha = result.models.filter(self.own), result.options["alpha"]
+        self.models = models.sort("score", descending=True, maintain_order=True)
         self.pairs, self.number = result.pairs.filter(self.own), precision(self.models)
-        self.contest = Contest(
-            self.metric, self.models, self.pairs, self.number, result.options["alpha"]
-        )
+        self.contest = Contest(self.metric, self.models, self.pairs, self.number, alpha)
         who = "people" if judge is None else f"{judge} (model-labelled)"
         self.title = f"{self.task.replace('-', ' ').capitalize()} by {who}"
         self.about = self.task if judge is None else f"{self.task} by {judge}"
@@ -55,11 +52,6 @@ class _Panel:
 
     def verdict(self) -> Verdict:
         return replace(self.contest.verdict(self.title), about=self.about)
-
-    def to_settle(self) -> Iterator[Paragraph]:
-        pair = self.contest.top_pair
-        if pair["p_adjusted"] is not None and pair["verdict"] == "not resolved":
-            yield Paragraph(_to_settle(pair, self.unit, self.voice))
 
     def scores(self, alpha: float) -> Iterator[Block]:
         models, number = self.models, self.number
@@ -89,8 +81,6 @@ class _Panel:
 
 
 class StudyPresenter(Presenter[StudyResult]):
-    analysis = "study"
-
     def __init__(self, result: StudyResult) -> None:
         super().__init__(result)
         self.alpha = result.options["alpha"]
@@ -103,13 +93,14 @@ class StudyPresenter(Presenter[StudyResult]):
         for panel in self.panels:
             yield panel.verdict()
             if panel.models.height > 1:
-                yield from panel.to_settle()
+                pair = panel.contest.top_pair
+                if pair["p_adjusted"] is not None and pair["verdict"] == "not resolved":
+                    yield Paragraph(_to_settle(pair, panel.unit, panel.voice))
         for panel in self.panels:
             yield from panel.scores(self.alpha)
         topics = (block for panel in self.panels for block in panel.topics(self.result.topics))
-        yield More(
-            "every topic and rater", [*topics, Heading("Raters"), _raters(self.result.raters)]
-        )
+        raters = Heading("Raters"), _raters(self.result.raters)
+        yield More("every topic and rater", [*topics, *raters])
 
     def figures(self) -> Iterator[Figure]:
         rows = charts.choices(
@@ -144,14 +135,9 @@ class StudyPresenter(Presenter[StudyResult]):
         most = max(map(len, tasks.values()))
         rows = charts.choices(_shares(own.head(_MOST_TASKS)) for own in tasks.values())
         x = quantity("share", "share of answers", {"orient": "top", "format": "%"}, domain=[0, 1])
-        bars = charts.marks(
-            rows,
-            {"type": "bar", "stroke": theme.PAPER},
-            x=x,
-            y=charts.names("task", 64),
-            order={"field": "_order"},
-            **charts.colour(rows, "answer", _FINDS | _GRADES),
-        )
+        y, colour = charts.names("task", 64), charts.colour(rows, "answer", _FINDS | _GRADES)
+        bar = {"type": "bar", "stroke": theme.PAPER}
+        bars = charts.marks(rows, bar, x=x, y=y, order={"field": "_order"}, **colour)
         caption = "Weakest first. Each piece of a bar is one of the task's options."
         if most > _MOST_TASKS:
             caption += f" Shown: the weakest {_MOST_TASKS}."
@@ -163,9 +149,8 @@ def _shares(tasks: pl.DataFrame) -> pl.DataFrame:
     """A row for each option that someone chose."""
     labels: dict[str, None] = {}
     for task in tasks.iter_rows(named=True):
-        own = [
-            word for word, worth in zip(task["options"], task["worth"], strict=True) if not worth
-        ]
+        options = zip(task["options"], task["worth"], strict=True)
+        own = [word for word, worth in options if not worth]
         name = "/".join(filter(None, (task["run"], task["topic"])))
         label = f"{name}: {shorten(task['text'] or ', '.join(own), 40, placeholder=' …')}"
         while label in labels:
@@ -173,19 +158,15 @@ def _shares(tasks: pl.DataFrame) -> pl.DataFrame:
         labels[label] = None
     is_key = pl.col("worth") == pl.col("worth").max().over("task")
     finds = pl.when(is_key).then(pl.lit("the intruder")).otherwise(pl.lit("another option"))
-    return (
-        tasks.with_columns(task=pl.Series(list(labels)))
-        .explode("options", "worth", "chosen")
-        .select(
-            "task",
-            option="options",
-            answer="options" if tasks["task"][0] == RATING else finds,
-            chosen="chosen",
-            share=pl.col("chosen") / pl.col("answers"),
-            _order=-pl.col("worth"),
-        )
-        .filter(pl.col("chosen") > 0)
-    )
+    rows = tasks.with_columns(task=pl.Series(list(labels))).explode("options", "worth", "chosen")
+    return rows.select(
+        "task",
+        option="options",
+        answer="options" if tasks["task"][0] == RATING else finds,
+        chosen="chosen",
+        share=pl.col("chosen") / pl.col("answers"),
+        _order=-pl.col("worth"),
+    ).filter(pl.col("chosen") > 0)
 
 
 def _to_settle(pair: Row, unit: str, voice: str) -> str:
@@ -194,9 +175,8 @@ def _to_settle(pair: Row, unit: str, voice: str) -> str:
         return f"Every {unit} scored the same, so these answers cannot tell the models apart."
     if tasks is None:
         return "No study of a feasible size would settle a gap this small."
-    text = (
-        f"If the gap is as seen, {plural(tasks, unit)} a model would settle it ({POWER:.0%} power)."
-    )
+    enough = f"{plural(tasks, unit)} a model"
+    text = f"If the gap is as seen, {enough} would settle it ({POWER:.0%} power)."
     if raters is not None:
         return f"{text} So would {plural(raters, voice)} for each of the present {unit}s."
     if pair["se_raters"] is None:
@@ -212,9 +192,7 @@ def _agreement(row: Row, voice: str) -> str:
 
 
 def _raters(raters: pl.DataFrame) -> Table:
-    columns = [
-        *map(Column.text, raters.select("rater", "source")),
-        *map(Column.count, raters.select("answers", "unreadable", "checks", "failed_checks")),
-        Column("", ["left out" if out else "" for out in raters["excluded"]], numeric=False),
-    ]
-    return Table(columns)
+    names = map(Column.text, raters.select("rater", "source"))
+    counts = map(Column.count, raters.select("answers", "unreadable", "checks", "failed_checks"))
+    marks = ["left out" if out else "" for out in raters["excluded"]]
+    return Table([*names, *counts, Column("", marks, numeric=False)])

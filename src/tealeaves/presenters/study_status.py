@@ -15,8 +15,6 @@ _COUNTS = {
 
 
 class StudyStatusPresenter(Presenter[StudyStatus]):
-    analysis = "study status"
-
     def verdicts(self) -> Iterator[Verdict]:
         yield Verdict(self.result.outcome, "done")
 
@@ -24,7 +22,5 @@ class StudyStatusPresenter(Presenter[StudyStatus]):
         yield from self.verdicts()
         yield Paragraph(self.result.next_step)
         rows = self.result.tasks
-        filled = (
-            Column.count(rows[name], title) for name, title in _COUNTS.items() if rows[name].sum()
-        )
+        filled = (Column.count(rows[n], title) for n, title in _COUNTS.items() if rows[n].sum())
         yield Table([Column.text(rows["task"], "kind"), *filled])

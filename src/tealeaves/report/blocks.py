@@ -6,7 +6,7 @@ from typing import Literal, Self
 
 import polars as pl
 
-from tealeaves.messages import SPELLING
+from tealeaves.messages import for_caller
 from tealeaves.report.figure import Figure
 from tealeaves.report.numbers import UNKNOWN, counts
 from tealeaves.signature import Signature
@@ -124,11 +124,6 @@ def unfolded(blocks: Iterable[Block], full: bool) -> Iterator[Shown]:
             yield from unfolded(block.blocks, full)
         else:
             yield Paragraph(f"{_in_full()} shows {block.subject}.")
-
-
-def for_caller(*, shell: str, python: str) -> str:
-    """What to type, where a command and Python differ by more than an option's spelling."""
-    return python if SPELLING.get(None) is None else shell
 
 
 def _in_full() -> str:

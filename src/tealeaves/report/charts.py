@@ -59,9 +59,7 @@ def choices(frames: Iterable[pl.DataFrame]) -> pl.DataFrame:
     return pl.concat(f.select(pl.lit(at).alias(CHOICE), pl.all()) for at, f in enumerate(frames))
 
 
-def quantity(
-    field: str, title: str | None = None, axis: Chart | None = None, **scale: Any
-) -> Chart:
+def quantity(field: str, title: str = "", axis: Chart | None = None, **scale: Any) -> Chart:
     """A numeric axis. `axis` and `scale` are Vega-Lite's, such as type="log" or zero=True."""
     scale = scale if scale.get("type") == "log" else {"zero": False, **scale}
     encoding = {"field": field, "type": "quantitative", "title": title or field, "scale": scale}
@@ -113,9 +111,7 @@ def intervals(
     label: str,
     value: str,
     *,
-    title: str | None = None,
-    low: str = "ci_low",
-    high: str = "ci_high",
+    title: str = "",
     by: str | None = None,
     colours: Colours | None = None,
     reference: float | None = None,
@@ -124,6 +120,7 @@ def intervals(
     """A dot and its interval for each row, top to bottom. `note` is text for the right margin."""
     x = quantity(value, title, {"orient": "top", "labelFlush": 12}, padding=8, nice=False)
     shared = {"y": names(label, grid=True, gridOpacity=0.5), **colour(rows, by, colours)}
+    low, high = "ci_low", "ci_high"
     unknown = pl.col(low).is_null().all()
     if rows.select((unknown.over(CHOICE) if CHOICE in rows else unknown).any()).item():
         # Vega cannot scale a column with no value, so these bars get no length instead.
@@ -146,39 +143,28 @@ def intervals(
 
 def curves(
     rows: pl.DataFrame,
-    x: str | Chart,
-    y: str | Chart,
+    x: Chart,
+    y: Chart,
     *,
     by: str | None = None,
     colours: Colours | None = None,
     band: Sequence[str] | None = None,
-    points: bool = True,
-    dashed: bool = False,
 ) -> Chart:
     """A line for each series. `band` names the columns of its lower and upper edge."""
-    shared = {"x": _axis(x), "y": _axis(y), **colour(rows, by, colours)}
-    line = {"type": "line", "strokeWidth": 2, "strokeDash": [5, 4] if dashed else [1, 0]}
+    shared = {"x": x, "y": y, **colour(rows, by, colours)}
+    line = {"type": "line", "strokeWidth": 2, "strokeDash": [1, 0]}
     layers = [marks(rows, line, **shared)]
     if band is not None and rows[band[0]].is_not_null().any():
         edges = {"y": shared["y"] | {"field": band[0]}, "y2": {"field": band[1]}}
         layers.insert(0, marks(rows, {"type": "area", "opacity": 0.18}, **shared | edges))
-    if points:
-        layers.append(marks(rows, {"type": "circle", "size": 40, "opacity": 1}, **shared))
-    return overlay(*layers)
+    return overlay(*layers, marks(rows, {"type": "circle", "size": 40, "opacity": 1}, **shared))
 
 
-def scatter(
-    rows: pl.DataFrame,
-    x: str | Chart,
-    y: str | Chart,
-    *,
-    by: str | None = None,
-    colours: Colours | None = None,
-) -> Chart:
+def scatter(rows: pl.DataFrame, x: Chart, y: Chart, *, by: str, colours: Colours) -> Chart:
     """A dot for each row, smaller and fainter in a crowd."""
     size, opacity = (45, 0.8) if rows.height <= 200 else (16, 0.45)
     mark = {"type": "circle", "size": size, "opacity": opacity}
-    return overlay(marks(rows, mark, x=_axis(x), y=_axis(y), **colour(rows, by, colours)))
+    return overlay(marks(rows, mark, x=x, y=y, **colour(rows, by, colours)))
 
 
 def shades(field: str, title: str, low: float, high: float, *, diverging: bool = False) -> Chart:
@@ -203,7 +189,3 @@ def cell_numbers(rows: pl.DataFrame, when: str, **axes: Any) -> Chart:
     ink = {"condition": {"test": "datum._deep", "value": theme.PAPER}, "value": theme.INK}
     mark = {"type": "text", "opacity": {"expr": f"{when} ? 1 : 0"}}
     return marks(rows, mark, text={"field": "_text"}, fill=ink, **axes)
-
-
-def _axis(axis: str | Chart) -> Chart:
-    return quantity(axis) if isinstance(axis, str) else axis

@@ -9,17 +9,8 @@ from typing import Any
 import polars as pl
 
 from tealeaves.messages import printable
-from tealeaves.report.blocks import (
-    Heading,
-    More,
-    Notes,
-    Paragraph,
-    Part,
-    PickerTable,
-    Table,
-    Tabs,
-    Verdict,
-)
+from tealeaves.report import blocks
+from tealeaves.report.blocks import Part
 from tealeaves.report.charts import drawable
 from tealeaves.report.figure import Figure
 from tealeaves.signature import Signature
@@ -44,25 +35,25 @@ def render(parts: Iterable[Part]) -> str:
 
 def _part(part: Part) -> str:
     match part:
-        case Verdict(text):
+        case blocks.Verdict(text):
             return f'<p class="verdict"><strong>{escaped(text)}</strong></p>'
-        case Heading(text):
+        case blocks.Heading(text):
             return f"<h2>{escaped(text)}</h2>"
-        case Paragraph(text):
+        case blocks.Paragraph(text):
             return f"<p>{escaped(text)}</p>"
         case Signature():
             return f"<p><code>{escaped(str(part))}</code></p>"
-        case Notes(texts):
+        case blocks.Notes(texts):
             return f'<ul class="notes">{"".join(f"<li>{escaped(t)}</li>" for t in texts)}</ul>'
-        case More(subject, blocks):
-            return f"<details><summary>Show {escaped(subject)}</summary>{render(blocks)}</details>"
-        case Table():
+        case blocks.More(subject, folded):
+            return f"<details><summary>Show {escaped(subject)}</summary>{render(folded)}</details>"
+        case blocks.Table():
             return table(part)
         case Figure():
             return _figure(part)
-        case PickerTable():
+        case blocks.PickerTable():
             return f'<div class="picker-table">{table(part.table)}{_figure(part.figure)}</div>'
-        case Tabs(label, sections):
+        case blocks.Tabs(label, sections):
             choice = _select(label, [name for name, _ in sections], 0)
             tabs = "".join(
                 f"<section{' hidden' if place else ''}>{render(own)}</section>"
@@ -71,7 +62,7 @@ def _part(part: Part) -> str:
             return f'<div class="tabs"><nav>{choice}</nav>{tabs}</div>'
 
 
-def table(block: Table, most: int = MOST_ROWS) -> str:
+def table(block: blocks.Table, most: int = MOST_ROWS) -> str:
     headers, columns = [], []
     for column in block.columns:
         cells = column.cells[:most]

@@ -4,16 +4,8 @@ import re
 from collections.abc import Sequence
 
 from tealeaves.messages import printable
-from tealeaves.report.blocks import (
-    Block,
-    Heading,
-    Notes,
-    Paragraph,
-    Shown,
-    Table,
-    Verdict,
-    unfolded,
-)
+from tealeaves.report import blocks
+from tealeaves.report.blocks import Block, Heading, Notes, Paragraph, Shown, Table, Verdict
 
 _MARKUP = re.compile(r"[\\`*_\[\]<>|~&$#]")
 # GitHub makes mentions, links and emoji of these even when they are escaped. A comment parts them.
@@ -27,8 +19,8 @@ def escaped(text: str) -> str:
     return _STARTS_A_LIST.sub(r"\1\\\2", text)
 
 
-def render(blocks: Sequence[Block], *, full: bool) -> str:
-    return "\n\n".join(_block(block, full) for block in unfolded(blocks, full))
+def render(answer: Sequence[Block], *, full: bool) -> str:
+    return "\n\n".join(_block(block, full) for block in blocks.unfolded(answer, full))
 
 
 def _block(block: Shown, full: bool) -> str:

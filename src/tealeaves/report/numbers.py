@@ -28,6 +28,10 @@ class Precision:
     def each(self, values: Iterable[float | None], *, signed: bool = False) -> list[str]:
         return [self(value, signed=signed) for value in values]
 
+    def with_errors(self, values: Iterable[float], errors: Iterable[float | None]) -> list[str]:
+        pairs = zip(values, errors, strict=True)
+        return [self(value) if se is None else f"{self(value)} ± {self(se)}" for value, se in pairs]
+
     def interval(self, low: float | None, high: float | None, *, signed: bool = False) -> str:
         if low is None or high is None:
             return UNKNOWN
@@ -40,10 +44,6 @@ def p_value(p: float | None) -> str:
 
 def confidence(alpha: float) -> str:
     return f"{100 * (1 - alpha):g}%"
-
-
-def rank_range(low: int, high: int) -> str:
-    return str(low) if low == high else f"{low}-{high}"
 
 
 def counts(values: Iterable[float | None]) -> list[str]:

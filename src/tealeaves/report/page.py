@@ -12,18 +12,8 @@ import tealeaves
 from tealeaves.errors import InputError, import_extra
 from tealeaves.io.paths import as_path
 from tealeaves.io.writing import atomic_write
-from tealeaves.report import html, theme
-from tealeaves.report.blocks import (
-    Block,
-    Heading,
-    More,
-    Notes,
-    Part,
-    PickerTable,
-    Table,
-    Tabs,
-    Verdict,
-)
+from tealeaves.report import blocks, html, theme
+from tealeaves.report.blocks import Block, Heading, More, Notes, Part, Table, Verdict
 from tealeaves.report.figure import Figure
 from tealeaves.report.presenter import Presenter, opening
 from tealeaves.signature import Signature
@@ -36,9 +26,9 @@ def figures_in(found: Iterable[Part]) -> Iterator[Figure]:
     for part in found:
         if isinstance(part, Figure):
             yield part
-        elif isinstance(part, PickerTable):
+        elif isinstance(part, blocks.PickerTable):
             yield part.figure
-        elif isinstance(part, Tabs):
+        elif isinstance(part, blocks.Tabs):
             yield from figures_in(inner for _, own in part.sections for inner in own)
 
 
@@ -53,7 +43,7 @@ def render(presenter: Presenter[Any], notes: Sequence[str], signatures: Iterable
     verdict = next((part.text for part in found if isinstance(part, Verdict)), "tealeaves")
     return Template(_asset("page.html")).substitute(
         version=tealeaves.__version__,
-        analysis=presenter.analysis,
+        analysis=presenter.__module__.rpartition(".")[2].replace("_", " "),
         title=html.escaped(verdict),
         style=_asset("page.css"),
         body=html.render(found),

@@ -3,7 +3,7 @@
 from abc import ABC, abstractmethod
 from collections.abc import Iterable
 from itertools import takewhile
-from typing import ClassVar, Generic, TypeVar
+from typing import Generic, TypeVar
 
 from tealeaves.report.blocks import Block, Paragraph, Part, Verdict
 from tealeaves.report.figure import Figure
@@ -14,11 +14,9 @@ R = TypeVar("R")
 class Presenter(ABC, Generic[R]):
     """Puts one kind of result into words, tables and figures, and computes no statistic.
 
-    A result's class names its presenter. Notes and signatures are added for it.
+    A result's class names its presenter. Notes and signatures are added for it, and its page is
+    headed by the name of its module.
     """
-
-    analysis: ClassVar[str]
-    """The name at the top of the page."""
 
     def __init__(self, result: R) -> None:
         self.result = result

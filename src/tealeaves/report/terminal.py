@@ -6,25 +6,17 @@ from collections.abc import Iterator, Sequence
 from rich.cells import cell_len, set_cell_size
 
 from tealeaves.messages import printable
-from tealeaves.report.blocks import (
-    Block,
-    Heading,
-    Notes,
-    Paragraph,
-    Shown,
-    Table,
-    Verdict,
-    unfolded,
-)
+from tealeaves.report import blocks
+from tealeaves.report.blocks import Block, Heading, Notes, Paragraph, Shown, Table, Verdict
 
 _BOLD, _DIM, _PLAIN = "\x1b[1m", "\x1b[2m", "\x1b[0m"
 _GAP = "  "
 _NARROWEST_TEXT = 24
 
 
-def render(blocks: Sequence[Block], *, width: int, full: bool, styled: bool) -> str:
+def render(answer: Sequence[Block], *, width: int, full: bool, styled: bool) -> str:
     lines: list[str] = []
-    shown = list(unfolded(blocks, full))
+    shown = list(blocks.unfolded(answer, full))
     for previous, block in zip([None, *shown], shown, strict=False):
         if previous is not None and not isinstance(previous, Heading):
             lines.append("")
@@ -46,14 +38,9 @@ def _lines(block: Shown, width: int, full: bool) -> Iterator[tuple[str, str]]:
 
 
 def _wrap(text: str, width: int, label: str = "") -> list[str]:
-    return textwrap.wrap(
-        printable(text),
-        min(width, 100),
-        initial_indent=label,
-        subsequent_indent=" " * len(label),
-        break_long_words=False,
-        break_on_hyphens=False,
-    )
+    wrapper = textwrap.TextWrapper(min(width, 100), label, " " * len(label))
+    wrapper.break_long_words = wrapper.break_on_hyphens = False
+    return wrapper.wrap(printable(text))
 
 
 def _table(table: Table, width: int, full: bool) -> Iterator[tuple[str, str]]:
@@ -69,10 +56,7 @@ def _table(table: Table, width: int, full: bool) -> Iterator[tuple[str, str]]:
         excess = sum(widths) + len(_GAP) * (len(widths) - 1) - width
         widths[widest] -= max(0, min(excess, widths[widest] - _NARROWEST_TEXT))
     for row, cells in enumerate(zip(*columns, strict=True)):
-        fitted = (
-            _fit(cell, size, column.numeric)
-            for cell, size, column in zip(cells, widths, table.columns, strict=True)
-        )
+        fitted = map(_fit, cells, widths, (column.numeric for column in table.columns))
         yield _GAP.join(fitted).rstrip(), "" if row else _DIM
     if rest:
         yield rest, _DIM

@@ -3,10 +3,8 @@
 from typing import Any
 
 INK, MUTED, GREY, GRID, PAPER = "#1c2128", "#59636e", "#8c959f", "#e6e9ed", "#ffffff"
-BLUE, ORANGE, GREEN, PINK, SKY, YELLOW = (
-    *("#0072b2", "#d55e00", "#009e73"),
-    *("#cc79a7", "#56b4e9", "#e69f00"),
-)
+BLUE, ORANGE, GREEN = "#0072b2", "#d55e00", "#009e73"
+PINK, SKY, YELLOW = "#cc79a7", "#56b4e9", "#e69f00"
 _FAINT, _DEEP_BLUE, _DEEP_ORANGE = "#f1f3f5", "#08457e", "#9a3b00"
 _SOFT_BLUE, _SOFT_ORANGE = "#6aaed6", "#f0a868"
 

@@ -1,9 +1,8 @@
 """How well coherence measures agree with people."""
 
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from dataclasses import dataclass
-from itertools import combinations
-from typing import Annotated, Any, ClassVar, Unpack, cast
+from itertools import combinations, product
+from typing import Annotated, Any, Unpack
 
 import numpy as np
 import polars as pl
@@ -27,18 +26,18 @@ from tealeaves.topics.coherence import OneTop, TopicOptions, coherence
 from tealeaves.topics.read import TopicsInput, read_topics
 
 LEVELS = ("topic", "model")
+# Each measure on each corpus, and those by topics.
+_Measured = tuple[pl.DataFrame, Floats]
 # What coherence says of error bars and of models' means does not hold for correlations.
 _OF_COHERENCE_ALONE = ("no-error-bars", "unscored-topics")
 
 
-@dataclass(frozen=True, kw_only=True, repr=False, eq=False)
-class AgreementResult(Result):
+class AgreementResult(Result, presenter="agreement:AgreementPresenter"):
     """What `agreement` returns.
 
     `human` names a set of scores, and `level` says whether the points are topics or models.
     """
 
-    presenter: ClassVar[str] = "tealeaves.presenters.agreement:AgreementPresenter"
     measures: pl.DataFrame
     """Each measure's correlations with each set of scores."""
     humans: pl.DataFrame
@@ -100,24 +99,20 @@ def agreement(
         >>> round(result.measures.filter(level="topic")["spearman"].item(), 2)
         1.0
     """
-    top, alpha, encoding = options["top"], options["alpha"], options["encoding"]
-    lists = read_topics(
-        topics,
-        words=max(top, IN_RATING),
-        encoding=options["topics_encoding"] or encoding,
-        vocabulary=options["vocabulary"],
-    )
+    top, alpha = options["top"], options["alpha"]
+    encoding = options["topics_encoding"] or options["encoding"]
+    words, vocabulary = max(top, IN_RATING), options["vocabulary"]
+    lists = read_topics(topics, words=words, encoding=encoding, vocabulary=vocabulary)
     notes = list(lists.notes)
     sets = read_human_scores(human, lists.topics, options, notes)
     frame = topic_table(lists.topics)
     scoring = only(TopicOptions, options) | {"top": top, "vocabulary": None}
-    candidates, scores, signatures = _measured(frame, corpus, scoring, notes)
+    measured, signatures = _measured(frame, corpus, scoring, notes)
     model = frame["model"].rank("dense").to_numpy().astype(int) - 1
 
-    humans = pl.concat(_humans(one, model, level, alpha) for one in sets for level in LEVELS)
-    parts = [
-        _against(one, candidates, scores, model, level, alpha) for one in sets for level in LEVELS
-    ]
+    cases = list(product(sets, LEVELS))
+    humans = pl.concat(_humans(one, model, level, alpha) for one, level in cases)
+    parts = [_against(one, measured, model, level, alpha) for one, level in cases]
     measures, pairs = map(pl.concat, zip(*parts, strict=True))
     levels = humans.select("human", "level", "split_half", "raters_agree")
     measures = measures.join(levels, ["human", "level"], maintain_order="left").with_columns(
@@ -129,7 +124,7 @@ def agreement(
         humans=humans.filter(labelled_by="people").drop("labelled_by"),
         pairs=pairs,
         tasks=_between(sets, model, alpha),
-        topics=pl.concat(_points(frame, one, candidates, scores) for one in sets),
+        topics=pl.concat(_points(frame, one, measured) for one in sets),
         signatures=tuple(dict.fromkeys(signatures)),
         notes=tuple(dict.fromkeys([*notes, *_caveats(measures, humans)])),
     )
@@ -137,8 +132,7 @@ def agreement(
 
 def _measured(
     topics: pl.DataFrame, corpus: Any, options: Mapping[str, Any], notes: list[Note]
-) -> tuple[pl.DataFrame, Floats, list[Signature]]:
-    """Each measure on each corpus, and those by topics."""
+) -> tuple[_Measured, list[Signature]]:
     candidates, scores, signatures = [], [], list[Signature]()
     named = by_short_name(corpus if isinstance(corpus, Mapping) else [corpus], "corpus")
     for name, source in named.items():
@@ -147,15 +141,11 @@ def _measured(
             candidates.append((None if source is None else name, signed.name, str(signed)))
             scores.append(result.topics.filter(measure=signed.name)["score"].to_numpy())
         signatures += result.signatures
-        notes += (
-            note
-            for note in cast(Sequence[Note], result.notes)
-            if note.code not in _OF_COHERENCE_ALONE
-        )
+        notes += (note for note in result.notes if note.code not in _OF_COHERENCE_ALONE)
     if not candidates:
         raise OptionError("corpus", "none was given", "Name a reference corpus")
     columns = dict.fromkeys(("corpus", "measure", "signature"), pl.String)
-    return pl.DataFrame(candidates, columns, orient="row"), np.array(scores, float), signatures
+    return (pl.DataFrame(candidates, columns, orient="row"), np.array(scores, float)), signatures
 
 
 def _at(level: str, values: Floats, shared_with: Floats, model: Ints) -> Floats:
@@ -195,38 +185,23 @@ def _figures(each: Sequence[Correlations], alpha: float) -> pl.DataFrame:
 
 
 def _against(
-    human: HumanScores,
-    candidates: pl.DataFrame,
-    scores: Floats,
-    model: Ints,
-    level: str,
-    alpha: float,
+    human: HumanScores, measured: _Measured, model: Ints, level: str, alpha: float
 ) -> tuple[pl.DataFrame, pl.DataFrame]:
-    people = human.ratings.mean
+    (candidates, scores), people = measured, human.ratings.mean
     rows, other = _at(level, scores, people, model), _at(level, people, people, model)
     each = [Correlations.of(rows, other, method) for method in METHODS]
     measures = candidates.hstack(_figures(each, alpha)).select(pl.exclude("signature"), "signature")
 
     a, b = (candidates[side] for side in np.triu_indices(len(candidates), 1))
     kept = (a["measure"] == b["measure"]) | a["corpus"].eq_missing(b["corpus"])
+    sides = table(a=a["measure"], a_corpus=a["corpus"], b=b["measure"], b_corpus=b["corpus"])
     pairs = []
     for one in each:
         difference, se, test = one.differences(alpha)
-        pairs.append(
-            table(
-                correlation=pl.repeat(one.method, len(a), eager=True),
-                a=a["measure"],
-                a_corpus=a["corpus"],
-                b=b["measure"],
-                b_corpus=b["corpus"],
-                difference=difference,
-                se=se,
-                ci_low=test.low,
-                ci_high=test.high,
-                p=test.p,
-                p_adjusted=multiple.adjust(np.where(kept, test.p, np.nan)),
-            ).filter(kept)
-        )
+        tests = table(difference=difference, se=se, ci_low=test.low, ci_high=test.high, p=test.p)
+        adjusted = table(p_adjusted=multiple.adjust(np.where(kept, test.p, np.nan)))
+        tested = sides.hstack(tests).hstack(adjusted).filter(kept)
+        pairs.append(led_by({"correlation": one.method}, tested))
     which = {"human": human.name, "labelled_by": human.labelled_by, "level": level}
     return led_by(which, measures), led_by(which, pl.concat(pairs))
 
@@ -242,10 +217,8 @@ def _between(sets: Sequence[HumanScores], model: Ints, alpha: float) -> pl.DataF
     return pl.concat(rows) if rows else row(sets[0], sets[0], "model").clear()
 
 
-def _points(
-    topics: pl.DataFrame, human: HumanScores, candidates: pl.DataFrame, scores: Floats
-) -> pl.DataFrame:
-    rated = np.flatnonzero(human.ratings.count)
+def _points(topics: pl.DataFrame, human: HumanScores, measured: _Measured) -> pl.DataFrame:
+    (candidates, scores), rated = measured, np.flatnonzero(human.ratings.count)
     points = candidates.join(topics[rated], how="cross", maintain_order="left_right")
     people = np.tile(human.ratings.mean[rated], len(scores))
     values = table(score=scores[:, rated].ravel(), human_score=people)

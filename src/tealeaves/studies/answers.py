@@ -134,11 +134,9 @@ def _notes(raters: pl.DataFrame, min_passed: float) -> Iterator[Note]:
 
 
 def topic_table(topics: Sequence[Topic]) -> pl.DataFrame:
-    return pl.DataFrame(
-        [(topic.model, topic.run, topic.label, topic.words) for topic in topics],
-        {"model": pl.String, "run": pl.String, "topic": pl.String, "words": pl.List(pl.String)},
-        orient="row",
-    )
+    rows = [(topic.model, topic.run, topic.label, topic.words) for topic in topics]
+    names = dict.fromkeys(("model", "run", "topic"), pl.String)
+    return pl.DataFrame(rows, {**names, "words": pl.List(pl.String)}, orient="row")
 
 
 def led_by(labels: Mapping[str, str | None], frame: pl.DataFrame) -> pl.DataFrame:

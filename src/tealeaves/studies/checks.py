@@ -92,13 +92,8 @@ def rating_checks(themes: Sequence[Sequence[str]], words: int, random: Random) -
 
 def topic_checks(language: str, words: int, random: Random) -> list[Task]:
     options = [tasks.word_list(theme, words) for theme in built_in_themes(language)]
-    return [
-        tasks.shuffled_task(
-            tasks.TOPIC_INTRUSION,
-            text,
-            [(options[theme], float(theme == about[-1])) for theme in about],
-            None,
-            random,
-        )
-        for text, about in zip(_DOCUMENTS[language], _ABOUT, strict=True)
-    ]
+    checks = []
+    for text, about in zip(_DOCUMENTS[language], _ABOUT, strict=True):
+        scored = [(options[theme], float(theme == about[-1])) for theme in about]
+        checks.append(tasks.shuffled_task(tasks.TOPIC_INTRUSION, text, scored, None, random))
+    return checks

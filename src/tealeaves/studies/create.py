@@ -122,13 +122,11 @@ def study_create(
     kinds = _kinds(as_list(task), [name[0] for name in fits if name not in weighted], notes)
     language = options["language"] or _language(kept)
     settings = store.StudySettings(options["seed"], language, options["per_rater"], checks)
-    random = _random(settings, kinds, documents, sample, kept)
+    random = _random(settings, f"{kinds}, {documents}, {sample}", kept)
     # Lists of different lengths would tell the models apart.
     length = min(max(map(len, fit.values())) for fit in fits.values())
-    shown = {
-        RATING: min(length, tasks.IN_RATING),
-        TOPIC_INTRUSION: min(length, tasks.IN_TOPIC_OPTION),
-    }
+    most = {RATING: tasks.IN_RATING, TOPIC_INTRUSION: tasks.IN_TOPIC_OPTION}
+    shown = {kind: min(length, words) for kind, words in most.items()}
     if RATING in kinds and length < tasks.IN_RATING:
         text = f"Ratings show {plural(length, 'word')}, as many as every model has."
         notes.append(Note("short-lists", text))
@@ -167,13 +165,7 @@ def _distinct(topic: Topic) -> Topic:
     return replace(topic, words=tuple(tasks.distinct(topic.words).values()))
 
 
-def _random(
-    settings: store.StudySettings,
-    kinds: list[str],
-    documents: int,
-    sample: int | None,
-    topics: Sequence[Topic],
-) -> Random:
+def _random(settings: store.StudySettings, asked: str, topics: Sequence[Topic]) -> Random:
     """With the topics in the seed, two studies share no codes and no order of options.
 
     The text is fixed to the character, since the same input must give the same tasks again.
@@ -181,7 +173,7 @@ def _random(
     chosen = ", ".join(f"{name}={value!r}" for name, value in asdict(settings).items())
     form = "Topic(model={0.model!r}, label={0.label!r}, words={0.words!r}, run={0.run!r})"
     lists = ", ".join(map(form.format, topics))
-    text = f"(Settings({chosen}), {kinds}, {documents}, {sample}, [{lists}])"
+    text = f"(Settings({chosen}), {asked}, [{lists}])"
     return Random(hashlib.sha256(text.encode()).digest())
 
 

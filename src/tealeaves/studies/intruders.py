@@ -80,9 +80,8 @@ def document_tasks(
         if not unlikely or text in seen:
             continue
         intruder = random.choice(unlikely)
-        odds = {
-            options[t]: float(np.log(weights[intruder] / weights[t])) for t in [*true, intruder]
-        }
+        shown = [*true, intruder]
+        odds = {options[t]: float(np.log(weights[intruder] / weights[t])) for t in shown}
         if len(odds) > _TRUE_TOPICS and all(odds):
             seen.add(text)
             scored = list(odds.items())

@@ -1,7 +1,9 @@
 """Have a language model do a study's tasks."""
 
 import json
+import re
 from collections import Counter
+from collections.abc import Sequence
 from contextlib import closing
 from functools import partial
 from itertools import takewhile
@@ -14,16 +16,34 @@ from tealeaves.options import REQUIRED, Option, takes_options
 from tealeaves.parallel import workers
 from tealeaves.progress import Progress
 from tealeaves.studies.endpoint import KEY_VARIABLE, Endpoint, NoReply, Reply, check_url
-from tealeaves.studies.prompts import prompt, read_reply
 from tealeaves.studies.status import StudyStatus, status
 from tealeaves.studies.store import JUDGE, Study, StudyInput, open_study
-from tealeaves.studies.tasks import Task
+from tealeaves.studies.tasks import RATING, TOPIC_INTRUSION, WORD_INTRUSION, Task, folded
+from tealeaves.studies.wording import WORDING
 
 _FAILURES_IN_A_ROW = 12
 _KEPT_OF_REPLY = 2000
 
 _Job = tuple[int, int]
 """A task and a sample of it."""
+_REPLY = {WORD_INTRUSION: "that word", TOPIC_INTRUSION: "its number", RATING: "that grade"}
+_THINKING = re.compile(r"<think>.*?(</think>|$)|^.*</think>", re.DOTALL)
+_TRIM = " \t*_`'\"“”‘’「」.。,!:()[]-"
+_LEAD = re.compile(r"^(final )?(answer|intruder|grade|rating)\W*:")
+_SENTENCE_END = re.compile(r"(?<=[.!。])\s+|,? (?:because|since) .*")
+_MISFIT = r"does(?:n['’]t| not) (?:belong|fit)(?: (?:with|in|to) the \w+(?: words)?)?"
+_ROLE = (
+    r"(?:the|my) (?:odd (?:one|word) out|intruder(?: word)?|(?:final )?answer|choice|grade|rating"
+    rf"|(?:word|group|topic|one) (?:that|which) {_MISFIT})"
+)
+# Options are everyday words, so a mention is no answer: the sentence must state the choice.
+_STATEMENTS = (
+    rf"(?:{_ROLE}|these words|this topic) (?:is|are|would be):? (.+)",
+    rf"(.+) (?:is {_ROLE}|{_MISFIT})",
+    r"i(?: would|['’]d)? (?:choose|pick|say|(?:rate|grade) (?:these words|this topic|them|it)"
+    r"(?: as)?) (.+)",
+)
+
 _ENDPOINT = Option(
     REQUIRED,
     "The base URL of an OpenAI-compatible API.",
@@ -90,9 +110,8 @@ def study_judge(study: StudyInput, **options: Unpack[StudyJudgeOptions]) -> Stud
     request = {key: value for key, value in given.items() if value is not None}
     endpoint, samples = options["endpoint"], options["samples"]
     name = options["name"] or options["model"]
-    chat = Endpoint(
-        endpoint, options["key_variable"], options["timeout"], options["retries"], request
-    )
+    patience = options["timeout"], options["retries"]
+    chat = Endpoint(endpoint, options["key_variable"], *patience, request)
     with closing(chat), open_study(study) as opened:
         rater, tasks = _enrol(opened, name, json.dumps(request)), opened.tasks
         query = "SELECT task, sample FROM answers WHERE rater = ?"
@@ -160,3 +179,41 @@ def _order(task: Task, sample: int) -> list[int]:
     shuffle, turn = divmod(sample, size)
     order = Random(f"{task.code} {shuffle}").sample(range(size), size)
     return order[turn:] + order[:turn]
+
+
+def prompt(task: Task, order: Sequence[int]) -> str:
+    """The instructions that people get, with the options in this order."""
+    wording = WORDING["en"][task.kind]
+    options = "\n".join(
+        f"{place}. {task.options[at]}" if task.kind == TOPIC_INTRUSION else f"- {task.options[at]}"
+        for place, at in enumerate(order, 1)
+    )
+    ending = f"{wording['question']} Reply with {_REPLY[task.kind]} only."
+    return "\n\n".join(filter(None, [wording["instructions"], task.text, options, ending]))
+
+
+def read_reply(reply: str, task: Task, order: Sequence[int], *, cut: bool = False) -> int | None:
+    """The option that the reply gives alone on a line, or else the only one that it states."""
+    names = {folded(task.options[at]): at for at in order}
+    if task.kind == TOPIC_INTRUSION:
+        for place, at in enumerate(order, 1):
+            forms = ("{}", "group {}", "topic {}", "option {}", "{}. {}")
+            names |= {form.format(place, folded(task.options[at])): at for form in forms}
+    lines = [folded(line) for line in _THINKING.sub("", reply).splitlines()]
+    named = {names[line] for line in (*lines, *map(_bare, lines)) if line in names}
+    if not named and not cut:  # Half a sentence may name an option only to reject it.
+        sentences = [_bare(part) for line in lines for part in _SENTENCE_END.split(line)]
+        stated = [
+            _bare(match[1])
+            for sentence in sentences
+            for statement in _STATEMENTS
+            if (match := re.fullmatch(statement, sentence))
+        ]
+        # An opening word is an answer, but an opening number may begin a list.
+        stated += [opening for opening in sentences[:1] if not opening.isdigit()]
+        named = {names[choice] for choice in stated if choice in names}
+    return named.pop() if len(named) == 1 else None
+
+
+def _bare(text: str) -> str:
+    return _LEAD.sub("", text.strip(_TRIM)).strip(_TRIM)

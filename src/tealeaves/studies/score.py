@@ -1,7 +1,6 @@
 """Score a study's topics and models, and compare the models."""
 
-from dataclasses import dataclass
-from typing import ClassVar, TypedDict, Unpack
+from typing import TypedDict, Unpack
 
 import numpy as np
 import polars as pl
@@ -27,14 +26,12 @@ from tealeaves.studies.store import Study, StudyInput, open_study
 from tealeaves.studies.tasks import IN_RATING, METRICS, WORD_INTRUSION
 
 
-@dataclass(frozen=True, kw_only=True, repr=False, eq=False)
-class StudyResult(Result):
+class StudyResult(Result, presenter="study:StudyPresenter"):
     """What `study_score` returns.
 
     Rows are by `task`, and by `labelled_by` ("people" or "model") with its `judge`.
     """
 
-    presenter: ClassVar[str] = "tealeaves.presenters.study:StudyPresenter"
     models: pl.DataFrame
     pairs: pl.DataFrame
     topics: pl.DataFrame

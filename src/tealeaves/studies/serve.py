@@ -3,11 +3,11 @@
 import os
 import socket
 import threading
-from contextlib import ExitStack
+from contextlib import AbstractContextManager, ExitStack
 from dataclasses import dataclass, field
 from functools import partial
 from pathlib import Path
-from typing import Annotated, Self, TypedDict, Unpack
+from typing import Annotated, TypedDict, Unpack
 
 from tealeaves.errors import InputError, OptionError, import_extra
 from tealeaves.messages import option
@@ -20,7 +20,7 @@ _EVERYWHERE = ("0.0.0.0", "::")
 
 
 @dataclass(frozen=True)
-class StudyServer:
+class StudyServer(AbstractContextManager["StudyServer"]):
     """A running server. As a context manager, it stops at the end of the block."""
 
     address: str
@@ -39,9 +39,6 @@ class StudyServer:
     def stop(self) -> None:
         """Finish the requests in hand, and close the study."""
         self._open.close()
-
-    def __enter__(self) -> Self:
-        return self
 
     def __exit__(self, *_: object) -> None:
         self.stop()
@@ -95,13 +92,8 @@ def study_serve(study: StudyInput, **options: Unpack[StudyServeOptions]) -> Stud
         links = [(who, f"{address}#{token}", code) for who, token, code in issued]
         links_file = _save_links(opened.path, links)
 
-        config = uvicorn.Config(
-            make_app(opened),
-            access_log=False,
-            log_level="warning",
-            server_header=False,
-            timeout_graceful_shutdown=5,
-        )
+        quiet = {"access_log": False, "log_level": "warning", "server_header": False}
+        config = uvicorn.Config(make_app(opened), timeout_graceful_shutdown=5, **quiet)
         server = uvicorn.Server(config)
         thread = threading.Thread(target=server.run, args=([listener],), daemon=True)
         thread.start()

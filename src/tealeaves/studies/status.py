@@ -1,8 +1,6 @@
 """What a command did to a study, and how the study then stands."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
-from typing import ClassVar
 
 import polars as pl
 
@@ -12,11 +10,9 @@ from tealeaves.studies.store import JUDGE, Study
 from tealeaves.studies.tasks import KINDS
 
 
-@dataclass(frozen=True, kw_only=True, repr=False, eq=False)
-class StudyStatus(Result):
+class StudyStatus(Result, presenter="study_status:StudyStatusPresenter"):
     """What the functions that make, export or add to a study return."""
 
-    presenter: ClassVar[str] = "tealeaves.presenters.study_status:StudyStatusPresenter"
     outcome: str
     """What was done, in a sentence."""
     next_step: str
@@ -34,9 +30,6 @@ def status(study: Study, outcome: str, next_step: str, notes: Sequence[Note] = (
         ) ON task = tasks.id GROUP BY kind""",
         [JUDGE],
     )
-    tasks = pl.DataFrame(
-        sorted(rows, key=lambda row: KINDS.index(row[0])),
-        ["task", "tasks", "checks", "human_answers", "model_answers"],
-        orient="row",
-    )
+    columns = ["task", "tasks", "checks", "human_answers", "model_answers"]
+    tasks = pl.DataFrame(sorted(rows, key=lambda row: KINDS.index(row[0])), columns, orient="row")
     return StudyStatus(outcome=outcome, next_step=next_step, tasks=tasks, notes=tuple(notes))

@@ -169,23 +169,19 @@ def write_study(
     def text(value: object) -> str:
         return json.dumps(value, ensure_ascii=False)
 
+    tables: dict[str, list[tuple[object, ...]]] = {
+        "settings": [(name, text(value)) for name, value in asdict(settings).items()],
+        "topics": [(n, t.model, t.run, t.label, text(t.words)) for n, t in enumerate(topics)],
+        "tasks": [
+            (n, t.code, t.kind, t.text, text(t.options), text(t.scores), t.topic, 0)
+            for n, t in enumerate(tasks)
+        ],
+    }
     with closing(sqlite3.connect(":memory:")) as database:
         database.executescript(_SCHEMA)
-        database.executemany(
-            "INSERT INTO settings VALUES (?, ?)",
-            ((name, text(value)) for name, value in asdict(settings).items()),
-        )
-        database.executemany(
-            "INSERT INTO topics VALUES (?, ?, ?, ?, ?)",
-            ((n, t.model, t.run, t.label, text(t.words)) for n, t in enumerate(topics)),
-        )
-        database.executemany(
-            "INSERT INTO tasks VALUES (?, ?, ?, ?, ?, ?, ?, 0)",
-            (
-                (n, t.code, t.kind, t.text, text(t.options), text(t.scores), t.topic)
-                for n, t in enumerate(tasks)
-            ),
-        )
+        for name, rows in tables.items():
+            places = ", ".join("?" for _ in rows[0])
+            database.executemany(f"INSERT INTO {name} VALUES ({places})", rows)
         database.commit()
         with atomic_write(path) as partial:
             partial.touch(0o600)  # It holds the key, and will hold the raters' links.

@@ -1,10 +1,9 @@
 """Score topics against a reference corpus, and compare their models."""
 
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
 from functools import partial
 from itertools import compress
-from typing import Annotated, Any, ClassVar, Unpack
+from typing import Annotated, Any, Unpack
 
 import numpy as np
 import polars as pl
@@ -12,41 +11,36 @@ import polars as pl
 from tealeaves.arrays import Floats
 from tealeaves.corpus.sources import CORPUS_IN_PYTHON, CorpusOptions, open_corpus
 from tealeaves.errors import InputError
-from tealeaves.options import (
-    Alpha,
-    Input,
-    Option,
-    Scheduler,
-    as_list,
-    check_encoding,
-    takes_options,
-)
+from tealeaves.options import Alpha, Input, Option, as_list, check_encoding, takes_options
 from tealeaves.result import Result, table
 from tealeaves.stats.jackknife import standard_error
-from tealeaves.topics.caveats import caveats
 from tealeaves.topics.chance import against_chance
 from tealeaves.topics.diagnosis import diagnose
-from tealeaves.topics.error_bars import Models, compare_models, enough_for_error_bars
-from tealeaves.topics.evidence import Evidence, Reference
-from tealeaves.topics.measures.table import (
-    MeasureChoice,
-    MeasureOptions,
-    choose_measures,
-    signature,
-)
+from tealeaves.topics.error_bars import Models, compare_models, enough_for_error_bars, no_error_bars
+from tealeaves.topics.evidence import Reference
+from tealeaves.topics.measures.similarity import MeasureChoice
+from tealeaves.topics.measures.table import MeasureOptions, choose_measures, signature
 from tealeaves.topics.read import TopicsInput, Vocabulary, read_topics
-from tealeaves.topics.scoring import Scored, score_all
+from tealeaves.topics.scoring import Scored, caveats, score_all
 from tealeaves.topics.terms import Terms
 
+_TOP = "How many of each topic's words to score."
+_known = partial(check_encoding, parameter="topics_encoding")
 _top = partial(Option, 10, least=2, most=1000)
-OneTop = Annotated[int, _top("How many of each topic's words to score.")]
+_SCHEDULER = Option(
+    None,
+    "The address of a Dask scheduler to work on.",
+    python="Also a Dask client, or any `concurrent.futures.Executor`.",
+    reported=False,
+)
+OneTop = Annotated[int, _top(_TOP)]
 
 
 class ScoringOptions(CorpusOptions, MeasureOptions, total=False):
     """What every function that scores topics passes on to `coherence`."""
 
     alpha: Alpha
-    scheduler: Scheduler
+    scheduler: Annotated[Any, _SCHEDULER]
 
 
 class TopicOptions(ScoringOptions, total=False):
@@ -64,28 +58,18 @@ class TopicOptions(ScoringOptions, total=False):
     vocabulary: Vocabulary
     topics_encoding: Annotated[
         str | None,
-        Option(
-            None,
-            "The encoding of the topics, if it is not that of the corpus.",
-            check=partial(check_encoding, parameter="topics_encoding"),
-        ),
+        Option(None, "The encoding of the topics, if it is not that of the corpus.", check=_known),
     ]
 
 
 class CoherenceOptions(TopicOptions, total=False):
-    top: Annotated[
-        int | Iterable[int],
-        _top(
-            "How many of each topic's words to score. Several add their mean.", several="repeated"
-        ),
-    ]
+    top: Annotated[int | Iterable[int], _top(f"{_TOP} Several add their mean.", several="repeated")]
     chance: Annotated[
         bool, Option(False, "Also score random words of like frequency, in a second pass.")
     ]
 
 
-@dataclass(frozen=True, kw_only=True, repr=False, eq=False)
-class CoherenceResult(Result):
+class CoherenceResult(Result, presenter="coherence:CoherencePresenter"):
     """Coherence scores. In every table, `top` is null in the rows that average over its values.
 
     Attributes:
@@ -98,7 +82,6 @@ class CoherenceResult(Result):
         tokens: How many the corpus has, without stop words.
     """
 
-    presenter: ClassVar[str] = "tealeaves.presenters.coherence:CoherencePresenter"
     topics: pl.DataFrame
     models: pl.DataFrame
     pairs: pl.DataFrame
@@ -154,14 +137,19 @@ def coherence(
         topic=[topic.label for topic in lists.topics],
     )
     models = Models.of(lists.topics, terms)
+    measurable = evidence is not None and enough_for_error_bars(evidence.documents)
     parts, signatures = [], []
     for entry in scored:
         in_corpus = evidence if len(entry.scores.values) > 1 else None
         signatures.append(signature(entry.measure, entry.tops, splitter, in_corpus))
-        parts.append(_tables(entry, terms, labels, models, evidence, str(signatures[-1]), alpha))
+        parts.append(_tables(entry, terms, labels, models, measurable, str(signatures[-1]), alpha))
     topic_rows, model_rows, pair_rows = map(pl.concat, zip(*parts, strict=True))
     topic_rows = topic_rows.sort("position", maintain_order=True).drop("position")
     diagnosis, associations = diagnose(terms, evidence)
+    notes = [*lists.notes, *(source.notes if source else ())]
+    notes += caveats(lists.topics, terms, scored, topic_rows)
+    if evidence and not measurable:
+        notes.append(no_error_bars(int(evidence.documents.sum())))
     return CoherenceResult(
         topics=topic_rows,
         models=model_rows,
@@ -171,11 +159,7 @@ def coherence(
         documents=int(evidence.documents.sum()) if evidence else 0,
         tokens=evidence.tokens if evidence else 0,
         signatures=tuple(signatures),
-        notes=(
-            *lists.notes,
-            *(source.notes if source else ()),
-            *caveats(lists.topics, terms, scored, topic_rows, evidence),
-        ),
+        notes=tuple(notes),
     )
 
 
@@ -184,12 +168,11 @@ def _tables(
     terms: Terms,
     labels: pl.DataFrame,
     models: Models,
-    evidence: Evidence | None,
+    measurable: bool,
     signed: str,
     alpha: float,
 ) -> tuple[pl.DataFrame, pl.DataFrame, pl.DataFrame]:
     scores, values, draws = entry.scores, entry.scores.values, entry.chance
-    measurable = evidence is not None and enough_for_error_bars(evidence.documents)
     unknown = np.full(len(labels), np.nan)
     columns = {
         "score": values[0],
@@ -210,22 +193,13 @@ def _tables(
         values, models, measurable=measurable, alpha=alpha, unscored=unscored
     )
     absent = np.array(list(map(len, missing))) / np.clip(terms.sizes, 1, entry.tops[-1])
-    model_rows = model_rows.hstack(
-        table(
-            **(
-                {}
-                if draws is None
-                else against_chance(models.means(values[0]), models.means(draws).T)
-            ),
-            scored_share=scored_share,
-            missing_share=models.means(absent),
-            signature=[signed] * len(model_rows),
-        )
-    )
+    if draws is not None:
+        beside = against_chance(models.means(values[0]), models.means(draws).T)
+        model_rows = model_rows.hstack(table(**beside))
+    shares = table(scored_share=scored_share, missing_share=models.means(absent))
+    model_rows = model_rows.hstack(shares).with_columns(signature=pl.lit(signed))
     if scores.scored is not None:  # Such a measure has no rule for absent words to fall back on.
-        model_rows = model_rows.with_columns(
-            score=pl.when(pl.col("scored_share") > 0).then("score")
-        )
+        model_rows = model_rows.with_columns(pl.when(pl.col("scored_share") > 0).then("score"))
     which = (
         pl.lit(entry.measure.name).alias("measure"),
         pl.lit(entry.tops[0] if len(entry.tops) == 1 else None, pl.Int64).alias("top"),

@@ -83,10 +83,9 @@ def _kinds(strengths: Floats, judged: Bools, frequency: Ints) -> list[str | None
         "intruded": strays | (~connected & (of_topic < _LOOSE)),
         "unbalanced": commonest > _FREQUENCY_SPREAD * rarest,
     }
-    kinds = np.select(list(rules.values()), list(rules), "coherent").tolist()
-    return [
-        kind if count >= _FEWEST_WORDS else None for kind, count in zip(kinds, words, strict=True)
-    ]
+    kinds = np.select(list(rules.values()), list(rules), "coherent").astype(object)
+    kinds[words < _FEWEST_WORDS] = None
+    return list(kinds)
 
 
 def _within(links: Bools, steps: int) -> Ints:

@@ -13,6 +13,7 @@ import polars as pl
 from tealeaves.arrays import Bools, Floats, Ints
 from tealeaves.corpus.tokens import BLOCKS
 from tealeaves.estimates import interval_columns, pair_columns, verdict
+from tealeaves.messages import Note, plural
 from tealeaves.result import table
 from tealeaves.stats.comparison import Estimates, compare_all
 from tealeaves.stats.jackknife import pseudo_values
@@ -31,6 +32,12 @@ def enough_for_error_bars(documents_by_block: Ints) -> bool:
     # Copies of a document share a block, so many documents can still fill few blocks.
     filled = np.count_nonzero(documents_by_block)
     return bool(documents_by_block.sum() >= MIN_DOCUMENTS and filled > BLOCKS // 2)
+
+
+def no_error_bars(documents: int) -> Note:
+    copies = ", many of them copies" if documents >= MIN_DOCUMENTS else ""
+    cause = f"they need {MIN_DOCUMENTS} different documents, and the corpus has"
+    return Note("no-error-bars", f"No error bars: {cause} {plural(documents, 'document')}{copies}.")
 
 
 @dataclass(frozen=True)
@@ -96,12 +103,8 @@ def compare_models(
         **interval_columns(comparison.models),
         **sources(comparison.models, of_mean),
     ).hstack(ranks if has_error.all() else ranks.clear(len(ranks)))
-    more_runs = runs_to_settle(
-        comparison.pairs.split.mean,
-        comparison.pairs.split.se,
-        run_variance[a] + run_variance[b],
-        alpha / max(len(a), 1),
-    )
+    gaps, of_both = comparison.pairs.split, run_variance[a] + run_variance[b]
+    more_runs = runs_to_settle(gaps.mean, gaps.se, of_both, alpha / max(len(a), 1))
     pair_table = table(
         **pair_columns(comparison, models.names),
         **sources(comparison.pairs, of_mean[a] + of_mean[b]),

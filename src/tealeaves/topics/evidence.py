@@ -135,12 +135,9 @@ class Reference:
         matcher = Matcher(terms.spellings)
         pairs = _pairs(len(terms.spellings), [terms.ids, *needs.word_sets])
         words = [word for topic in terms.top_words() for word in topic]
-        counting = Counting(
-            self.tokenizer,
-            partial(Evidence, needs, matcher, pairs, blocks),
-            partial(check_spaced, self.corpus.name, self.tokenizer, terms=list(set(words))),
-        )
-        evidence = scan(self.corpus, counting, self.scheduler)
+        new_tally = partial(Evidence, needs, matcher, pairs, blocks)
+        look = partial(check_spaced, self.corpus.name, self.tokenizer, terms=list(set(words)))
+        evidence = scan(self.corpus, Counting(self.tokenizer, new_tally, look), self.scheduler)
         if not evidence.tokens:
             raise empty_corpus(self.corpus)
         return evidence

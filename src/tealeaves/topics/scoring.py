@@ -1,15 +1,18 @@
-"""Run the chosen measures at each top-N, over one pass of the corpus."""
+"""Run the chosen measures at each top-N, over one pass of the corpus, and give their caveats."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
+from itertools import compress
 
 import numpy as np
+import polars as pl
 
 from tealeaves.arrays import Bools, Floats
 from tealeaves.errors import OptionError
-from tealeaves.messages import listed, option
+from tealeaves.messages import Note, listed, option, plural
 from tealeaves.topics.chance import DRAWS, random_topics
 from tealeaves.topics.evidence import Evidence, Needs, Reference
+from tealeaves.topics.lists import Topic
 from tealeaves.topics.measures.base import Measure, Scores
 from tealeaves.topics.measures.table import HEADLINE_WINDOW
 from tealeaves.topics.terms import Terms
@@ -87,3 +90,41 @@ def _at_each_top(
         mean = np.mean([scores.values for scores in each], axis=0)
         each.append(replace(each[-1], values=mean, unseen=None))
     return each
+
+
+def caveats(
+    topics: Sequence[Topic], terms: Terms, scored: Sequence[Scored], rows: pl.DataFrame
+) -> Iterator[Note]:
+    """What to know before trusting the scores. `rows` is the result's table of topics."""
+    names = [" ".join(filter(None, [topic.model, topic.run, topic.label])) for topic in topics]
+    if tiny := list(compress(names, terms.sizes < 2)):
+        text = f"{plural(len(tiny), 'topic')} with fewer than two words: {listed(tiny)}."
+        yield Note("short-topics", text)
+    if len(lengths := set(terms.sizes[terms.sizes > 1].tolist())) > 1:
+        yield Note(
+            "uneven-topics",
+            f"Topics have from {min(lengths)} to {max(lengths)} distinct words, and shorter ones "
+            f"tend to score higher. {option('top', min(lengths))} would put them on one footing.",
+        )
+    missing = rows.explode("missing_words").drop_nulls("missing_words")
+    lacking: dict[tuple[str, ...], list[str]] = {}
+    for (measure,), part in missing.group_by("measure", maintain_order=True):
+        absent = tuple(part["missing_words"].unique(maintain_order=True))
+        lacking.setdefault(absent, []).append(str(measure))
+    for absent, measures in lacking.items():
+        yield Note(
+            "absent-words",
+            f"{plural(len(absent), 'word')} absent, and so scored as unrelated to the rest, in "
+            f"{listed(measures)}: {listed(absent, 12)}.",
+        )
+    unscored: dict[tuple[str, str], dict[str, None]] = {}
+    for entry in scored:
+        if which := list(compress(names, ~entry.has_score)):
+            reason = listed(which), entry.scores.requirement
+            unscored.setdefault(reason, {})[entry.measure.name] = None
+    for (named, requirement), by in unscored.items():
+        yield Note(
+            "unscored-topics",
+            f"No score for {named} in {listed(by)}: a topic needs {requirement}. "
+            "Such topics still count in their model's mean, as absent words do.",
+        )

@@ -12,6 +12,7 @@ from tealeaves.topics.terms import NO_TERM, Terms
 
 AGGREGATES: dict[str, Callable[..., Floats]] = {"mean": np.mean, "median": np.median, "sum": np.sum}
 
+Association = Callable[[Counts], Floats]
 # From each topic's word-by-word matrix to the values that its score sums up.
 Pairing = Callable[[Floats], Floats]
 # Part of a `Signature`.
@@ -75,7 +76,7 @@ class Composed(Scorer):
     """Count in `span`, associate each two words, pair, and aggregate."""
 
     span: Span
-    association: Callable[[Counts], Floats]
+    association: Association
     pairing: Pairing
     aggregate: str
     constants: Fields = field(default_factory=dict)

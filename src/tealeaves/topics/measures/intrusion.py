@@ -106,10 +106,8 @@ def _cross_validated(features: Floats, answers: Ints, valid: Bools) -> Floats:
     gaps = features[is_intruder].reshape(*answers.shape, 1, -1) - features
     usable = valid[..., None] & ~is_intruder
     folds = np.arange(len(features)) % _FOLDS
-    rankers = [
-        fit_ranker(gaps[usable & (folds != fold)[:, None, None]]) for fold in np.unique(folds)
-    ]
-    return np.array(rankers)[folds]
+    training = (gaps[usable & (folds != fold)[:, None, None]] for fold in np.unique(folds))
+    return np.array(list(map(fit_ranker, training)))[folds]
 
 
 def fit_ranker(gaps: Floats) -> Floats:

@@ -56,9 +56,8 @@ class ReducedSpace:
             vectors = []
             for term in terms:
                 rows = slice(*contexts.starts[term : term + 2])
-                features, counts = _tally(
-                    contexts.words[rows], contexts.blocks[rows], len(by_block), scratch
-                )
+                near, blocks = contexts.words[rows], contexts.blocks[rows]
+                features, counts = _tally(near, blocks, len(by_block), scratch)
                 weights = np.empty((len(features), len(log_tokens)))
                 _weigh(
                     features, counts, log_share, log_frequency, np.log(own[term]), log_tokens,

@@ -14,6 +14,7 @@ from tealeaves.topics.measures.base import AGGREGATES, Fields, Scorer, Scores, o
 from tealeaves.topics.terms import NO_TERM, Terms
 
 WordSimilarity = Callable[[str, str], float | None]
+MeasureChoice = str | WordSimilarity
 # Takes positions in a list of words, and gives each pair's similarity, or NaN.
 Comparer = Callable[[Ints, Ints], Floats]
 

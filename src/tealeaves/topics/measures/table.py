@@ -1,9 +1,8 @@
 """Every measure, as one row each; how they are listed, chosen and signed."""
 
-from collections.abc import Callable, Iterable, Iterator, Sequence
-from dataclasses import dataclass
+from collections.abc import Iterable, Iterator, Sequence
 from functools import partial
-from typing import Annotated, ClassVar, Literal, TypedDict
+from typing import Annotated, Literal, TypedDict
 
 import numpy as np
 import polars as pl
@@ -17,23 +16,23 @@ from tealeaves.result import Result, table
 from tealeaves.signature import Signature, fingerprint
 from tealeaves.topics.evidence import Counts, Evidence
 from tealeaves.topics.measures import associations as of
-from tealeaves.topics.measures.base import Composed, Diversity, Measure, ranked_pairs
+from tealeaves.topics.measures.base import Association, Composed, Diversity, Measure, ranked_pairs
 from tealeaves.topics.measures.blend import Blend
 from tealeaves.topics.measures.embeddings import Embeddings
 from tealeaves.topics.measures.intrusion import Intrusion
 from tealeaves.topics.measures.reduced_space import ReducedSpace, ReducedSpaceScorer
-from tealeaves.topics.measures.similarity import FunctionSpace, Similarity, WordSimilarity
+from tealeaves.topics.measures.similarity import FunctionSpace, MeasureChoice, Similarity
 from tealeaves.topics.measures.vectors import SIMILARITIES, Overlap, centroid, overlaps
 from tealeaves.topics.measures.wordnet import WordNet
 
 HEADLINE_WINDOW = Window(50)
 MAIN_MEASURES = ("smooth_npmi", "npmi", "uci", "umass", "c_v")
 
-MeasureChoice = str | WordSimilarity
 
 # Goes up whenever a release changes any measure's value.
 _DEFINITIONS = 1
 _EPSILON = {"epsilon": of.EPSILON}
+_SPACES = {"tws": "Topic Word Space", "rss": "Reduced Semantic Space"}
 _tuning = partial(Option, group="Tuning the measures")
 
 
@@ -74,9 +73,7 @@ def measure_table(options: MeasureOptions) -> dict[str, Measure]:
 
 
 def _window_measures(options: MeasureOptions) -> Iterator[Measure]:
-    def pairs(
-        window: Window, association: Callable[[Counts], Floats], **constants: object
-    ) -> Composed:
+    def pairs(window: Window, association: Association, **constants: object) -> Composed:
         return Composed(window, association, ranked_pairs, options["aggregate"], constants)
 
     sliding = partial(_sliding, options)
@@ -84,9 +81,8 @@ def _window_measures(options: MeasureOptions) -> Iterator[Measure]:
     smooth = pairs(wide, partial(of.smooth_npmi, window=wide.size), smoothing="half-window")
     c_v = Composed(sliding(110), _npmi_products, centroid, options["aggregate"], _EPSILON)
     summed = "sum" if options["aggregate"] == "mean" else options["aggregate"]
-    mimno = Composed(
-        DOCUMENT, of.add_one_log_conditional, ranked_pairs, summed, {"smoothing": "add-one"}
-    )
+    add_one = {"smoothing": "add-one"}
+    mimno = Composed(DOCUMENT, of.add_one_log_conditional, ranked_pairs, summed, add_one)
     rows = [
         ("smooth_npmi", "NPMI, smoothed for small corpora", "tealeaves", "-1 to 1", smooth),
         ("npmi", "Normalised PMI", "Röder 2015", "-1 to 1",
@@ -114,7 +110,7 @@ def _npmi_products(counts: Counts) -> Floats:
 
 
 def _context_measures(options: MeasureOptions) -> Iterator[Measure]:
-    def topic_space(weight: Callable[[Counts], Floats], kind: Overlap, counts: Counts) -> Floats:
+    def topic_space(weight: Association, kind: Overlap, counts: Counts) -> Floats:
         # Negative weights are dropped: an even power would turn repulsion into attraction.
         return overlaps(np.maximum(weight(counts), 0) ** options["gamma"], kind)
 
@@ -124,12 +120,9 @@ def _context_measures(options: MeasureOptions) -> Iterator[Measure]:
             association, gamma = partial(topic_space, weight, kind), {"gamma": options["gamma"]}
             in_topic = Composed("context", association, pairing, options["aggregate"], gamma)
             in_reduced = ReducedSpaceScorer(reduced, similarity, options["aggregate"])
-            for space, title, scorer in (
-                ("tws", "Topic Word Space", in_topic),
-                ("rss", "Reduced Semantic Space", in_reduced),
-            ):
+            for space, scorer in (("tws", in_topic), ("rss", in_reduced)):
                 name = f"{space}_{weighting}_{similarity}"
-                description = f"{title}: {weighting.upper()}, {similarity}"
+                description = f"{_SPACES[space]}: {weighting.upper()}, {similarity}"
                 yield Measure(name, description, "Aletras 2013", "0 to 1", scorer)
 
 
@@ -147,15 +140,13 @@ def _others(options: MeasureOptions) -> Iterator[Measure]:
                   Diversity(), of_one_topic=False)  # fmt: skip
 
 
-@dataclass(frozen=True, kw_only=True, repr=False, eq=False)
-class MeasuresResult(Result):
+class MeasuresResult(Result, presenter="measures:MeasuresPresenter"):
     """The coherence measures.
 
     Attributes:
         measures: Each one's description, source, range, direction and default settings.
     """
 
-    presenter: ClassVar[str] = "tealeaves.presenters.measures:MeasuresPresenter"
     measures: pl.DataFrame
 
 

@@ -6,6 +6,7 @@ import warnings
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cache
+from itertools import product
 from pathlib import Path
 from typing import Any
 
@@ -40,12 +41,8 @@ class WordNet:
 
         def compare(a: int, b: int) -> float:
             # In a fixed order, since NLTK's answer can depend on which sense asks.
-            pairs = (
-                sorted((x, y))
-                for of_a, of_b in zip(senses[a], senses[b], strict=True)
-                for x in of_a
-                for y in of_b
-            )
+            alike = zip(senses[a], senses[b], strict=True)
+            pairs = (sorted(pair) for of_a, of_b in alike for pair in product(of_a, of_b))
             if not (any(senses[a]) and any(senses[b])):
                 return np.nan
             return float(max((x.wup_similarity(y) or 0 for x, y in pairs), default=0))
