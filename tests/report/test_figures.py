@@ -6,10 +6,12 @@ from pathlib import Path
 from xml.etree import ElementTree
 
 import numpy as np
+import polars as pl
 import pytest
 
 import tealeaves
 from tealeaves import InputError
+from tealeaves.report import charts
 
 TOY = Path(__file__).parents[2] / "examples" / "simulated-results.csv"
 
@@ -143,3 +145,18 @@ def test_a_plain_run_loads_no_chart_library_or_compiler():
     loaded = set(run.stderr.split())
     assert "tealeaves.presenters.noise" in loaded
     assert not loaded & {"altair", "vl_convert", "jinja2", "numba", "tealeaves.report.html"}
+
+
+def test_the_documented_charts_take_column_names():
+    rows = pl.DataFrame(
+        {"model": "a", "k": [5, 10], "score": [1.0, 2.0], "ci_low": 0.0, "ci_high": 3.0}
+    )
+    drawn = [
+        charts.curves(rows, "k", "score", by="model", band=("ci_low", "ci_high")),
+        charts.overlay(
+            charts.scatter(rows, "k", charts.quantity("score", type="log")), charts.rule(x=7)
+        ),
+        charts.intervals(rows.head(1), "model", "score", reference=0),
+    ]
+    for chart in drawn:
+        assert ">score<" in tealeaves.Figure("own", "Own", "A caption.", chart).to_svg()

@@ -143,15 +143,15 @@ def intervals(
 
 def curves(
     rows: pl.DataFrame,
-    x: Chart,
-    y: Chart,
+    x: str | Chart,
+    y: str | Chart,
     *,
     by: str | None = None,
     colours: Colours | None = None,
     band: Sequence[str] | None = None,
 ) -> Chart:
     """A line for each series. `band` names the columns of its lower and upper edge."""
-    shared = {"x": x, "y": y, **colour(rows, by, colours)}
+    shared = {"x": _axis(x), "y": _axis(y), **colour(rows, by, colours)}
     line = {"type": "line", "strokeWidth": 2, "strokeDash": [1, 0]}
     layers = [marks(rows, line, **shared)]
     if band is not None and rows[band[0]].is_not_null().any():
@@ -160,11 +160,18 @@ def curves(
     return overlay(*layers, marks(rows, {"type": "circle", "size": 40, "opacity": 1}, **shared))
 
 
-def scatter(rows: pl.DataFrame, x: Chart, y: Chart, *, by: str, colours: Colours) -> Chart:
+def scatter(
+    rows: pl.DataFrame,
+    x: str | Chart,
+    y: str | Chart,
+    *,
+    by: str | None = None,
+    colours: Colours | None = None,
+) -> Chart:
     """A dot for each row, smaller and fainter in a crowd."""
     size, opacity = (45, 0.8) if rows.height <= 200 else (16, 0.45)
     mark = {"type": "circle", "size": size, "opacity": opacity}
-    return overlay(marks(rows, mark, x=x, y=y, **colour(rows, by, colours)))
+    return overlay(marks(rows, mark, x=_axis(x), y=_axis(y), **colour(rows, by, colours)))
 
 
 def shades(field: str, title: str, low: float, high: float, *, diverging: bool = False) -> Chart:
@@ -189,3 +196,7 @@ def cell_numbers(rows: pl.DataFrame, when: str, **axes: Any) -> Chart:
     ink = {"condition": {"test": "datum._deep", "value": theme.PAPER}, "value": theme.INK}
     mark = {"type": "text", "opacity": {"expr": f"{when} ? 1 : 0"}}
     return marks(rows, mark, text={"field": "_text"}, fill=ink, **axes)
+
+
+def _axis(axis: str | Chart) -> Chart:
+    return quantity(axis) if isinstance(axis, str) else axis
