@@ -126,9 +126,9 @@ def test_what_is_unknown_is_null_with_a_note(world):
 @pytest.mark.parametrize(
     ("change", "message"),
     [
-        (lambda h: h.with_columns(pl.col("topic") + 1), "off by one"),
+        (lambda h: h.with_columns(pl.col("topic") + 1), "Number the topics alike"),
         (lambda h: h.drop("model"), "which model"),
-        (lambda h: h.with_columns(model="x" + pl.col("model")), "such as 'xm0 0'"),
+        (lambda h: h.with_columns(model="x" + pl.col("model")), "the model 'xm0'"),
         (lambda h: h.rename({"score": "grade"}), "score_column"),
         (lambda h: h.with_columns(score=pl.lit("fine")), "row 1 has 'fine'"),
     ],
@@ -156,7 +156,7 @@ def test_hoyles_raters(data, command, task, halves):
 
 def test_another_models_scores_are_not_taken_for_this_ones(world):
     topics, corpus, human = world
-    with pytest.raises(InputError, match="such as 'm1 0'"):
+    with pytest.raises(InputError, match="the model 'm1'"):
         agreement(topics.filter(model="m0"), corpus, human.filter(model="m1"))
 
 

@@ -14,14 +14,16 @@ from tealeaves.options import Option
 from tealeaves.result import table
 from tealeaves.stats.raters import Ratings
 from tealeaves.studies.store import JUDGE, UNREADABLE, Study
-from tealeaves.studies.tasks import BESIDE_INTRUDER, KINDS
+from tealeaves.studies.tasks import KINDS, MOST_OPTIONS
 from tealeaves.topics.lists import Topic
 
+MIN_PASSED = 0.6
 MinPassed = Annotated[
     float,
-    Option(0.6, "Leave out people who pass a smaller share of their checks.", least=0, most=1),
+    Option(
+        MIN_PASSED, "Leave out people who pass a smaller share of their checks.", least=0, most=1
+    ),
 ]
-MOST_OPTIONS = BESIDE_INTRUDER + 1
 
 
 @dataclass(frozen=True)

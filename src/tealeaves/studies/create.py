@@ -116,10 +116,16 @@ def study_create(
     for name, origin in lists.origins.items():
         if saved := as_saved(origin):
             weighted[name] = DocumentWeights(saved.document_topics, saved.openings)
+    asked = as_list(task)
     if weights is not None:
+        if asked and TOPIC_INTRUSION not in asked:
+            remedy = f"Add {option('task', TOPIC_INTRUSION)}, or leave them out"
+            raise OptionError("weights", "only topic intrusion uses them", remedy)
         labels = {name: [everything[n].label for n in fit] for name, fit in fits.items()}
         weighted |= read_weights(weights, labels, encoding)
-    kinds = _kinds(as_list(task), [name[0] for name in fits if name not in weighted], notes)
+    # A kind that the user named, or gave weights for, is never left out with only a note.
+    required = asked if weights is None else [*asked, TOPIC_INTRUSION]
+    kinds = _kinds(asked, [name[0] for name in fits if name not in weighted], required, notes)
     language = options["language"] or _language(kept)
     settings = store.StudySettings(options["seed"], language, options["per_rater"], checks)
     random = _random(settings, f"{kinds}, {documents}, {sample}", kept)
@@ -146,7 +152,7 @@ def study_create(
     for kind in kinds:
         own = {name: list(tasks_of(kind, name)) for name in fits}
         wanted = sum(documents if kind == TOPIC_INTRUSION else len(chosen[name]) for name in fits)
-        if real := _usable(kind, own, wanted, notes, asked=task is not None):
+        if real := _usable(kind, own, wanted, notes, required=kind in required):
             pool = _checks(kind, themes, language, shown.get(kind, 0), random)
             made += real + pool[: checks and max(checks, len(real) // _TASKS_PER_CHECK)]
     if not made:
@@ -177,14 +183,14 @@ def _random(settings: store.StudySettings, asked: str, topics: Sequence[Topic]) 
     return Random(hashlib.sha256(text.encode()).digest())
 
 
-def _kinds(asked: list[str], bare: list[str], notes: list[Note]) -> list[str]:
+def _kinds(asked: list[str], bare: list[str], required: list[str], notes: list[Note]) -> list[str]:
     """`bare` are the models that have no document weights."""
     kinds = [kind for kind in tasks.KINDS if kind in asked or not asked]
     if TOPIC_INTRUSION in kinds and bare:
         cause = f"document-topic weights, and there are none for {listed(dict.fromkeys(bare))}"
-        remedy = f"Use models from `tealeaves fit`, or add {option('weights')}"
-        if asked:
-            raise OptionError("task", f"topic intrusion needs {cause}", remedy)
+        remedy = f"Use models from `tealeaves fit`, or give each one's {option('weights')}"
+        if TOPIC_INTRUSION in required:
+            raise InputError("topics", f"topic intrusion needs {cause}", remedy)
         text = f"Topic intrusion was left out: it needs {cause}. {remedy}."
         notes.append(Note("no-document-weights", text))
         kinds.remove(TOPIC_INTRUSION)
@@ -203,13 +209,13 @@ def _ratings(topics: intruders.FitTopics, shown: int) -> Iterator[Task]:
 
 
 def _usable(
-    kind: str, own: Mapping[Fit, list[Task]], wanted: int, notes: list[Note], *, asked: bool
+    kind: str, own: Mapping[Fit, list[Task]], wanted: int, notes: list[Note], *, required: bool
 ) -> list[Task]:
     """None at all if a model has none, since it would silently drop out of the comparison."""
     if without := dict.fromkeys(model for (model, _), made in own.items() if not made):
         cause = f"{listed(without)} gives no {kind} task, which needs {_NEEDS[kind]}"
-        if asked:
-            raise OptionError("task", cause, "Leave out that model or that kind of task")
+        if required:
+            raise InputError("topics", cause, "Leave out that model or that kind of task")
         notes.append(Note("kind-left-out", f"One kind was left out: {cause}."))
         return []
     real = [task for made in own.values() for task in made]

@@ -1,25 +1,28 @@
 """Tasks out to a crowd platform as CSV, and its answers back in."""
 
-from collections.abc import Iterable, Mapping, Sequence
+import re
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import ExitStack
-from typing import Annotated, Any, TypedDict, Unpack
+from functools import lru_cache
+from typing import Annotated, Any, Literal, NamedTuple, TypedDict, Unpack
 
 import polars as pl
 
 from tealeaves.errors import InputError, check_choice
 from tealeaves.io.paths import PathLike, as_path
-from tealeaves.io.tables import Table
+from tealeaves.io.tables import Table, is_total
 from tealeaves.io.writing import atomic_write, safe_csv
 from tealeaves.messages import Note, listed, option, plural
 from tealeaves.options import Encoding, Input, Option, as_list, takes_options
 from tealeaves.studies.status import StudyStatus, status
-from tealeaves.studies.store import CROWD, StudyInput, open_study, refuse_existing
-from tealeaves.studies.tasks import KINDS, RATING, WORD_INTRUSION, Kind, Task, folded
+from tealeaves.studies.store import CROWD, Study, StudyInput, open_study, refuse_existing
+from tealeaves.studies.tasks import KINDS, MOST_OPTIONS, RATING, WORD_INTRUSION, Kind, Task, folded
 from tealeaves.studies.wording import WORDING
 
 RATER = ("rater", "rater_id", "WorkerId", "worker_id", "worker", "participant_id", "annotator")
 _TASK = ("task", "task_id", "Input.task")
 _ANSWER = ("answer", "Answer.answer", "choice", "response")
+_STATUS = ("AssignmentStatus", "status")
 _GRADES = {
     grade: position for words in WORDING.values() for position, grade in enumerate(words["grades"])
 }
@@ -38,6 +41,10 @@ class StudyImportOptions(TypedDict, total=False):
     ]
     rater_column: Annotated[str | None, Option(None, "The same for the raters.")]
     answer_column: Annotated[str | None, Option(None, "The same for the answers.")]
+    answer_as: Annotated[
+        Literal["text", "number"] | None,
+        Option(None, "How answers name an option, where a topic's words are numbers too."),
+    ]
     encoding: Encoding
 
 
@@ -117,7 +124,8 @@ def study_import(
         How many answers were new, and how the study stands.
 
     Raises:
-        InputError: If a column is missing, or a row's task or answer is not one of the study's.
+        InputError: If a column is missing, a row's task or answer is not one of the study's,
+            or a column or an answer could mean two things.
 
     Examples:
         >>> import polars as pl
@@ -135,19 +143,15 @@ def study_import(
     with open_study(study) as opened:
         expect = [name for names in spellings.values() for name in names]
         sheet = Table.read(answers, "answers", expect, options["encoding"])
-        rows, notes = _rows(sheet, spellings)
-        numbers = {task.code: number for number, task in enumerate(opened.tasks)}
-        if stranger := next((row for row in rows if row[1] not in numbers), None):
-            cause = f"row {stranger[0]} has the task {stranger[1][:40]!r}, which {study} lacks"
-            raise InputError(sheet.source, cause, "Import into the study that was exported")
-        tasks = [opened.tasks[numbers[code]] for _, code, _, _ in rows]
-        choices = _choices(sheet.source, rows, tasks)
+        rows, notes = _rows(sheet, spellings, opened)
+        choices = list(_choices(sheet, rows, options["answer_as"]))
 
         new = changed = 0
         with opened.writing():
-            raters = {name: opened.rater(CROWD, name) for name in dict.fromkeys(r[2] for r in rows)}
-            for (_, code, name, _), choice in zip(rows, choices, strict=True):
-                key = raters[name], numbers[code]
+            names = dict.fromkeys(row.rater for row in rows)
+            raters = {name: opened.rater(CROWD, name) for name in names}
+            for row, choice in zip(rows, choices, strict=True):
+                key = raters[row.rater], row.task_number
                 if opened.record(*key, choice):
                     new += 1
                 else:
@@ -163,63 +167,140 @@ def study_import(
         return status(opened, outcome, "`tealeaves study score` compares the models.", notes)
 
 
-_Row = tuple[int, str, str, str]
-"""The row's number, task, rater and answer."""
+def column_for(sheet: Table, spellings: Sequence[str], remedy: str) -> str | None:
+    """The column with the first spelling, or else the only one with any other."""
+    if column := sheet.find(spellings[0]):
+        return column
+    found = list(dict.fromkeys(filter(None, map(sheet.find, spellings))))
+    if len(found) > 1:
+        cause = f"the {spellings[0]} could be in column {found[0]!r} or {found[1]!r}"
+        raise InputError(sheet.source, cause, remedy)
+    return found[0] if found else None
 
 
-def _rows(sheet: Table, spellings: dict[str, tuple[str, ...]]) -> tuple[list[_Row], list[Note]]:
-    columns = [
-        sheet.require(*names, remedy=f"Name the right one with {option(name)}")
-        for name, names in spellings.items()
-    ]
-    task, rater, answer = map(sheet.labels, columns)
-    # Mechanical Turk keeps rejected work in its results.
-    rejected = sheet.labels(sheet.find("AssignmentStatus")).eq_missing("Rejected")
-    kept = answer.is_not_null() & ~rejected
-    for column, labels in zip(columns, (task, rater), strict=False):
+class _Row(NamedTuple):
+    position: int
+    rater: str
+    answer: str
+    task_number: int
+    task: Task
+
+
+def _rows(
+    sheet: Table, spellings: Mapping[str, Sequence[str]], study: Study
+) -> tuple[list[_Row], list[Note]]:
+    columns = []
+    for name, names in spellings.items():
+        remedy = f"Name the right one with {option(name)}"
+        columns.append(column_for(sheet, names, remedy) or sheet.require(*names, remedy=remedy))
+    if len(set(columns)) < len(columns):
+        cause = f"one column is named for two of task, rater and answer ({listed(columns)})"
+        raise InputError(sheet.source, cause, "Name a column for each")
+    code, rater, answer = map(sheet.labels, columns)
+    # Crowd platforms keep rejected work in their results.
+    rejected = sheet.labels(sheet.find(*_STATUS)).str.to_lowercase().eq_missing("rejected")
+    totals = pl.select(is_total(pl.lit(code), pl.lit(rater))).to_series()
+    blank = answer.is_null() & ~(rejected | totals)
+    kept = ~(blank | rejected | totals)
+    for column, labels in zip(columns, (code, rater), strict=False):
         sheet.check_filled(column, labels, kept)
     if not kept.any():
         remedy = f"Check {option('answer_column')}"
         raise InputError(sheet.source, "there are no answers in it", remedy)
-    left_out = {"with no answer": answer.null_count(), "marked Rejected": rejected.sum()}
+    left_out = {"with no answer": blank.sum(), "marked Rejected": rejected.sum()}
     notes = [
         Note("rows-left-out", f"Left out: {plural(count, 'row')} {reason}.")
         for reason, count in left_out.items()
         if count
     ]
-    frame = pl.DataFrame({"task": task.str.to_lowercase(), "rater": rater, "answer": answer})
-    return frame.with_row_index(offset=1).filter(kept).rows(), notes
+    tasks = {task.code: (number, task) for number, task in enumerate(study.tasks)}
+    code = code.str.normalize("NFKC").str.to_lowercase()
+    frame = pl.DataFrame({"code": code, "rater": rater, "answer": answer})
+    rows = []
+    for position, task, who, text in frame.with_row_index().filter(kept).iter_rows():
+        if task not in tasks:
+            cause = f"row {position + 1} has the task {task[:40]!r}, which {study.path} lacks"
+            remedy = f"Give the study that was exported; {option('task_column')} holds its codes"
+            raise InputError(sheet.source, cause, remedy)
+        rows.append(_Row(position, who, text, *tasks[task]))
+    return rows, notes
 
 
-def _choices(source: str, rows: Sequence[_Row], tasks: Sequence[Task]) -> list[int]:
-    def plain(text: str) -> str:
-        return folded(text).removeprefix("'")  # Which the export puts before a formula.
+def _choices(sheet: Table, rows: Sequence[_Row], answer_as: str | None) -> Iterator[int]:
+    """A topic's word can be a number. Then the other answers of its kind must say which it is."""
+    distinct = {(row.task_number, row.answer): row for row in reversed(rows)}
+    firsts = sorted(distinct.values(), key=lambda row: row.position)
+    readings = [_readings(row, answer_as, sheet.source) for row in firsts]
+    forms: dict[str, set[str]] = {kind: set() for kind in KINDS}
+    for row, own in zip(firsts, readings, strict=True):
+        if len(own) == 1:
+            forms[row.task.kind].update(own)
+    choices, by_number = {}, set()
+    for row, own in zip(firsts, readings, strict=True):
+        meant = own
+        if len(own) > 1 and len(forms[row.task.kind]) == 1:
+            meant = {form: own[form] for form in forms[row.task.kind]}
+        if len(set(meant.values())) > 1:
+            cause = f"{_quoted(row)}, which is the text of one option and the number of another"
+            either = f"{option('answer_as', 'text')} or {option('answer_as', 'number')}"
+            raise InputError(sheet.source, cause, f"Say which all answers are, with {either}")
+        choices[key := (row.task_number, row.answer)] = min(meant.values())
+        if "text" not in meant:
+            by_number.add(key)
 
-    answers = [plain(row[3]) for row in rows]
-    positions = [_position(answer, task) for answer, task in zip(answers, tasks, strict=True)]
-    # A topic's word can be a number, so the whole file says which an answer is.
-    by_number = all(
-        position is not None or task.kind == RATING
-        for position, task in zip(positions, tasks, strict=True)
-    )
-    named = {
-        code: _GRADES if task.kind == RATING else {plain(o): n for n, o in enumerate(task.options)}
-        for code, task in {task.code: task for task in tasks}.items()
+    # A number means a place among the options that the rater saw, which the file may show.
+    names = [sheet.find(f"option_{n + 1}", f"Input.option_{n + 1}") for n in range(MOST_OPTIONS)]
+    shown = [sheet.labels(name).to_list() for name in names]
+    for row in rows:
+        choice = choices[key := (row.task_number, row.answer)]
+        text = shown[choice][row.position]
+        if text and key in by_number and _named(text, row.task) not in (choice, None):
+            cause = f"{_quoted(row)}, but its options are in another order than the study's"
+            raise InputError(sheet.source, cause, "Give each answer as its option's text")
+        yield choice
+
+
+def _readings(row: _Row, answer_as: str | None, source: str) -> dict[str, int]:
+    """The option that an answer names as `text`, and the one that it names as a `number`."""
+    numbers = {str(place + 1): place for place in range(len(row.task.options))}
+    number = _loosely(folded(row.answer).removeprefix("option "))
+    both = {"text": _named(row.answer, row.task), "number": numbers.get(number)}
+    readings = {
+        form: place
+        for form, place in both.items()
+        if place is not None and answer_as in (form, None)
     }
-    choices = []
-    for row, answer, position, task in zip(rows, answers, positions, tasks, strict=True):
-        options = named[task.code]
-        by_text = options.get(answer, options.get(answer.rstrip(".。")))
-        choice = position if by_text is None or (by_number and position is not None) else by_text
-        if choice is None:
-            cause = f"row {row[0]} has the answer {row[3][:40]!r}, which its task does not offer"
-            remedy = f"Give an option's text, or its number from 1 to {len(task.options)}"
-            raise InputError(source, cause, remedy)
-        choices.append(choice)
-    return choices
+    if not readings:
+        ways = {
+            "text": "an option's text",
+            "number": f"an option's number from 1 to {len(numbers)}",
+        }
+        remedy = f"Give {ways[answer_as] if answer_as else ' or '.join(ways.values())}"
+        raise InputError(source, f"{_quoted(row)}, which its task does not offer", remedy)
+    return readings
 
 
-def _position(answer: str, task: Task) -> int | None:
-    number = answer.removeprefix("option ").removesuffix(".0")
-    valid = len(number) == 1 and "1" <= number <= str(len(task.options))
-    return int(number) - 1 if valid else None
+def _named(text: str, task: Task) -> int | None:
+    """The option with this text, or else the only one that a spreadsheet could have made it of."""
+    text = folded(text)
+    if task.kind == RATING:
+        return _GRADES.get(_loosely(text))
+    options = _folded_options(tuple(task.options))
+    if text in options:
+        return options.index(text)
+    alike = [place for place, own in enumerate(options) if _loosely(own) == _loosely(text)]
+    return alike[0] if len(alike) == 1 else None
+
+
+@lru_cache(maxsize=1024)
+def _folded_options(options: tuple[str, ...]) -> list[str]:
+    return list(map(folded, options))
+
+
+def _loosely(text: str) -> str:
+    """Without a full stop, a number's idle zeros, or the export's apostrophe before a formula."""
+    return re.sub(r"^0*(\d+)([.,]0+)?$", r"\1", text.removeprefix("'").rstrip(".。"))
+
+
+def _quoted(row: _Row) -> str:
+    return f"row {row.position + 1} has the answer {row.answer[:40]!r}"

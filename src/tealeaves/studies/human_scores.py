@@ -4,26 +4,33 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
-import numpy as np
 import polars as pl
 
 from tealeaves.errors import InputError, OptionError
 from tealeaves.io.paths import PathLike, as_path, by_short_name, is_path
-from tealeaves.io.tables import Table, is_total, tidy
+from tealeaves.io.tables import Table, is_total
 from tealeaves.messages import Note, listed, option, plural
 from tealeaves.options import as_list
 from tealeaves.stats.raters import Ratings
 from tealeaves.studies import store
-from tealeaves.studies.answers import read_answer_sets, topic_table
-from tealeaves.studies.crowd import RATER
+from tealeaves.studies.answers import MIN_PASSED, read_answer_sets
+from tealeaves.studies.crowd import RATER, column_for
+from tealeaves.studies.matching import placed, study_places
 from tealeaves.studies.tasks import IN_RATING, distinct
 from tealeaves.topics.lists import Topic
 
-_MODEL, _RUN = ("model", "model_name"), ("run", "run_id", "seed")
-_TOPIC = ("topic", "topic_id", "topic_number")
 _SCORE = ("score", "rating", "human_score", "mean_rating")
-_TASK = ("task", "kind")
-_LABELLED_BY = ("labelled_by", "labeled_by")
+_LABELS = {
+    "model": ("model", "model_name"),
+    "run": ("run", "run_id", "seed"),
+    "topic": ("topic", "topic_id", "topic_number"),
+    "rater": RATER,
+    "task": ("task",),
+    "kind": ("kind",),
+    "labelled_by": ("labelled_by", "labeled_by"),
+    "judge": ("judge",),
+}
+_WORDS = ("words", "top_words", "topic_words", "keywords")
 
 
 @dataclass(frozen=True)
@@ -38,26 +45,33 @@ class HumanScores:
 def read_human_scores(
     sources: Any, topics: Sequence[Topic], options: Mapping[str, Any], notes: list[Note]
 ) -> list[HumanScores]:
-    found: list[HumanScores] = []
-    score_columns = as_list(options["score_column"])
-    unused = dict.fromkeys(score_columns)
-    expect = [*_MODEL, *_TOPIC, *RATER, *_SCORE, *_TASK, *_LABELLED_BY, *unused]
-    for name, source in by_short_name([] if sources is None else sources, "human").items():
-        if is_path(source) and store.is_database(as_path(source)):
-            found += _from_study(name, source, topics, options["min_passed"], notes)
-            continue
-        sheet = Table.read(source, name, expect, options["encoding"])
-        asked = {given: column for given in score_columns if (column := sheet.find(given))}
-        unused = {given: None for given in unused if given not in asked}
-        remedy = f"Name the column of human scores with {option('score_column')}"
-        columns = list(dict.fromkeys(asked.values()))
-        for column in columns or [sheet.require(*unused, *_SCORE, remedy=remedy)]:
-            title = f"{name}: {column}" if asked else name
-            found += _from_table(title, sheet, column, topics, notes)
-    if unused:
-        raise OptionError("score_column", f"no table has {listed(unused)}", "Check the spelling")
-    if not found:
+    if not (named := by_short_name([] if sources is None else sources, "human")):
         raise OptionError("human", "no scores were given", "Give a study or a table")
+    asked, min_passed = as_list(options["score_column"]), options["min_passed"]
+    expect = [*(name for names in _LABELS.values() for name in names), *_SCORE, *asked]
+    sheets = {
+        name: Table.read(source, name, expect, options["encoding"])
+        for name, source in named.items()
+        if not (is_path(source) and store.is_database(as_path(source)))
+    }
+    if unused := [name for name in asked if not any(s.find(name) for s in sheets.values())]:
+        have = listed([name for sheet in sheets.values() for name in sheet.frame.columns], 12)
+        remedy = f"Choose from {have}" if sheets else "Leave it out: a study has its own scores"
+        raise OptionError("score_column", f"no table has {listed(unused)}", remedy)
+    if min_passed != MIN_PASSED and len(sheets) == len(named):
+        remedy = "Leave it out, and remove those raters' rows from the table"
+        raise OptionError("min_passed", "only a study has attention checks", remedy)
+
+    found: list[HumanScores] = []
+    for name, source in named.items():
+        if (sheet := sheets.get(name)) is None:
+            found += _from_study(name, source, topics, min_passed, notes)
+            continue
+        chosen = list(dict.fromkeys(filter(None, map(sheet.find, asked))))
+        for column in (columns := chosen or [_score_column(sheet)]):
+            rows = _rows(sheet, column, columns, topics, notes)
+            title = f"{name}: {column}" if chosen else name
+            found += _sets(title, rows, len(topics), sheet.source, notes)
     return found
 
 
@@ -69,12 +83,9 @@ def _from_study(
     def shown(topic: Topic) -> Topic:
         return replace(topic, words=tuple(distinct(topic.words))[:IN_RATING])
 
-    exactly = {shown(topic): number for number, topic in enumerate(topics)}
-    by_words = {topic.words: number for topic, number in reversed(exactly.items())}
     with store.open_study(path) as study:
         sets, _, of_study = read_answer_sets(study, min_passed)
-        asked = map(shown, study.topics)
-        places = np.array([exactly.get(topic, by_words.get(topic.words, -1)) for topic in asked])
+        places = study_places(list(map(shown, study.topics)), list(map(shown, topics)), path)
     if (places < 0).all():
         cause = "none of its topics is among those given"
         raise InputError(path, cause, "Give the topics that the study was made from")
@@ -93,87 +104,115 @@ def _title(name: str, task: Sequence[str | None], judge: str | None, labelled_by
     return f"{title} (model-labelled)" if labelled_by == "model" else title
 
 
-def _from_table(
-    name: str, sheet: Table, column: str, topics: Sequence[Topic], notes: list[Note]
-) -> Iterator[HumanScores]:
-    """A set of scores for each task and judge, since those must not be averaged together."""
+def _score_column(sheet: Table) -> str:
+    """Beside a `rating`, a `score` may well be a measure's."""
+    remedy = f"Name the column of human scores with {option('score_column')}"
+    if len(found := list(filter(None, map(sheet.find, _SCORE)))) > 1:
+        cause = f"people's scores could be in column {found[0]!r} or {found[1]!r}"
+        raise InputError(sheet.source, cause, remedy)
+    remedy += "; if each rater has a column, give a row for each rating, with `rater` and `score`"
+    return sheet.require(*_SCORE, remedy=remedy)
+
+
+def _rows(
+    sheet: Table, column: str, scores: Sequence[str], topics: Sequence[Topic], notes: list[Note]
+) -> pl.DataFrame:
+    """The scores in one column that are of known topics, with their labels and `place`."""
     found = {
-        "model": sheet.find(*_MODEL),
-        "run": sheet.find(*_RUN),
-        "topic": sheet.require(*_TOPIC, remedy="Give each score's topic, and its model"),
-        "rater": sheet.find(*RATER),
-        "labelled_by": sheet.find(*_LABELLED_BY),
-        **{role: sheet.find(role) for role in (*_TASK, "judge")},
+        role: column_for(sheet, names, f"Rename the right one to {role!r}")
+        for role, names in _LABELS.items()
     }
+    sheet.require(*_LABELS["topic"], remedy="Give each score's topic, and its model")
+    if column in found.values():
+        raise OptionError("score_column", f"{column!r} holds labels", "Name a column of scores")
     labels = {role: sheet.labels(own) for role, own in found.items()}
-    rows = pl.DataFrame(labels | {"score": sheet.numbers(column)})
-    totals = is_total(pl.col("topic"), pl.col("rater"), pl.col("model"))
-    needed = rows.select(pl.col("score").is_not_null() & ~totals).to_series()
-    for role in ("model", "topic", "rater"):
-        if (own := found[role]) and labels[role].count():
-            sheet.check_filled(own, labels[role], needed)
-    if (rows := rows.filter(needed)).is_empty():
+    rows = pl.DataFrame(labels | {"words": _words(sheet), "score": sheet.numbers(column)})
+    is_topic = pl.col("topic").is_in([topic.label for topic in topics]).fill_null(False)
+    totals = rows.select(is_total(pl.col("topic"), pl.col("rater"), pl.col("model")) & ~is_topic)
+    scored = rows["score"].is_not_null() & ~totals.to_series()
+    if not scored.any():
         remedy = f"Check {option('score_column')}"
         raise InputError(sheet.source, f"column {column!r} is empty", remedy)
-
-    rows = _placed(rows, sheet.source, topics, notes)
+    for role in ("model", "topic", "rater", "task", "kind"):
+        if (own := found[role]) and (role == "topic" or labels[role].filter(scored).count()):
+            sheet.check_filled(own, labels[role], scored)
     usual = pl.when(pl.col("judge").is_null()).then(pl.lit("people")).otherwise(pl.lit("model"))
     rows = rows.with_columns(pl.col("labelled_by").str.to_lowercase().fill_null(usual))
-    if odd := sorted(set(rows["labelled_by"]) - {"people", "model"}):
+    if odd := sorted(set(rows["labelled_by"].filter(scored)) - {"people", "model"}):
         cause = f"column {found['labelled_by']!r} holds {listed(odd)}"
         raise InputError(sheet.source, cause, "Write people or model")
+
+    # A row with no score still shows how the topics are numbered.
+    numbered = pl.col("topic").str.contains("^[0-9]+$")
+    rows = rows.with_row_index("row").filter(pl.lit(scored) | is_topic | numbered)
+    rows = placed(rows, topics, sheet.source, notes)
+    if blank := rows["score"].null_count():
+        text = f"Left out of {sheet.source}: {plural(blank, 'row')} with no {column}."
+        notes.append(Note("rows-left-out", text))
+    if (rows := rows.drop_nulls("score")).is_empty():
+        cause = f"none of the topics given has a score in column {column!r}"
+        raise InputError(sheet.source, cause, "Give the topics that were rated")
+    _check_repeats(rows, sheet.frame.drop(*scores, *filter(None, found.values())), sheet.source)
+    return rows
+
+
+def _words(sheet: Table) -> pl.Series:
+    column = sheet.find(*_WORDS)
+    if column and sheet.frame[column].dtype == pl.List(pl.String):
+        return sheet.frame[column].list.join(" ")
+    return sheet.labels(column)
+
+
+def _check_repeats(rows: pl.DataFrame, unread: pl.DataFrame, source: str) -> None:
+    """A topic's repeated rows are averaged, unless some column shows them to be of other things."""
+    keys = rows.select("place", "rater", "task", "kind", "labelled_by", "judge")
+    if 2 * keys.is_duplicated().sum() <= len(rows):
+        return
+    for column in unread:
+        if column.dtype.is_nested():
+            continue
+        values = column.gather(rows["row"]).alias("value")
+        # Row numbers and times differ too, but they do not come again.
+        if keys.hstack([values]).n_unique() > keys.n_unique() and 2 * values.n_unique() <= len(
+            rows
+        ):
+            cause = f"a topic has several rows, which differ in column {column.name!r}"
+            remedy = "Rename that column to model, run, rater or task, or remove it to average them"
+            raise InputError(source, cause, remedy)
+
+
+def _sets(
+    name: str, rows: pl.DataFrame, size: int, source: str, notes: list[Note]
+) -> Iterator[HumanScores]:
+    """A set of scores for each task and judge, since those must not be averaged together."""
     # Where no value spans two topics, the column numbers single tasks rather than naming kinds.
-    kinds = [k for k in _TASK if rows.select(k, "place").n_unique() > rows[k].n_unique()]
+    kinds = [k for k in ("task", "kind") if rows.select(k, "place").n_unique() > rows[k].n_unique()]
     for part in rows.partition_by(*kinds, "labelled_by", "judge"):
         first, by_rater = part.row(0, named=True), part["rater"].count() > 0
         who = first["labelled_by"]
         if by_rater:  # One who answered twice still has one voice.
             part = part.group_by("place", "rater", maintain_order=True).agg(pl.mean("score"))
+            part = _without_summaries(part, source, notes)
         rater = part["rater"].rank("dense").fill_null(0).to_numpy().astype(int)
-        ratings = Ratings(part["place"].to_numpy(), rater, part["score"].to_numpy(), len(topics))
+        ratings = Ratings(part["place"].to_numpy(), rater, part["score"].to_numpy(), size)
         title = _title(name, [first[k] for k in kinds], first["judge"], who)
         yield HumanScores(title, ratings, by_rater and who == "people", who)
 
 
-def _placed(
-    rows: pl.DataFrame, source: str, known: Sequence[Topic], notes: list[Note]
-) -> pl.DataFrame:
-    """The rows of known topics, each with its topic's place."""
-    topics = topic_table(known).with_columns(place=pl.int_range(pl.len()))
-    # pandas writes 3.0 for 3 where a column has a gap.
-    alike = tidy(pl.col("model", "run", "topic")).str.replace(r"^(\d+)\.0$", "$1")
-    rows, topics = rows.with_columns(alike), topics.with_columns(alike)
-    # Topics that came with no name for their model or run go by the table's, if it has just one.
-    unnamed = {"model": (topics["model"] == "topics").all(), "run": not topics["run"].count()}
-    keys = [k for k in unnamed if rows[k].count() and (rows[k].n_unique() > 1 or not unnamed[k])]
-    keys.append("topic")
-    if topics.select(keys).is_duplicated().any():
-        lacking = "run" if "model" in keys or topics["model"].n_unique() == 1 else "model"
-        cause = f"it does not say which {lacking} a topic is from"
-        raise InputError(source, cause, f"Add a {lacking!r} column")
-
-    def joined(rows: pl.DataFrame) -> pl.DataFrame:
-        places = topics.select(*keys, "place")
-        return rows.join(places, keys, "left", nulls_equal=True, maintain_order="left")
-
-    def first(frame: pl.DataFrame) -> str:
-        return " ".join(filter(None, frame.select(keys).row(0)))
-
-    placed = joined(rows)
-    strangers = placed.filter(pl.col("place").is_null()).unique(keys, maintain_order=True)
-    if strangers.height:
-        if placed["place"].count() == 0:
-            cause = (
-                f"it names topics such as {first(rows)!r}, and those given are like "
-                f"{first(topics)!r}"
-            )
-            raise InputError(source, cause, "Use the same names; NAME=PATH names a model")
-        number = pl.col("topic").cast(pl.Int64, strict=False)
-        for shift in (-1, 1):
-            shifted = joined(rows.with_columns((number + shift).cast(pl.String)))
-            if not shifted["place"].null_count():
-                cause = f"there is no topic {first(strangers)!r}, and its numbers look off by one"
-                raise InputError(source, cause, "Number the topics alike; lines count from 0")
-        others = f"{plural(strangers.height, 'topic')} not given here, such as {first(strangers)!r}"
-        notes.append(Note("other-topics", f"Left out of {source}: {others}."))
-    return placed.drop_nulls("place")
+def _without_summaries(rows: pl.DataFrame, source: str, notes: list[Note]) -> pl.DataFrame:
+    """A rater called Mean or Total is no rater, if the others' scores bear that out."""
+    named, score = is_total(pl.col("rater")), pl.col("score")
+    others = score.filter(~named)
+    rounding = 0.051 * (others.max() - others.min()).clip(upper_bound=1)
+    near = [(score - own.over("place")).abs() <= rounding for own in (others.mean(), others.sum())]
+    shares = rows.with_columns(agrees=pl.any_horizontal(near).fill_null(False)).filter(named)
+    for rater, share in shares.group_by("rater", maintain_order=True).agg(pl.mean("agrees")).rows():
+        if share == 1:
+            rows = rows.filter(pl.col("rater") != rater)
+        elif share > 0.5:
+            cause = f"rater {rater!r} has the others' mean or sum for most topics, but not for all"
+            raise InputError(source, cause, "Remove its rows, or rename it if it is a person")
+        else:
+            text = f"In {source}, {rater!r} counts as a rater: it is not the others' mean or sum."
+            notes.append(Note("rater-named-total", text))
+    return rows

@@ -22,6 +22,7 @@ CODE_LETTERS = "bcdfghjkmnpqrstvwxz"
 
 BESIDE_INTRUDER, IN_TOPIC_OPTION, IN_RATING = 5, 8, 10
 """How many of a topic's words each kind shows."""
+MOST_OPTIONS = BESIDE_INTRUDER + 1
 
 
 @dataclass(frozen=True)
