@@ -44,6 +44,8 @@ class Option:
     """Raises `OptionError` for what neither type nor bounds rule out."""
     several: Literal["repeated", "spaced"] | None = None
     """Whether it takes a list, and if a command may then have `--topics 5 10` for two flags."""
+    metavar: str | None = None
+    """What stands for its value in a command's help."""
     python_only: bool = False
     reported: bool = True
     """False keeps it out of results, as it may hold a secret or cannot change a number."""

@@ -33,7 +33,7 @@ _COMMANDS = {
     "study score": "Score the topics and models, and compare the models.",
 }
 # A flag that is repeated takes the singular.
-_FLAGS = {"columns": "--column"}
+_FLAGS = {"columns": "--column", "sizes": "--size"}
 
 
 def flag(name: str, value: object = None) -> str:

@@ -69,9 +69,11 @@ def _as_typed(parameter: inspect.Parameter, *, first: bool) -> inspect.Parameter
         return parameter.replace(kind=kind, default=REQUIRED, annotation=annotation)
     group = getattr(declared, "group", None) or "Options"
     shown: dict[str, Any] = {"help": declared.help, "group": group}
+    if metavar := getattr(declared, "metavar", None):
+        shown["metavar"] = metavar
     typed: Any = str if isinstance(declared, Input) else _shell_type(parameter.annotation)
     if _is_mapping(parameter):
-        typed, shown["metavar"] = list[str], "ROLE=NAME"
+        typed = list[str]
     elif declared.several:
         typed, shown["consume_multiple"] = list[typed], declared.several == "spaced"
         default = default if default is REQUIRED else as_list(default) or None
@@ -96,13 +98,14 @@ def _value(parameter: inspect.Parameter, typed: Any) -> Any:
         return by_short_name(typed, parameter.name)
     if not _is_mapping(parameter):
         return list(typed) if several else typed
-    columns: dict[str, str] = {}
-    for role, _, name in (entry.partition("=") for entry in typed):
-        if not name:
-            raise OptionError(parameter.name, f"{role!r} names no column", "Write ROLE=NAME")
-        if columns.setdefault(role, name) != name:
-            raise OptionError(parameter.name, f"{role!r} is given two columns", "Choose one")
-    return columns
+    pairs: dict[str, str] = {}
+    for key, _, value in (entry.partition("=") for entry in typed):
+        if not value:
+            remedy = f"Write {declaration(parameter.annotation).metavar}"
+            raise OptionError(parameter.name, f"nothing is given for {key!r}", remedy)
+        if pairs.setdefault(key, value) != value:
+            raise OptionError(parameter.name, f"{key!r} is given twice", "Choose one")
+    return pairs
 
 
 def _serve(server: "tealeaves.StudyServer") -> int:

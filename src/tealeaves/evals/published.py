@@ -1,9 +1,6 @@
 """Judge a table that gives only each model's accuracy and the number of questions."""
 
-import re
-from collections.abc import Mapping
-from itertools import chain
-from typing import Annotated, Any, TypedDict, Unpack
+from typing import Annotated, Any, Unpack
 
 import numpy as np
 import polars as pl
@@ -11,23 +8,12 @@ import polars as pl
 from tealeaves.errors import InputError
 from tealeaves.evals.characteristic import predicted_noise
 from tealeaves.evals.grid import MAX_MODELS
-from tealeaves.io import streams
-from tealeaves.io.numbers import has_percent_signs, refuse
-from tealeaves.io.paths import as_path, is_path
-from tealeaves.io.tables import Table
-from tealeaves.messages import Note, option
-from tealeaves.options import Alpha, Encoding, Input, Option, takes_options
+from tealeaves.evals.read.accuracies import AccuracyOptions, read_accuracies
+from tealeaves.messages import Note
+from tealeaves.options import Alpha, Input, takes_options
 from tealeaves.result import Result, table
 from tealeaves.signature import Signature
 from tealeaves.stats import intervals, multiple
-from tealeaves.stats.power import MOST
-
-_SPELLINGS = {
-    "model": ("model", "name", "system"),
-    "accuracy": ("accuracy", "acc", "score", "mean", "pass1", "pass@1", "pass_rate"),
-    "questions": ("questions", "n", "size"),
-    "eval": ("eval", "benchmark", "benchmark_id", "task"),
-}
 
 
 class PublishedResult(Result, presenter="published:PublishedPresenter"):
@@ -37,13 +23,8 @@ class PublishedResult(Result, presenter="published:PublishedPresenter"):
     """a has the higher accuracy. `verdict` is "resolved", "likely" or "not resolved"."""
 
 
-class PublishedOptions(TypedDict, total=False):
-    questions: Annotated[
-        int | None,
-        Option(None, "The size of an eval, where the table lacks it.", least=2, most=int(MOST)),
-    ]
+class PublishedOptions(AccuracyOptions, total=False):
     alpha: Alpha
-    encoding: Encoding
 
 
 @takes_options
@@ -51,7 +32,7 @@ def published(
     results: Annotated[
         Any,
         Input(
-            "A table with the columns model, accuracy and questions, and eval if several.",
+            "A table of model, accuracy and questions (and eval), or of models by benchmarks.",
             python="Also a data frame, a list of records, or a mapping from model to accuracy.",
         ),
     ],
@@ -72,7 +53,10 @@ def published(
         'not resolved'
     """
     alpha = options["alpha"]
-    frame, scale = _read(results, options["questions"], options["encoding"])
+    notes: list[Note] = []
+    frame, scale = read_accuracies(results, options, notes)
+    if (count := frame["model"].n_unique()) > MAX_MODELS:
+        raise InputError("results", f"there are {count:,} models", f"Give up to {MAX_MODELS:,}")
     parts = [_judged(part, scale, alpha) for part in frame.partition_by("eval")]
     models, pairs = map(pl.concat, zip(*parts, strict=True))
     note = Note(
@@ -81,7 +65,9 @@ def published(
         "at one sample per question. With question-level results, tealeaves noise measures it.",
     )
     signature = Signature("published", {"alpha": alpha, "adjust": "holm"})
-    return PublishedResult(models=models, pairs=pairs, notes=(note,), signatures=(signature,))
+    return PublishedResult(
+        models=models, pairs=pairs, alpha=alpha, notes=(*notes, note), signatures=(signature,)
+    )
 
 
 def _judged(frame: pl.DataFrame, scale: float, alpha: float) -> tuple[pl.DataFrame, pl.DataFrame]:
@@ -130,56 +116,3 @@ def _judged(frame: pl.DataFrame, scale: float, alpha: float) -> tuple[pl.DataFra
         rank_high=worst,
     )
     return models, pairs
-
-
-def _read(results: Any, questions: int | None, encoding: str) -> tuple[pl.DataFrame, float]:
-    """The table, and the accuracy of a perfect score."""
-    name = streams.name_of(as_path(results)) if is_path(results) else "eval"
-    if isinstance(results, Mapping):
-        results = [{"model": str(model), "accuracy": str(one)} for model, one in results.items()]
-    if isinstance(results, list):
-        results = pl.DataFrame(results, strict=False)
-    given = Table.read(results, "results", list(chain(*_SPELLINGS.values())), encoding)
-    source = given.source
-    bare = {one: re.sub(r"\W*%\W*", "", one) for one in given.frame.columns if "%" in one}
-    with streams.reading(source):
-        given = Table(source, given.frame.rename(bare))
-    model, accuracy = (
-        given.require(*_SPELLINGS[role], remedy="Add one") for role in ("model", "accuracy")
-    )
-    remedy = f"Add one, or give {option('questions')}"
-    size = None if questions else given.require(*_SPELLINGS["questions"], remedy=remedy)
-    evals, signed = given.find(*_SPELLINGS["eval"]), has_percent_signs(given.frame[accuracy])
-    frame = pl.DataFrame({"model": given.labels(model)}).with_columns(
-        eval=given.labels(evals) if evals else pl.lit(name),
-        accuracy=(given.numbers(accuracy) * 100).round(10) if signed else given.numbers(accuracy),
-        questions=given.numbers(size, whole=True) if size else pl.lit(questions, pl.Float64),
-    )
-    written = {"model": model, "eval": evals, "accuracy": accuracy, "questions": size}
-    sizes = frame["questions"]
-    checks = {
-        "model": (frame["model"].is_not_null(), "a name"),
-        "eval": (frame["eval"].is_not_null(), "a name"),
-        "accuracy": (frame["accuracy"].is_between(0, 100), "a share or a percentage"),
-        "questions": (
-            sizes.is_between(2, 1e12) & (sizes == sizes.round()),
-            "a whole number from 2",
-        ),
-    }
-    for role, (valid, expected) in checks.items():
-        refuse(
-            ~valid.fill_null(False),
-            given.frame.get_column(written[role] or "", default=frame[role]),
-            role,
-            source,
-            expected,
-        )
-    if len(twice := frame.filter(frame.select("eval", "model").is_duplicated())["model"]):
-        cause = f"{twice[0]!r} has more than one row"
-        raise InputError(source, cause, "Keep one per eval, or use tealeaves noise for questions")
-    if not 0 < frame.height <= MAX_MODELS:
-        raise InputError(
-            source, f"the table has {frame.height:,} rows", f"Give 1 to {MAX_MODELS:,}"
-        )
-    percent = (frame["accuracy"] > 1).any() or signed
-    return frame, 100 if percent or accuracy in bare.values() else 1

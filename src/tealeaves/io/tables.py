@@ -29,11 +29,16 @@ class Table:
     frame: pl.DataFrame
 
     @classmethod
-    def read(cls, given: Any, name: str, expect: Collection[str], encoding: str) -> "Table":
+    def read(
+        cls, given: Any, name: str, expect: Collection[str], encoding: str, sheet: str | None = None
+    ) -> "Table":
         """From a path, or from a data frame, which messages then call `name`."""
         if is_path(given):
             path = as_path(given)
-            return cls(str(path), read_table(path, _filled_rows, encoding=encoding, expect=expect))
+            return cls(
+                str(path),
+                read_table(path, _filled_rows, encoding=encoding, expect=expect, sheet=sheet),
+            )
         if (frame := as_frame(given)) is None:
             cause = f"a {type(given).__name__} is not a table"
             raise InputError(name, cause, "Give a path or a data frame")

@@ -24,7 +24,7 @@ LABEL = pl.Categorical()
 _reading = partial(Option, group="Reading results")
 Columns = Annotated[
     Mapping[str, str] | None,
-    _reading(None, "The column that plays a role, such as question=task_id."),
+    _reading(None, "The column that plays a role, such as question=task_id.", metavar="ROLE=NAME"),
 ]
 Sheet = Annotated[str | None, _reading(None, "The sheet of a workbook.")]
 Results = Annotated[

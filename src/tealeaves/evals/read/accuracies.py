@@ -1,0 +1,247 @@
+"""Read a published table: a row for each result, or a paper's grid of models and benchmarks."""
+
+import re
+from collections.abc import Mapping
+from itertools import chain
+from typing import Annotated, Any, TypedDict
+
+import polars as pl
+
+from tealeaves.errors import InputError, OptionError, check_choice
+from tealeaves.evals.read.rows import Sheet
+from tealeaves.io import streams
+from tealeaves.io.headers import find_column, header_key
+from tealeaves.io.numbers import holds_numbers, numbers_of, refuse
+from tealeaves.io.paths import as_path, is_path
+from tealeaves.io.tables import Table, is_total, no_column, repeated_column
+from tealeaves.messages import Note, listed, option
+from tealeaves.options import Encoding, Option
+from tealeaves.stats.power import MOST
+
+_SPELLINGS = {
+    "model": ("model", "models", "model_name", "name", "system", "method"),
+    "accuracy": ("accuracy", "acc", "pass1", "pass@1", "pass_rate"),
+    "questions": ("questions", "n", "#_questions", "n_questions", "num_questions"),
+    "eval": ("eval", "benchmark", "benchmarks", "benchmark_id", "task", "dataset"),
+}
+# In a grid these may be a benchmark or the mean of them all.
+_MAYBE_ACCURACY = ("score", "mean")
+_ABOUT_THE_ROW = re.compile(
+    r"(^|[^a-z])(params?|parameters|size|year|date|rank|cost|price|tokens|latency|shots?$|context"
+    r"|flops|se|sd|std|stderr|ci|elo|ppl|perplexity|loss|delta|index|unnamed)($|[^a-z])|^[#δ]?$"
+)
+# Bold, footnote marks, an error bar, or a remark such as (5-shot).
+_DECORATION = r"[*†‡§¶]|\s*(±|\+/-|\+-).*$|\s*\([^)]*\)\s*$"
+_SIZE_IN_NAME = r"(?i)\s*[(\[]\s*n\s*=\s*([\d.,\s]*\d)\s*[)\]]"
+_PERCENT_IN_NAME = r"\W*[%％]\W*"
+# Beside results of this size or more, 0.84 is more likely 84% than 0.84%.
+_LARGE_PERCENTAGE = 10
+
+
+class AccuracyOptions(TypedDict, total=False):
+    questions: Annotated[
+        int | None,
+        Option(None, "The size of an eval, where the table lacks it.", least=2, most=int(MOST)),
+    ]
+    sizes: Annotated[
+        Mapping[str, int] | None,
+        Option(None, "Each benchmark's number of questions, such as GSM8K=1319.", metavar="NAME=N"),
+    ]
+    columns: Annotated[
+        Mapping[str, str] | None,
+        Option(None, "The column that is model, accuracy, questions or eval.", metavar="ROLE=NAME"),
+    ]
+    sheet: Sheet
+    encoding: Encoding
+
+
+def read_accuracies(
+    results: Any, options: AccuracyOptions, notes: list[Note]
+) -> tuple[pl.DataFrame, float]:
+    """Rows of eval, model, accuracy and questions; and the accuracy of a perfect score."""
+    table = _table(results, options)
+    found = _roles(table, options["columns"] or {})
+    if "accuracy" in found:
+        name = streams.name_of(as_path(results)) if is_path(results) else "eval"
+        rows = _listed_results(table, found, name)
+    else:
+        rows = _grid_results(table, found, options, notes)
+    rows = _with_sizes(rows, table.source, options, notes, in_grid="accuracy" not in found)
+    if len(twice := rows.filter(rows.select("eval", "model").is_duplicated())["model"]):
+        remedy = (
+            f"Keep one, or name the column that tells them apart with "
+            f"{option('columns', {'eval': 'NAME'})}. For a row a question, use tealeaves noise"
+        )
+        raise InputError(table.source, f"{twice[0]!r} has more than one row", remedy)
+    return rows.select("eval", "model", "accuracy", "questions"), _scale(rows, table.source)
+
+
+def _table(results: Any, options: AccuracyOptions) -> Table:
+    if isinstance(results, Mapping):
+        results = [{"model": str(model), "accuracy": str(one)} for model, one in results.items()]
+    if isinstance(results, list):
+        results = pl.DataFrame(results, strict=False, infer_schema_length=None)
+    expect = [*chain(*_SPELLINGS.values()), *(options["columns"] or {}).values()]
+    return Table.read(results, "results", expect, options["encoding"], options["sheet"])
+
+
+def _bare(name: str) -> str:
+    return re.sub(_PERCENT_IN_NAME, "", re.sub(_SIZE_IN_NAME, "", name)).strip(" ↑*")
+
+
+def _roles(table: Table, asked: Mapping[str, str]) -> dict[str, str]:
+    found = {}
+    for role, name in asked.items():
+        check_choice("columns", role, _SPELLINGS)
+        found[role] = table.require(name, remedy=f"Name one of those as the {role}")
+    free = [name for name in table.frame.columns if name not in found.values()]
+
+    def find(*spellings: str) -> str | None:
+        wanted = find_column(map(_bare, free), *spellings) or "\0"
+        named = [name for name in free if header_key(_bare(name)) == header_key(wanted)]
+        if len(named) > 1:
+            raise repeated_column(named[0], table.source)
+        return next(iter(named), None)
+
+    found = {role: own for role, names in _SPELLINGS.items() if (own := find(*names))} | found
+    if "accuracy" not in found and (score := find(*_MAYBE_ACCURACY)):
+        in_rows = "model" in found and ("eval" in found or "questions" in found)
+        if in_rows or _grid_columns(table, found) == [score]:
+            found["accuracy"] = score
+    if "model" not in found and ("eval" not in found or "accuracy" in found):
+        remedy = f"Add one, or name it with {option('columns', {'model': 'NAME'})}"
+        raise InputError(table.source, no_column("model", table.frame.columns), remedy)
+    return found
+
+
+def _undecorated(table: Table, column: str) -> pl.Series:
+    return table.labels(column).str.replace_all(_DECORATION, "")
+
+
+def _grid_columns(table: Table, found: Mapping[str, str]) -> list[str]:
+    return [
+        name
+        for name in table.frame.columns
+        if name not in found.values()
+        and not table.frame[name].dtype.is_nested()
+        and not ("model" in found and _ABOUT_THE_ROW.search(header_key(name)))
+        and holds_numbers(_undecorated(table, name))
+    ]
+
+
+def _accuracies(table: Table, column: str, written: pl.Series) -> pl.DataFrame:
+    """As written, and whether the value or its heading says that it is a percentage."""
+    signed = written.str.contains("[%％]").fill_null(False)
+    values = numbers_of(written.str.replace(r"\s*[%％]", ""), column, table.source)
+    wrong = ~values.is_between(0, 100).fill_null(True)
+    refuse(wrong, written, column, table.source, "a share or a percentage")
+    headed = bool(re.search(_PERCENT_IN_NAME, column))
+    return pl.DataFrame({"accuracy": values, "percent": signed | headed})
+
+
+def _stated_sizes(table: Table, column: str | None) -> pl.Series:
+    return table.numbers(column, whole=True) if column else table.labels(None).cast(pl.Float64)
+
+
+def _listed_results(table: Table, found: Mapping[str, str], name: str) -> pl.DataFrame:
+    rows = _accuracies(table, found["accuracy"], _undecorated(table, found["accuracy"]))
+    rows = rows.with_columns(
+        model=table.labels(found["model"]),
+        eval=table.labels(found["eval"]) if "eval" in found else pl.lit(name),
+        questions=_stated_sizes(table, found.get("questions")),
+    )
+    is_result = rows.select(~is_total(pl.col("model"), pl.col("eval"))).to_series()
+    for role in ("model", "eval", "accuracy"):
+        table.check_filled(found.get(role, role), rows[role], is_result)
+    return rows.filter(is_result)
+
+
+def _grid_results(
+    table: Table, found: Mapping[str, str], options: AccuracyOptions, notes: list[Note]
+) -> pl.DataFrame:
+    """Models run down the table and benchmarks across it, or the other way round."""
+    down, across = ("model", "eval") if "model" in found else ("eval", "model")
+    columns = _grid_columns(table, found)
+    if not columns or across in found or (down == "model" and "questions" in found):
+        remedy = f"Add one, or name it with {option('columns', {'accuracy': 'NAME'})}"
+        raise InputError(table.source, no_column("accuracy", table.frame.columns), remedy)
+    labels = table.labels(found[down]).str.strip_chars("*")
+    gives_sizes = labels.map_elements(header_key, pl.String).is_in(_SPELLINGS["questions"])
+    gives_sizes = gives_sizes.fill_null(False)
+    if down == "model" and options["sizes"] and not options["questions"]:
+        # Other columns may hold anything, such as a rating out of ten.
+        sized = [name for name in columns if find_column(options["sizes"], _bare(name))]
+        columns = columns if gives_sizes.any() else sized or columns
+    parts = []
+    for name in columns:
+        if name != name.strip():
+            raise repeated_column(name, table.source)
+        written = _undecorated(table, name)
+        sizes = numbers_of(written.filter(gives_sizes), name, table.source, whole=True)
+        part = _accuracies(table, name, written.set(gives_sizes, None))
+        table.check_filled(found[down], labels, part["accuracy"].is_not_null())
+        stated = _stated_sizes(table, found.get("questions"))
+        stated = stated.fill_null(sizes[0]) if sizes.count() else stated
+        parts.append(
+            part.with_columns(labels.alias(down), pl.lit(name).alias(across), questions=stated)
+        )
+    rows = pl.concat(parts).drop_nulls("accuracy")
+    in_name = rows["eval"].str.extract(_SIZE_IN_NAME)
+    rows = rows.with_columns(
+        pl.col("eval", "model").map_elements(_bare, pl.String),
+        questions=pl.col("questions").fill_null(numbers_of(in_name, "n", table.source, whole=True)),
+        percent=pl.col("percent") | pl.col("eval").str.contains(_PERCENT_IN_NAME),
+    ).filter(~is_total(pl.col("eval")), ~is_total(pl.col("model")))
+    read = {*rows[across], *map(_bare, found.values())}
+    text = (
+        f"{table.source}: read each column as {'a benchmark' if across == 'eval' else 'a model'}."
+    )
+    if others := [name for name in table.frame.columns if name and _bare(name) not in read]:
+        text += f" Left out: {listed(others)}."
+    notes.append(Note("grid-table", text))
+    return rows
+
+
+def _with_sizes(
+    rows: pl.DataFrame, source: str, options: AccuracyOptions, notes: list[Note], *, in_grid: bool
+) -> pl.DataFrame:
+    """What the table states comes first, and the options only fill its gaps."""
+    if rows.is_empty():
+        raise InputError(source, "the table has no results", "Give it a row for each model")
+    evals, size = rows["eval"].unique(maintain_order=True).to_list(), pl.col("questions")
+    given: dict[str, float | None] = dict.fromkeys(evals, options["questions"])
+    for name, count in (options["sizes"] or {}).items():
+        if (own := find_column(evals, name)) is None:
+            raise OptionError("sizes", f"there is no {name!r}", f"Choose from {listed(evals, 20)}")
+        given[own] = numbers_of(pl.Series([str(count)]), name, option("sizes"), whole=True).item()
+    rows = rows.with_columns(given=pl.col("eval").replace_strict(given, return_dtype=pl.Float64))
+    if len(kept := rows.filter(size != pl.col("given"))["eval"].unique(maintain_order=True)):
+        notes.append(Note("stated-size", f"Kept the size that the table gives {listed(kept)}."))
+    rows = rows.with_columns(size.fill_null(pl.col("given")))
+    if len(unsized := rows.filter(size.is_null())["eval"].unique(maintain_order=True)):
+        remedy = f"Give it with {option('questions')}"
+        if in_grid or len(evals) > 1:
+            remedy = f"Give it for each, as in {option('sizes', dict.fromkeys(unsized[:3], 'N'))}"
+        if not in_grid:
+            remedy += f", or name its column with {option('columns', {'questions': 'NAME'})}"
+        raise InputError(source, f"the number of questions in {listed(unsized)} is unknown", remedy)
+    if len(odd := rows.filter(~size.is_between(2, 1e12) | (size != size.round()))):
+        cause = f"{odd['eval'][0]} is said to have {odd['questions'][0]:g} questions"
+        raise InputError(source, cause, "Make it a whole number from 2")
+    return rows
+
+
+def _scale(rows: pl.DataFrame, source: str) -> float:
+    accuracy, marked = pl.col("accuracy"), pl.col("percent")
+    if not rows.select((marked | (accuracy > 1)).any()).item():
+        return 1
+    least = accuracy.filter((accuracy > 1) & ~marked).min().over("eval")
+    among_small = (least < _LARGE_PERCENTAGE).fill_null(False)
+    if len(odd := rows.filter(~marked, accuracy.is_between(0, 1, "right"), ~among_small)):
+        name, model, value = odd.select("eval", "model", "accuracy").row(0)
+        raise InputError(
+            source,
+            f"among percentages, {model}'s {value:g} on {name} could be {value:g}% or {value:.0%}",
+            "Write it with a % sign, or write every result as a share from 0 to 1",
+        )
+    return 100

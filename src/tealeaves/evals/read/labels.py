@@ -1,0 +1,31 @@
+"""Short labels for identifiers that are free text, which is the user's private data."""
+
+import hashlib
+
+import polars as pl
+
+# Such as HumanEval/0, django__django-11099, test/algebra/1.json, a UUID, 問12 or Question 3.
+_IDENTIFIER = (
+    r"^(?:[0-9A-Za-z_./:#+|,()\[\]-]{1,100}|\p{L}{0,4}\d[\d._-]*\p{L}{0,2}"
+    r"|(?i:q|question|problem|item|task|test|test case|case|example|sample|row|no)\.? #?\d[\d.]*)$"
+)
+# What passes for an identifier, and is more likely a key, an address or a card's number.
+_SECRET = (
+    r"(?:^|[^0-9A-Za-z])(?:sk|pk|rk|hf|gh[opsu]|xox[abp]|gsk|key|token|secret)[-_][\w-]{8}"
+    r"|^(?:AKIA|AIza|eyJ)|://|^(?:\d{4}-){3}\d{4}$"
+)
+
+
+def label_of(text: str) -> str:
+    """The same text gets the same label in every file and on every machine."""
+    return f"q-{hashlib.sha256(text.encode(errors='replace')).hexdigest()[:8]}"
+
+
+def holds_free_text(questions: pl.Series) -> bool:
+    """Judged for a whole eval, since among prompts a short one is a prompt too."""
+    return not questions.str.contains(_IDENTIFIER).all() or questions.str.contains(_SECRET).any()
+
+
+def shown(question: str) -> str:
+    """A question as a message may quote it."""
+    return label_of(question) if holds_free_text(pl.Series([question])) else question
