@@ -66,7 +66,7 @@ def published(
     )
     signature = Signature("published", {"alpha": alpha, "adjust": "holm"})
     return PublishedResult(
-        models=models, pairs=pairs, alpha=alpha, notes=(*notes, note), signatures=(signature,)
+        models=models, pairs=pairs, notes=(*notes, note), signatures=(signature,)
     )
 
 
