@@ -61,7 +61,7 @@ def test_a_factor_stops_the_reading(read, column, levels, named):
     assert len(read(crossed(column, levels), columns={"eval": column}).means) == 2 * len({*levels})
 
 
-@pytest.mark.parametrize("column", ["trial", "repeat", "epoch", "attempt", "sample_idx", "k"])
+@pytest.mark.parametrize("column", ["trial", "repeat", "epoch", "attempt", "sample_idx", "i"])
 def test_counters_and_columns_that_vary_by_row_leave_samples_alone(read, write, column):
     draw = random.Random(0)
     rows = [

@@ -150,8 +150,8 @@ def test_workbook_cells_and_sheets(read, tmp_path):
 def test_a_model_column_with_another_name_is_pointed_out(read, write):
     with pytest.raises(InputError, match="'model': 'llm'"):
         read(write("t.csv", CSV.replace("model", "llm")))
-    uneven = "llm,question,score\na,1,1\nb,1,0\nc,2,1\nd,2,1\n"
-    assert "If one of llm names models" in read(write("u.csv", uneven)).notes
+    uneven = "bot,question,score\na,1,1\nb,1,0\nc,2,1\nd,2,1\n"
+    assert "If one of bot names models" in read(write("u.csv", uneven)).notes
 
 
 @pytest.mark.parametrize(
@@ -202,9 +202,9 @@ def test_a_repeated_sample_index_counts_once(read, write):
         (HEADER + "a,q,\n", "no scores"),
         ("model,item,score\na,q,1\n", "no 'question' column, only model, item, score"),
         ("model,question,x,y\na,q,1,0\n", "no 'score' column"),
-        ("question,accuracy\nq,1\nr,0\n", "no 'score' column"),
-        ("question,reward,latency_ms\nq,1,30\nr,0,40\n", "no 'score' column"),
-        ("question,llm,x,y\nq,a,1,2\nq,b,0,2\n", "no 'score' column"),
+        ("question,loss\nq,1\nr,0\n", "--metric loss"),
+        ("question,tokens,latency_ms\nq,1,30\nr,0,40\n", "no 'score' column"),
+        ("question,llm,x,y\nq,a,1,2\nq,b,0,2\n", "'llm' tells apart"),
         (CSV + "a,8,good\n", "row 5 has 'good' in column 'score'"),
         (WIDE + "8,1,good\n", "row 3 has 'good' in column '1.10'"),
         (CSV + "a,8,inf\n", "finite"),

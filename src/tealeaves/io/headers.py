@@ -37,7 +37,14 @@ def header_position(rows: Sequence[Cells], expect: Collection[str]) -> int:
     merits = [
         (expected_in(row, expect), size >= usual) for row, size in zip(rows, widths, strict=True)
     ]
-    return merits.index(max(merits))
+    # Under a header, a row with numbers is data, though its words be `model` and `score`.
+    first = next((at for at, (names, full) in enumerate(merits) if names and full), len(rows))
+    rivals = [at for at, row in enumerate(rows) if at <= first or not any(map(_is_number, row))]
+    return max(rivals, key=merits.__getitem__)
+
+
+def _is_number(cell: str | None) -> bool:
+    return re.fullmatch(r"\s*-?\d[\d.,]*\s*%?\s*", cell or "") is not None
 
 
 def column_names(header: Cells) -> list[str]:

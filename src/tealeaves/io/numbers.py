@@ -1,9 +1,12 @@
 """Numbers as people write them: 0,5, 85%, TRUE, pass."""
 
+import re
 from collections.abc import Iterable
 
+import numpy as np
 import polars as pl
 
+from tealeaves.arrays import Bools, Floats
 from tealeaves.errors import InputError
 
 _WORDS = {
@@ -12,6 +15,8 @@ _WORDS = {
 }
 _BLANKS = ["", "nan", "na", "n/a", "#n/a", "<na>", "null", "none", "-", "–", "—"]
 _GROUPED = r"^[+-]?[1-9]\d{{0,2}}({mark}\d{{3}})+({point}\d+)?$"
+# Anything longer may be a prompt or an answer, which is private.
+_QUOTABLE = r"\S{1,18}|[\d\s.,%'+e-]{1,40}"
 _BY_COMMAS, _BY_POINTS = (
     _GROUPED.format(mark=",", point=r"\."),
     _GROUPED.format(mark=r"\.", point=","),
@@ -55,8 +60,29 @@ def holds_numbers(values: pl.Series) -> bool:
         return True
     if values.dtype.is_nested():
         return False
-    meant, _ = _interpret(values.cast(pl.String).drop_nulls().unique(), False, [])
-    return meant.fill_nan(None).count() > 0
+    plain = values.cast(pl.String).cast(pl.Float64, strict=False).fill_nan(None)
+    return plain.count() > 0 or loose_numbers(values).count() > 0
+
+
+def loose_numbers(values: pl.Series) -> pl.Series:
+    """As `numbers_of`, but what is not a number is null, and nothing is refused."""
+    if values.dtype.is_numeric() or values.dtype == pl.Boolean:
+        return values.cast(pl.Float64).fill_nan(None)
+    values = values.cast(pl.String)
+    distinct = values.drop_nulls().unique()
+    meant = _interpret(distinct, False, [])[0].fill_nan(None)
+    return values.replace_strict(distinct, meant, default=None, return_dtype=pl.Float64)
+
+
+def rounds_to(exact: Floats, written: Floats) -> Bools:
+    """Whether each figure could have been written so, with the decimals that it shows."""
+    slack = np.full(len(written), 1e-6)
+    for decimals in range(6, 0, -1):
+        slack[np.isclose(written, written.round(decimals), rtol=0, atol=1e-12)] = 0.5 / 10**decimals
+    # A mean is not rounded to a whole number, unless it is a large one such as a percentage.
+    whole = written == written.round()
+    slack[whole] = np.where(abs(written[whole]) < 10, 0.005, 0.5)
+    return np.asarray(abs(exact - written) <= slack * (1 + 1e-6))
 
 
 def has_percent_signs(values: pl.Series) -> bool:
@@ -75,7 +101,9 @@ def is_pass_or_fail(text: str) -> bool:
 def refuse(wrong: pl.Series, values: pl.Series, column: str, source: str, expected: str) -> None:
     if wrong.any():
         row = wrong.arg_true()[0]
-        value = "nothing" if values[row] is None else repr(values[row])[:40]
+        value = "nothing" if values[row] is None else repr(values[row])
+        if not re.fullmatch(_QUOTABLE, value):
+            value = "text"
         cause = f"row {row + 1} has {value} in column {column!r}"
         raise InputError(source, cause, f"Make it {expected}, or remove the row")
 

@@ -2,8 +2,9 @@
 
 import codecs
 import glob
+import io
 import re
-from collections.abc import Callable, Collection, Iterator
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping
 from itertools import chain
 from pathlib import Path
 from typing import Any, TypeVar
@@ -15,6 +16,8 @@ import polars as pl
 from tealeaves.arrays import Bytes
 from tealeaves.errors import InputError
 from tealeaves.io import streams
+from tealeaves.io.headers import expected_in
+from tealeaves.messages import listed
 from tealeaves.parallel import map_on_threads
 
 T = TypeVar("T")
@@ -99,26 +102,86 @@ def _decode_lines(
 
 
 def scan_records(
-    path: Path, encoding: str, thorough: bool, sought: Collection[str] = ()
+    path: Path,
+    encoding: str,
+    thorough: bool,
+    sought: Collection[str] = (),
+    expect: Collection[str] = (),
 ) -> pl.LazyFrame:
-    """Every field comes as text; a list or an object as its JSON."""
-    large = path.stat().st_size > READ_WHOLE_BYTES
-    in_place = streams.format_of(path) != ".json" and not streams.is_compressed(path)
-    in_place &= large and streams.is_utf8(encoding) and not thorough
-    if in_place and (names := _probed_names(path)):
+    """Every field comes as text; so does a list or an object, though not as valid JSON."""
+    if not thorough and _is_read_in_place(path, encoding) and (names := _probed_names(path)):
         names += _rare_names(path, names, sought)
         return pl.scan_ndjson(glob.escape(str(path)), schema=dict.fromkeys(names, pl.String))
+    return scan_lines(_lines_of(path, encoding, thorough, expect), path)
 
+
+def _is_read_in_place(path: Path, encoding: str) -> bool:
+    plain = streams.format_of(path) != ".json" and not streams.is_compressed(path)
+    return plain and streams.is_utf8(encoding) and path.stat().st_size > READ_WHOLE_BYTES
+
+
+def _lines_of(path: Path, encoding: str, thorough: bool, expect: Collection[str]) -> bytes:
     data = streams.read_utf8(path, encoding)
     if not data.strip():
         raise streams.empty(path)
     if thorough or b"NaN" in data or b"Infinity" in data:
         data = standard(data)
-    if not _is_a_record_a_line(data):
-        data = _as_lines(data, path)
+    return data if _is_a_record_a_line(data) else _as_lines(data, path, expect)
+
+
+def scan_lines(data: bytes, path: Path) -> pl.LazyFrame:
     if not (names := _all_names(data, path)):
         raise InputError(path, "it holds no records", "Check that it was written in full")
     return pl.scan_ndjson(data, schema=dict.fromkeys(names, pl.String))
+
+
+def field_in_file(
+    path: Path, encoding: str, expect: Collection[str], name: str
+) -> Iterator[pl.Series]:
+    """As `field_in`, for a file that `scan_records` reads."""
+    if not (_is_read_in_place(path, encoding) and _probed_names(path)):
+        yield from field_in(_lines_of(path, encoding, False, expect), path, name)
+        return
+    with path.open("rb") as stored:
+        while block := stored.read(_BLOCK_BYTES) + stored.readline():
+            yield from field_in(block, path, name)
+
+
+def field_in(lines: bytes, path: Path, name: str) -> Iterator[pl.Series]:
+    """One field of each record as JSON, a block of records at a time."""
+    decoder, stream = msgspec.json.Decoder(_Record), io.BytesIO(lines)
+    while block := stream.read(_BLOCK_BYTES) + stream.readline():
+        values = [bytes(one.get(name, b"null")) for one in _decode_lines(block, decoder, path)]
+        yield pl.Series(name, values, pl.Binary).cast(pl.String)
+
+
+def load_document(path: Path, encoding: str, is_nested: Callable[[Any], bool]) -> Any:
+    """None for JSON Lines, and for a list unless its first item `is_nested`."""
+    streams.check_content(path)
+    with streams.reading(path):
+        data = streams.read_utf8(path, encoding)
+    if not data.strip() or _is_a_record_a_line(data):
+        return None
+    if re.match(rb"\s*\[", data):
+        items = decode(data, list[msgspec.Raw], path)
+        if not (items and is_nested(decode(items[0], object, path))):
+            return None
+    return decode(data, object, path)
+
+
+def as_lines(records: Iterable[object]) -> bytes:
+    return msgspec.json.Encoder().encode_lines(records)
+
+
+def as_json(value: object) -> str:
+    """Python's own objects, NumPy's too."""
+    return msgspec.json.encode(value, enc_hook=_plain).decode()
+
+
+def _plain(value: Any) -> object:
+    if isinstance(value, Mapping):
+        return dict(value)
+    return value.tolist() if hasattr(value, "tolist") else str(value)
 
 
 def _probed_names(path: Path) -> list[str]:
@@ -195,7 +258,7 @@ def _is_a_record_a_line(data: bytes) -> bool:
     return re.match(rb"\s*\{[^\n]*\}[ \t\r]*\n\s*\S", data) is not None
 
 
-def _as_lines(data: bytes, path: Path) -> bytes:
+def _as_lines(data: bytes, path: Path, expect: Collection[str]) -> bytes:
     """From a list of records, perhaps under a key; an object of columns; or a lone record."""
     if re.match(rb"\s*\[", data):
         records = decode(data, list[msgspec.Raw], path)
@@ -203,9 +266,9 @@ def _as_lines(data: bytes, path: Path) -> bytes:
         return b"\0".join(records).translate(bytes.maketrans(b"\n\r\0", b"  \n"))
     fields = decode(data, _Record, path)
     values = {name: bytes(value) for name, value in fields.items()}
-    lists = [value for value in values.values() if re.match(rb"\[\s*\{", value)]
+    lists = {name: value for name, value in values.items() if re.match(rb"\[\s*\{", value)}
     if lists and streams.format_of(path) == ".json":
-        return _as_lines(max(lists, key=len), path)
+        return _as_lines(_one_list(lists, path, expect), path, expect)
     columns = {name: decode(value, object, path) for name, value in values.items()}
     rows: dict[object, dict[str, object]] = {}
     for name, column in columns.items():
@@ -213,4 +276,20 @@ def _as_lines(data: bytes, path: Path) -> bytes:
             return msgspec.json.encode(columns)
         for position, value in column.items() if isinstance(column, dict) else enumerate(column):
             rows.setdefault(position, {})[name] = value
-    return msgspec.json.Encoder().encode_lines(rows.values())
+    return as_lines(rows.values())
+
+
+def _one_list(lists: dict[str, bytes], path: Path, expect: Collection[str]) -> bytes:
+    """The only list of records, or the only one with fields that the caller expects."""
+
+    def is_expected(records: bytes) -> bool:
+        first = decode(decode(records, list[msgspec.Raw], path)[0], _Record, path)
+        return expected_in(list(first), expect) > 0
+
+    names = list(lists)
+    if len(names) > 1:
+        names = [name for name in names if is_expected(lists[name])] or names
+    if len(names) > 1:
+        cause = f"it has several lists of records: {listed(names)}"
+        raise InputError(path, cause, "Save the one that is meant as a file of its own")
+    return lists[names[0]]

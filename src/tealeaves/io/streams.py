@@ -3,6 +3,7 @@
 import codecs
 import gzip
 import io
+import re
 import sys
 import zlib
 from collections.abc import Iterator
@@ -94,6 +95,8 @@ def reading(path: object) -> Iterator[None]:
         detail = str(error).partition("\n")[0].rstrip(".")[:200]
         if "utf-8" in detail.lower().replace("utf8", "utf-8"):
             raise wrong_encoding(path) from error
+        if isinstance(error, pl.exceptions.PolarsError):  # It may go on to quote private text.
+            detail = re.split(r"""[`"'{]""", detail)[0].rstrip(" :")
         raise InputError(
             path,
             f"cannot be read ({detail})",

@@ -1,7 +1,7 @@
 """Read a table from a file or from another library's data frame."""
 
 import math
-from collections.abc import Callable, Collection
+from collections.abc import Callable, Collection, Mapping
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, TypeVar
@@ -85,7 +85,9 @@ def repeated_column(column: str, source: str) -> InputError:
 
 
 def no_column(wanted: str, names: Collection[str]) -> str:
-    shown = listed([name[:40] for name in names if name.strip()], 10)
+    # In a file with no header, these are cells, and a sentence among them may be private.
+    names = [name if len(name.split()) < 4 and len(name) < 50 else "(text)" for name in names]
+    shown = listed([name for name in names if name.strip()], 10)
     return f"there is no {wanted!r} column, only {shown}"
 
 
@@ -153,7 +155,7 @@ def scan_table(
             return scan_delimited(path, encoding, expect, thorough)
         from tealeaves.io.records import scan_records
 
-        return scan_records(path, encoding, thorough, sought)
+        return scan_records(path, encoding, thorough, sought, expect)
 
 
 def _filled_rows(table: pl.LazyFrame) -> pl.DataFrame:
@@ -188,7 +190,9 @@ def _from_pandas(name: str, column: Any) -> pl.Series:
 
 
 def series_of(name: str, values: Any) -> pl.Series:
-    """Values of mixed types become text, so that none is lost in a conversion."""
+    """Values of mixed types become text, and records JSON, so that a conversion loses none."""
+    if isinstance(values, list) and any(isinstance(value, Mapping) for value in values):
+        return pl.Series(name, [_as_text(value) for value in values], pl.String)
     try:
         series = pl.Series(name, values)
         if series.dtype != pl.Object:
@@ -201,4 +205,8 @@ def series_of(name: str, values: Any) -> pl.Series:
 def _as_text(value: object) -> str | None:
     if isinstance(value, float):
         return None if math.isnan(value) else str(value).removesuffix(".0")
+    if isinstance(value, Mapping | list):
+        from tealeaves.io.records import as_json
+
+        return as_json(value)
     return None if value is None else str(value)

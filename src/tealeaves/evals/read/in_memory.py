@@ -1,53 +1,110 @@
-"""Scores given as arrays or lists."""
+"""Scores given as arrays, lists or mappings."""
 
 from collections.abc import Mapping
 from itertools import chain
+from numbers import Number
 from typing import Any
 
 import numpy as np
 import polars as pl
 
 from tealeaves.errors import InputError
-from tealeaves.evals.read.columns import SPELLINGS
+from tealeaves.evals.read import vocabulary
+from tealeaves.evals.read.columns import QUESTIONS, SPELLINGS
 from tealeaves.io.headers import find_column
+from tealeaves.io.numbers import is_pass_or_fail
+from tealeaves.io.paths import is_path
 from tealeaves.io.tables import series_of
 
 
 def records_table(source: Any) -> pl.DataFrame | None:
-    """A list of records, or a mapping of column name to values, as a frame."""
+    """A list of records, records under their questions, or a mapping of columns, as a frame."""
     if isinstance(source, Mapping):
-        names = [name for name in source if isinstance(name, str)]
-        if find_column(names, *SPELLINGS["question"]) is None:
-            return None
-        columns = {name: source[name] for name in names}
-    elif isinstance(source, list | tuple) and source and isinstance(source[0], Mapping):
-        if not all(isinstance(record, Mapping) for record in source):
-            raise _wrong_shape("results")
-        keys = dict.fromkeys(chain.from_iterable(source))
-        columns = {str(key): [record.get(key) for record in source] for key in keys}
-    else:
+        if _holds_columns(source):
+            return _frame({str(name): _column(values) for name, values in source.items()})
+        return keyed_scores(source) if _is_keyed_by_question(source) else None
+    if not (isinstance(source, list | tuple) and source and isinstance(source[0], Mapping)):
         return None
+    if not all(isinstance(record, Mapping) for record in source):
+        raise _wrong_shape("results")
+    keys = dict.fromkeys(chain.from_iterable(source))
+    return _frame({str(key): [record.get(key) for record in source] for key in keys})
+
+
+def keyed_scores(source: Any) -> pl.DataFrame | None:
+    """One model's scores or records under their questions: a mapping, or a pandas series."""
+    if not hasattr(source, "items"):
+        return None
+    records = [
+        _record(question, sample)
+        for question, value in source.items()
+        for sample in _samples(value)
+    ]
+    return records_table(records) if records else pl.DataFrame()
+
+
+def _frame(columns: Mapping[str, Any]) -> pl.DataFrame:
     try:
         return pl.DataFrame([series_of(name, values) for name, values in columns.items()])
     except (TypeError, pl.exceptions.ShapeError):
         raise _wrong_shape("results") from None
 
 
-def keyed_scores(source: Any) -> pl.DataFrame | None:
-    """One model's scores under their questions: a mapping, or a pandas series."""
-    if not hasattr(source, "items"):
-        return None
-    rows = [
-        (question, score)
-        for question, scores in source.items()
-        for score in _numbers(scores, "results").ravel().tolist()
-    ]
-    return pl.DataFrame(
-        [
-            series_of("question", [question for question, _ in rows]),
-            pl.Series("score", [score for _, score in rows], pl.Float64),
-        ]
-    )
+def _column(values: Any) -> Any:
+    """pandas' `to_dict` puts each value under its row's number."""
+    return list(values.values()) if isinstance(values, Mapping) else values
+
+
+def _holds_columns(source: Mapping[Any, Any]) -> bool:
+    """Otherwise its keys are models, or questions."""
+    columns = {str(name): _column(values) for name, values in source.items()}
+    if not all(hasattr(one, "__len__") and not is_path(one) for one in columns.values()):
+        return False
+    if any(hasattr(one, "columns") for one in columns.values()):
+        return False
+    keys = {tuple(one) for one in source.values() if isinstance(one, Mapping)}
+    if len(keys) > 1 or _is_keyed_by_question(source):
+        return False
+    if find_column(columns, *QUESTIONS) is not None:
+        return True
+    # Labels beside numbers. Text alone would be paths.
+    firsts = [next(iter(one), None) for one in columns.values()]
+    labels = [isinstance(first, str) and not is_pass_or_fail(first) for first in firsts]
+    return any(labels) and any(isinstance(first, Number | np.generic) for first in firsts)
+
+
+def _is_keyed_by_question(source: Mapping[Any, Any]) -> bool:
+    """The keys of a mapping name models, unless its values cannot be a model's results."""
+    keys, values = list(map(str, source)), list(source.values())
+    if not values or vocabulary.names_models(keys):
+        return False
+    if all(value is None or isinstance(value, Number | np.generic) for value in values):
+        return True
+    if not all(isinstance(value, Mapping) for value in values):
+        return False
+    fields = list(map(str, dict.fromkeys(chain.from_iterable(values))))
+    if not fields or vocabulary.names_questions(fields):
+        return False
+    has_lists = any(isinstance(one, list) for value in values for one in value.values())
+    if has_lists and find_column(fields, *QUESTIONS) is not None:  # A table for each model.
+        return False
+    return vocabulary.names_questions(keys) or find_column(fields, "score", "correct") is not None
+
+
+def _samples(value: Any) -> list[Any]:
+    if isinstance(value, Mapping | str):
+        return [value]
+    if isinstance(value, list) and all(isinstance(one, Mapping | str) for one in value):
+        return value
+    samples: list[float] = _numbers(value, "results").ravel().tolist()
+    return samples
+
+
+def _record(question: Any, sample: Any) -> Mapping[str, Any]:
+    if not isinstance(sample, Mapping):
+        return {"question": question, "score": sample}
+    has_own = find_column(map(str, sample), *SPELLINGS["question"], "id", "task_id") is not None
+    return sample if has_own else {"question": question, **sample}
 
 
 def array_table(scores: Any, source: str) -> pl.DataFrame:

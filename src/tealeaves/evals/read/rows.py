@@ -17,7 +17,7 @@ from tealeaves.messages import Note
 from tealeaves.options import Encoding, Input, Option
 
 # Identifiers are text, held as codes: `007` is not `7`.
-IDENTIFIERS = ("eval", "model", "question", "sample", "run", "cluster", "answer", "metric")
+IDENTIFIERS = ("eval", "model", "question", "sample", "run", "cluster", "answer", "metric", "slice")
 LABEL = pl.Categorical()
 
 

@@ -4,6 +4,7 @@ import numpy as np
 import polars as pl
 
 from tealeaves.errors import InputError
+from tealeaves.evals.read.labels import shown
 from tealeaves.messages import Note, plural
 
 CELL = ("eval", "model", "question")
@@ -51,7 +52,7 @@ def without_repeats(frame: pl.DataFrame, source: str, notes: list[Note]) -> pl.D
     if len(rows := frame.filter(again & indexed & pl.struct(*keys, *values).is_first_distinct())):
         raise InputError(
             source,
-            f"{_cell(rows)} has sample {rows['sample'][0]!r} twice, with different scores",
+            f"{_cell(rows)} has sample {shown(rows['sample'][0])!r} twice, with different scores",
             "Keep one, or tell them apart with an eval or run column",
         )
     kept = frame.filter(~(again & indexed))
@@ -72,4 +73,4 @@ def may_repeat(frame: pl.DataFrame, keys: list[str]) -> bool:
 
 def _cell(rows: pl.DataFrame) -> str:
     model = f" of model {rows['model'][0]!r}" if "model" in rows else ""
-    return f"question {rows['question'][0][:60]!r}{model}"
+    return f"question {shown(rows['question'][0])!r}{model}"

@@ -1,127 +1,150 @@
 """Bring a score table, in any of its shapes, into the common layout."""
 
 from collections.abc import Mapping
+from functools import partial
 from pathlib import Path
 
 import polars as pl
 
 from tealeaves.errors import InputError
-from tealeaves.evals.read import columns, unused_columns
+from tealeaves.evals.read import columns, measures, unused_columns
 from tealeaves.evals.read.choices import Choices, NoScores
+from tealeaves.evals.read.columns import Layout
 from tealeaves.evals.read.rows import IDENTIFIERS, LABEL, Rows
 from tealeaves.evals.read.samples import without_blanks
+from tealeaves.evals.read.spellings import check_spellings
+from tealeaves.evals.read.stated import check_stated
+from tealeaves.evals.read.totals import without_total_rows
+from tealeaves.evals.read.wide import stacked
 from tealeaves.io import streams, tables
-from tealeaves.io.headers import find_column, header_key
-from tealeaves.io.numbers import (
-    has_percent_signs,
-    holds_numbers,
-    is_pass_or_fail,
-    mixed_percentages,
-    numbers_of,
-    refuse,
-)
+from tealeaves.io.fields import Fields
+from tealeaves.io.headers import header_key
+from tealeaves.io.numbers import has_percent_signs, loose_numbers, numbers_of, refuse
 from tealeaves.messages import Note, listed, option, plural
 
 _REQUIRED = ("eval", "model", "question")
+# A pass rate may have been rounded to two decimals.
+_ROUNDING = 0.0051
 
 
 def file_rows(path: Path, choices: Choices) -> Rows:
-    options = choices.options
+    options, kind = choices.options, streams.format_of(path)
+    asked = columns.asked_columns(choices)
+    if kind == ".json" and (rows := _document_rows(path, choices)) is not None:
+        return rows
     expect = [name for names in columns.SPELLINGS.values() for name in names]
-    expect += (options["columns"] or {}).values()
+    expect += (name for role, name in asked.items() if role not in ("slice", "cluster"))
+    weak = [*columns.MAYBE_QUESTIONS, "reward", *choices.asked("metric")]
+    json_of = None
+    if kind in (".json", *streams.JSON_LINES):
+        from tealeaves.io import records
 
+        json_of = partial(records.field_in_file, path, options["encoding"], expect)
+    named = [*asked.values(), *choices.asked("metric")]
     return tables.read_table(
         path,
-        lambda table: _rows(table, str(path), choices),
+        lambda table: _rows(Fields(table, json_of), str(path), choices),
         encoding=options["encoding"],
-        expect=expect,
-        sought=[*expect, *columns.MAYBE_EVALS, *filter(None, [options["cluster"]])],
+        # A sheet that merely has an `id` is no rival to one with scores.
+        expect=expect if kind == ".xlsx" else expect + weak,
+        sought=[*expect, *weak, *columns.MAYBE_EVALS, *named, *(n.split(".")[0] for n in named)],
         sheet=options["sheet"],
     )
 
 
 def frame_rows(frame: pl.DataFrame, source: str, choices: Choices) -> Rows:
     with streams.reading(source):
-        return _rows(frame.lazy(), source, choices)
+        return _rows(Fields(frame.lazy()), source, choices)
 
 
-def _rows(table: pl.LazyFrame, source: str, choices: Choices) -> Rows:
+def _document_rows(path: Path, choices: Choices) -> Rows | None:
+    """None for a plain list of records, which is read with no Python object for each."""
+    from tealeaves.evals.read.documents import Document
+    from tealeaves.io import records
+
+    asked, source = columns.asked_columns(choices), str(path)
+    document = Document(source, asked, choices.asked("metric"), columns.asked_pair(choices))
+    content = records.load_document(path, choices.options["encoding"], document.wraps_tables)
+    if content is None or (found := document.records(content)) is None:
+        return None
+    with streams.reading(path):
+        lines = records.as_lines(found)
+        fields = Fields(records.scan_lines(lines, path), partial(records.field_in, lines, path))
+        return _rows(fields, source, choices, document.stated)
+
+
+def _rows(
+    fields: Fields,
+    source: str,
+    choices: Choices,
+    stated: Mapping[tuple[str, ...], float] | None = None,
+) -> Rows:
     """The rows have a `model` column only if the table names its models."""
-    schema = table.collect_schema()
-    names, notes = schema.names(), list[Note]()
-    if not names:
-        raise _no_scores(source)
-    found = columns.find_roles(names, _asked(names, source, choices), source)
-    free = [name for name in names if name not in found.values()]
-    guess = None if "eval" in found else find_column(free, *columns.MAYBE_EVALS)
-    if guess is not None and not schema[guess].is_nested():
-        found["eval"] = guess
-    for role in ("answer", "metric"):
-        if role in found and schema[found[role]].is_nested():
-            del found[role]
-    wide = "score" not in found and "correct" not in found
-    models = columns.model_columns(names, found, source) if wide else []
+    layout = _layout(fields, source, choices, stated)
     # A position stands for each model, whose own name could be that of a role.
-    taken = found | {str(number): name for number, name in enumerate(models)}
-    frame = _collect(table, taken, source)
-    frame = _without_summary(_without_repeated_header(frame, taken), source, notes)
-    if guess is not None and "eval" in found:
-        if not unused_columns.names_evals(frame):
-            frame = frame.drop("eval")
-            del found["eval"], taken["eval"]
-        elif frame["eval"].drop_nulls().n_unique() > 1:
-            notes.append(
-                Note("evals-from-column", f"{source}: each value of {guess!r} is an eval.")
-            )
+    models = {str(number): name for number, name in enumerate(layout.models.values())}
+    taken = layout.roles | models
+    frame = _without_repeated_header(_collect(layout, taken), taken)
+    values = list(models) or ["correct" if "correct" in frame else "score"]
+    frame = without_total_rows(frame, values, layout)
+    if columns.guessed_eval(layout) and not unused_columns.names_evals(frame):
+        frame = frame.drop("eval")
+        del layout.roles["eval"]
+    check_spellings(frame, source)
     if "metric" in frame:
-        frame = unused_columns.with_one_metric(frame, source, choices)
-    unused = [name for name in names if name.strip() and name not in taken.values()]
-    if wide:
-        frame, percent = _stacked(frame, models, names, source, notes)
+        frame = measures.with_one_metric(frame, layout)
+    unused_columns.check_unused(frame, layout)
+    if models:
+        frame, percent = stacked(frame, layout)
     else:
-        unused_columns.check_unused(frame, table, unused, source)
-        written = frame.get_column("score", default=None)
-        frame = _scored(frame, found, source)
-        percent = written is not None and has_percent_signs(written)
-    frame = _complete_rows(frame, found, source, notes)
-    if "model" not in frame and "sample" not in frame and unused and _repeats(frame):
-        notes.append(
-            Note(
-                "no-model-column",
-                f"{source} has no model column, so repeated questions are samples of one model. "
-                f"If one of {listed(unused, 4)} names models, add "
-                f"{option('columns', {'model': 'NAME'})}.",
-            )
-        )
-    return Rows(frame, source, notes, percent)
+        percent = "score" in frame and has_percent_signs(frame["score"])
+        frame = _scored(frame, layout)
+    if stated:
+        check_stated(frame, stated, layout)
+    frame = _complete_rows(frame, layout)
+    if columns.guessed_eval(layout) and (frame["eval"] != frame["eval"][0]).any():
+        text = f"{source}: each value of {layout.roles['eval']!r} is an eval."
+        layout.notes.append(Note("evals-from-column", text))
+    return Rows(frame, source, layout.notes, percent)
 
 
-def _asked(names: list[str], source: str, choices: Choices) -> dict[str, str]:
-    asked = dict(choices.options["columns"] or {})
-    if cluster := choices.options["cluster"]:
-        asked["cluster"] = cluster
-    metrics = [name for name in choices.asked("metric") if find_column(names, name) is not None]
-    if metrics:
-        asked["score"] = choices.pick("metric", source, metrics[:1], source)
-    return asked
+def _layout(
+    fields: Fields, source: str, choices: Choices, stated: Mapping[tuple[str, ...], float] | None
+) -> Layout:
+    if not fields.names:
+        raise _no_scores(source)
+    layout = Layout(fields, source, choices, columns.asked_columns(choices))
+    if stated is None and "records" in layout.asked:
+        cause = "it is one table, with no sets of records to choose from"
+        raise InputError(source, cause, f"Leave 'records' out of {option('columns')}")
+    columns.find_roles(layout, [".".join(path) for path in stated or ()])
+    columns.check_asked(layout, ("question", "score", "correct"), NoScores)
+    measures.find_scores(layout)
+    # It has scores, so in a folder it is not a file to pass over.
+    columns.check_asked(layout, [*IDENTIFIERS, "count"], InputError)
+    for role in ("score", "correct", "count", "slice"):
+        name = layout.roles.get(role)
+        if name is not None and not fields.parts(name)[1:] and fields.is_nested(name):
+            ways = [option("columns", {role: leaf}) for leaf in fields.leaves(name)]
+            remedy = f"Name a part, as in {listed(ways, 3)}" if ways else "Give one value a row"
+            raise InputError(source, f"column {name!r} holds lists or records", remedy)
+    return layout
 
 
-def _collect(table: pl.LazyFrame, taken: Mapping[str, str], source: str) -> pl.DataFrame:
-    schema = table.collect_schema()
-    labels, numbers, texts = {}, {}, []
-    for role, name in taken.items():
-        column = pl.nth(schema.names().index(name))  # By name, `^a$` would be a pattern.
-        if role not in IDENTIFIERS:
-            numbers[role] = column
-            if schema[name] == pl.String:
-                texts.append(role)
-        else:
-            labels[role] = tables.label_text(column, schema[name], name, source).cast(LABEL)
-    table = table.select(**labels, **numbers)
-    try:  # Plain numbers are converted as they stream by, and never held as text.
-        frame = table.with_columns(pl.col(texts).cast(pl.Float64)).collect(engine="streaming")
+def _collect(layout: Layout, taken: Mapping[str, str]) -> pl.DataFrame:
+    fields = layout.fields
+    labels = {r: layout.text(name).cast(LABEL) for r, name in taken.items() if r in IDENTIFIERS}
+    written = {role: fields.column(name) for role, name in taken.items() if role not in labels}
+    # Plain numbers are converted as they stream by, and never held as text.
+    plain = {
+        role: column.cast(pl.Float64)
+        for role, column in written.items()
+        if fields.kind(taken[role]) == pl.String and _is_plain(fields.sample(taken[role]))
+    }
+    try:
+        frame = fields.collect(labels | written | plain)
     except pl.exceptions.InvalidOperationError:
-        frame = table.collect(engine="streaming")
+        frame = fields.collect(labels | written)
     # The distinct labels show whether any needs tidying, with no look at the rows.
     known = LABEL.categories.to_series().drop_nulls().to_frame("label")
     label = pl.col("label")
@@ -130,40 +153,40 @@ def _collect(table: pl.LazyFrame, taken: Mapping[str, str], source: str) -> pl.D
     return frame
 
 
+def _is_plain(written: pl.Series) -> bool:
+    return written.cast(pl.Float64, strict=False).null_count() == written.null_count()
+
+
 def _without_repeated_header(frame: pl.DataFrame, taken: Mapping[str, str]) -> pl.DataFrame:
     """Joined files repeat their header. It is blanked, so that rows keep their numbers."""
-    if pl.String not in frame.dtypes:
+
+    def repeats(role: str) -> pl.Expr:
+        column, name = pl.col(role), taken[role]
+        if frame.schema[role].is_numeric():  # A model may be called `100`.
+            return column.eq_missing(pl.lit(name).cast(pl.Float64, strict=False))
+        return column.cast(pl.String).str.strip_chars(" \ufeff").eq_missing(name)
+
+    known = LABEL.categories.to_series().str.strip_chars("\ufeff")
+    if taken["question"] not in known:
         return frame
-    is_header = pl.all_horizontal(
-        pl.col(role).cast(pl.String).str.strip_chars(" \ufeff").eq_missing(name)
-        for role, name in taken.items()
-    )
+    roles = [role for role in taken if role != "slice" and taken[role].isprintable()]
+    is_header = pl.all_horizontal(map(repeats, roles))
     return frame.select(pl.when(~is_header).then(pl.all()).name.keep())
 
 
-def _without_summary(frame: pl.DataFrame, source: str, notes: list[Note]) -> pl.DataFrame:
-    """Drop a spreadsheet's closing rows of totals, which would pass for questions."""
-    end = len(frame)
-    for position in reversed(range(max(end - 8, 0), end)):
-        row = frame.row(position, named=True)
-        labels = [row[role] for role in ("model", "question") if row.get(role) is not None]
-        if not labels:
-            continue
-        if len(labels) > 1 or not _names_total(labels[0]):
-            break
-        values = [str(value) for role, value in row.items() if role not in IDENTIFIERS]
-        if "model" not in row and all(map(is_pass_or_fail, values)):  # A task called `sum`.
-            break
-        end = position
-        notes.append(Note("total-row", f"{source}: left out the closing row {labels[0]!r}."))
-    return frame.head(end)
-
-
-def _scored(frame: pl.DataFrame, found: Mapping[str, str], source: str) -> pl.DataFrame:
+def _scored(frame: pl.DataFrame, layout: Layout) -> pl.DataFrame:
+    found, source = layout.roles, layout.source
     role = "correct" if "correct" in found else "score"
     column, counted = found[role], "count" in found
     score = numbers_of(frame[role], column, source, whole=counted and role == "correct")
     if not counted:
+        if role == "correct" and not layout.choices.asked("metric") and (score > 1).any():
+            raise InputError(
+                source,
+                f"column {column!r} has numbers over 1, but no column says of how many samples",
+                f"Name that column with {option('columns', {'count': 'NAME'})}, or if these are "
+                f"scores as they stand, add {option('metric', column)}",
+            )
         frame = frame.drop(role).with_columns(score=score)
         is_rate = header_key(column) in columns.RATES and score.is_between(0, 1).all()
         return frame.with_columns(count=pl.lit(1, pl.Int64)) if is_rate else frame
@@ -172,93 +195,46 @@ def _scored(frame: pl.DataFrame, found: Mapping[str, str], source: str) -> pl.Da
     wrong = (count.is_null() & score.is_not_null()) | (count < 0) | (count != count.round())
     refuse(wrong | (count > 1e12), count, found["count"], source, "a whole number of samples")
     passes = score if role == "correct" else score * count
-    # A pass rate may have been rounded to two decimals.
-    slack = 1e-6 if role == "correct" else 0.0051 * count
+    slack = 1e-6 if role == "correct" else _ROUNDING * count
     wrong = (passes < 0) | (passes > count) | ((passes - passes.round()).abs() > slack)
     what = "number" if role == "correct" else "share"
     expected = f"the {what} of {found['count']!r} samples that passed"
-    refuse(wrong, score, column, source, f"{expected} (other scores need a row per sample)")
+    others = f"for other scores, add {layout.ignoring(found['count'])}"
+    refuse(wrong, score, column, source, f"{expected} ({others})")
     rate = (score / count if role == "correct" else score).set(count.fill_null(0) == 0, None)
-    return frame.drop(role).with_columns(score=rate, count=count.cast(pl.Int64))
+    if "rate" in frame:
+        _check_rate(rate, loose_numbers(frame["rate"]), layout)
+    frame = frame.drop(role, "rate", strict=False)
+    return frame.with_columns(score=rate, count=count.cast(pl.Int64))
 
 
-def _stacked(
-    frame: pl.DataFrame, candidates: list[str], names: list[str], source: str, notes: list[Note]
-) -> tuple[pl.DataFrame, bool]:
-    """From a column per model to a row per sample, and whether the scores were percentages."""
-    if frame.is_empty():
-        raise _no_scores(source)
-    values = {name: frame[str(number)] for number, name in enumerate(candidates)}
-    models = [
-        name
-        for name in candidates
-        if not _names_total(name)
-        and not columns.describes_questions(name)
-        and holds_numbers(values[name])
-    ]
-    labels = frame.select(role for role in IDENTIFIERS if role in frame and role != "answer")
-    others = [name for name in candidates if name not in models]
-    # Repeated questions beside a column of text are a long table whose columns have other names.
-    texts = any(not _names_total(name) for name in others)
-    if len(models) < 2 or (texts and _repeats(labels)):
-        raise columns.missing_role("score", names, source)
-    left_out = f" Left out: {listed(others)}." if others else ""
-    notes.append(Note("wide-table", f"{source}: read as a column per model.{left_out}"))
-    scores = {name: numbers_of(values[name], name, source) for name in models}
-    marked = [name for name in models if has_percent_signs(values[name])]
-    _check_one_scale(scores, marked, source)
-    rows = pl.concat(
-        labels.with_columns(model=pl.lit(name.strip(), LABEL), score=score)
-        for name, score in scores.items()
-    )
-    return rows, bool(marked)
-
-
-def _check_one_scale(scores: Mapping[str, pl.Series], marked: list[str], source: str) -> None:
-    """A column of other numbers among pass rates is more likely a fact about the questions."""
-    beyond = [name for name, score in scores.items() if not score.is_between(0, 1).all()]
-    if not beyond:
-        return
-    if marked and (bare := [n for n in beyond if n not in marked and (scores[n] > 1).any()]):
-        raise mixed_percentages(source, f"column {marked[0]!r}", repr(bare[0]))
-    within = [score for name, score in scores.items() if name not in beyond]
-    counted = [name for name in beyond if (scores[name] == scores[name].round()).all()]
-    pass_fail = any(set(score.drop_nulls().unique()) == {0, 1} for score in within)
-    if pass_fail or (counted and len(within) > 1):
-        odd = (counted or beyond)[0]
+def _check_rate(rate: pl.Series, stated: pl.Series, layout: Layout) -> None:
+    """A table with `correct`, `count` and a score says the same thing twice."""
+    wrong = (stated - rate).abs() > _ROUNDING
+    if wrong.any() and ((stated / 100 - rate).abs() > _ROUNDING).any():
+        correct, count, score = (layout.roles[role] for role in ("correct", "count", "rate"))
         raise InputError(
-            source,
-            f"column {odd!r} is not on the 0 to 1 scale of other columns, so it may not be a model",
-            "Remove the columns that are not models, or give model, question and score columns",
+            layout.source,
+            f"in row {wrong.arg_true()[0] + 1}, {score!r} is not {correct!r} over {count!r}",
+            f"Choose with {option('metric', correct)} or {option('metric', score)}",
         )
 
 
-def _repeats(frame: pl.DataFrame) -> bool:
-    keys = [role for role in ("eval", "question", "sample", "run") if role in frame]
-    return frame.select(keys).drop_nulls("question").is_duplicated().any()
-
-
-def _complete_rows(
-    frame: pl.DataFrame, found: Mapping[str, str], source: str, notes: list[Note]
-) -> pl.DataFrame:
+def _complete_rows(frame: pl.DataFrame, layout: Layout) -> pl.DataFrame:
+    source = layout.source
     if frame["score"].null_count():
         if blank := frame.filter(pl.col("score").is_null())["question"].count():
-            notes.append(
-                Note("blank-scores", f"{source}: left out {plural(blank, 'blank score')}.")
-            )
+            text = f"{source}: left out {plural(blank, 'blank score')}."
+            layout.notes.append(Note("blank-scores", text))
         frame = without_blanks(frame)
     if frame.is_empty():
         raise _no_scores(source)
     for role in _REQUIRED:
-        if role in found and (blank := frame[role].null_count()):
-            cause = f"column {found[role]!r} is blank in {plural(blank, 'row')}"
+        if role in layout.roles and (blank := frame[role].null_count()):
+            cause = f"column {layout.roles[role]!r} is blank in {plural(blank, 'row')}"
             raise InputError(source, cause, "Fill it in, or remove those rows")
     return frame
 
 
 def _no_scores(source: str) -> InputError:
     return NoScores(source, "the table has no scores", "Give it a row per sample or question")
-
-
-def _names_total(label: str) -> bool:
-    return bool(pl.select(tables.is_total(pl.lit(label.strip()))).item())

@@ -1,26 +1,15 @@
 """Columns that tell a question's rows apart, so that the rows are not samples of one thing."""
 
-import re
-
 import polars as pl
 
 from tealeaves.errors import InputError
-from tealeaves.evals.read.choices import Choices
+from tealeaves.evals.read import vocabulary
+from tealeaves.evals.read.columns import Layout
 from tealeaves.evals.read.samples import CELL, INDEXES, may_repeat
-from tealeaves.io.headers import header_key
-from tealeaves.io.numbers import holds_numbers
-from tealeaves.messages import option
+from tealeaves.messages import Note, listed, option
 
-_COUNTERS = re.compile(
-    r"(sample|trial|rep|repeat|repetition|replicate|epoch|attempt|try|iter|iteration|draw"
-    r"|rollout|generation|completion|response)(_?(id|idx|index|no|num|number))?"
-)
 _SEEDS = {"seed", "run"}
-_SETTINGS = _SEEDS | {
-    *("temperature", "temp", "prompt", "template", "split", "subset", "subject", "category"),
-    *("task", "dataset", "language", "lang", "shot", "shots", "fewshot", "checkpoint", "step"),
-    *("version", "variant", "condition", "config", "setting", "model", "turn"),
-}
+_OUTCOMES = {"finish", "status", "stop", "truncated", "timeout", "cached", "choice", "extracted"}
 # The share of a model's questions that must follow a design, which leaves room for lost rows.
 _REGULAR = 0.9
 # With fewer questions, one model of many may look regular by chance.
@@ -29,63 +18,65 @@ _ENOUGH_QUESTIONS = 10
 
 def names_evals(frame: pl.DataFrame) -> bool:
     """Whether a column such as `task` groups questions, as it could also describe each one."""
-    pairs = frame.select("eval", "question").drop_nulls("question").unique()
-    sizes = pairs.group_by("eval").len()["len"]
-    return not pairs["eval"].has_nulls() and 2 * (sizes > 1).sum() >= len(sizes)
+    question = pl.col("question").to_physical()
+    rows = frame.lazy().drop_nulls("question").group_by("eval")
+    evals = rows.agg(several=question.min() != question.max()).collect(engine="streaming")
+    return not evals["eval"].has_nulls() and 2 * evals["several"].sum() >= len(evals)
 
 
-def with_one_metric(frame: pl.DataFrame, source: str, choices: Choices) -> pl.DataFrame:
-    """The rows of other metrics are blanked, so that rows keep their numbers."""
-    labels = frame.select(role for role in (*CELL, "metric") if role in frame).drop_nulls()
-    if holds_numbers(labels["metric"].unique()):
-        return frame.drop("metric")
-    name = pl.col("eval").cast(pl.String) if "eval" in frame else pl.lit(source)
-    picked = {}
-    for (key,), rows in labels.group_by(name, maintain_order=True):
-        cells = rows.unique(maintain_order=True)
-        if choices.asked("metric") or cells.drop("metric").is_duplicated().any():
-            offered = cells["metric"].unique(maintain_order=True).to_list()
-            picked[key] = choices.pick("metric", key, offered, source, defaults=())
-    wanted = name.replace_strict(picked, default=None, return_dtype=pl.String)
-    kept = wanted.is_null() | pl.col("metric").cast(pl.String).eq_missing(wanted)
-    return frame.select(pl.when(kept).then(pl.exclude("metric")).name.keep())
-
-
-def check_unused(frame: pl.DataFrame, table: pl.LazyFrame, unused: list[str], source: str) -> None:
-    """Stop if one of `table`'s unused columns is a factor. `frame` has its rows, in order."""
-    schema = table.collect_schema()
-    names = [
-        name
-        for name in unused
-        if not (schema[name].is_nested() or _COUNTERS.fullmatch(header_key(name)))
-    ]
+def check_unused(frame: pl.DataFrame, layout: Layout) -> None:
+    """Stop if a column with no role is a factor. `frame` has the table's rows, in order."""
     keys = [role for role in (*CELL, *INDEXES) if role in frame]
-    if not names or not may_repeat(frame, keys):
+    if not (layout.free or layout.models) or not may_repeat(frame, keys):
         return
-    columns = [pl.nth(schema.names().index(name)) for name in names]
-    # Only short values are kept whole, since a column may hold transcripts.
-    levels = table.select(
-        pl.coalesce(column.cast(pl.Int64, strict=False), column.hash().reinterpret(signed=True))
-        if schema[name] == pl.String or schema[name].is_integer()
-        else column.hash().reinterpret(signed=True)
-        for name, column in zip(names, columns, strict=True)
-    ).collect(engine="streaming")
+    names = _suspects(layout)
     owners = [role for role in ("eval", "model") if role in frame]
     owner = pl.struct(pl.col(owners).to_physical()).hash() if owners else pl.lit(0)
     rows = frame.select(cell=pl.struct(pl.col(keys).to_physical()).hash(), owner=owner)
     repeated = frame["question"].is_not_null() & rows["cell"].is_duplicated()
-    rows, levels = rows.filter(repeated), levels.head(len(frame)).filter(repeated)
+    if not (names and repeated.any()):
+        return
+    # Only hashes are kept, since a column may hold transcripts.
+    hashes = {str(number): layout.fields.column(name).hash() for number, name in enumerate(names)}
+    rows, levels = rows.filter(repeated), layout.fields.collect(hashes).filter(repeated)
     for name, level in zip(names, levels, strict=True):
-        words = set(header_key(name).split("_"))
-        if level.n_unique() > 1 and _is_factor(rows.with_columns(level=level), words):
+        leveled = rows.with_columns(level=level)
+        if level.n_unique() > 1 and _is_factor(leveled, name, name in layout.models.values()):
+            once_each = leveled.select("cell", "level").n_unique() == len(leveled)
             cause = f"column {name!r} tells apart the rows of one question"
-            raise InputError(source, cause, _remedy(name, words, "model" in frame))
+            raise InputError(layout.source, cause, _remedy(name, layout, once_each))
+    if not (layout.models or {"model", "sample"} & set(layout.roles)):
+        text = (
+            f"{layout.source} has no model column, so repeated questions are samples of one model. "
+            f"If one of {listed(names, 4)} names models, add "
+            f"{option('columns', {'model': 'NAME'})}."
+        )
+        layout.notes.append(Note("no-model-column", text))
 
 
-def _is_factor(rows: pl.DataFrame, words: set[str]) -> bool:
-    """A factor has the same few levels, each as often, on question after question."""
+def _suspects(layout: Layout) -> list[str]:
+    """A score is no factor, but in a wide table a flag would be taken for a model."""
+    leaves = [name for name in layout.free_leaves if name not in layout.fields.names]
+    # A record is judged whole, unless some of its fields have been given a part.
+    used = (*layout.roles.values(), *layout.models.values(), *layout.ignored)
+    opened = tuple(f"{n}." for n in layout.free if any(one.startswith(f"{n}.") for one in used))
+    whole = [name for name in layout.free if f"{name}." not in opened]
+    inner = [name for name in leaves if not vocabulary.is_output(name)]
+    models = [] if "models" in layout.asked else layout.models.values()
+    return [name for name in (*inner, *whole, *models) if not vocabulary.is_counter(_last(name))]
+
+
+def _last(name: str) -> str:
+    return name.rpartition(".")[2] or name
+
+
+def _is_factor(rows: pl.DataFrame, name: str, may_be_scores: bool) -> bool:
+    """A factor has the same few levels on question after question, or the name of a setting."""
     level, times = pl.col("level"), pl.col("len")
-    if words == {"question"}:
+    settings = set() if may_be_scores else vocabulary.setting_in(name)
+    # A seed or a run's identifier may be new in every row.
+    plainly = settings and not settings & _SEEDS and vocabulary.is_only_setting(_last(name))
+    if plainly or vocabulary.words_of(name) == ["question"]:
         return rows.select("cell", "level").n_unique() > rows["cell"].n_unique()
     if 2 * rows["level"].n_unique() > len(rows):
         return False
@@ -97,31 +88,43 @@ def _is_factor(rows: pl.DataFrame, words: set[str]) -> bool:
     owners = groups.group_by("owner").agg(
         questions=first.sum(),
         few=(most > 1) & (level.n_unique() <= most),
-        regular=(pl.col("usual").mean() >= _REGULAR)
-        & ((pl.col("levels") > 1).filter(first).mean() >= _REGULAR),
-        counts_up=level.min().is_in([0, 1])
-        & (level.max() == level.min() + most - 1)
-        & (times.max() == 1),
+        everywhere=(pl.col("levels") > 1).filter(first).mean() >= _REGULAR,
+        balanced=pl.col("usual").mean() >= _REGULAR,
     )
-    if words & _SETTINGS:
+    if settings:
         return owners["few"].any()
-    designed = owners["few"] & owners["regular"] & ~owners["counts_up"]
-    return designed.all() or (designed & (owners["questions"] >= _ENOUGH_QUESTIONS)).any()
+    crossed, enough = owners["few"] & owners["everywhere"], owners["questions"] >= _ENOUGH_QUESTIONS
+    designed = crossed & owners["balanced"]
+    if may_be_scores:
+        return (designed & enough).any()
+    # With many samples, an outcome too takes each of its values on every question.
+    outcome = (
+        vocabulary.is_output(name)
+        or vocabulary.measure_and_owner(name)[0]
+        or not _OUTCOMES.isdisjoint(vocabulary.words_of(name))
+    )
+    return designed.all() or ((designed if outcome else crossed) & enough).any()
 
 
-def _remedy(name: str, words: set[str], has_models: bool) -> str:
-    if words == {"question"}:
+def _remedy(name: str, layout: Layout, once_each: bool) -> str:
+    def as_role(role: str) -> str:
+        """The column joins the one that has the role already."""
+        column = f"{layout.roles[role]}+{name}" if role in layout.roles else name
+        return option("columns", {role: column})
+
+    if vocabulary.words_of(name) == ["question"]:
         return (
             f"Give each question its own identifier, or add {option('columns', {'question': name})}"
         )
-    if words & _SEEDS:
+    pooled = as_role("sample") if once_each else layout.ignoring(name)
+    if vocabulary.setting_in(name) & _SEEDS:
         return (
-            f"Add {option('columns', {'sample': name})} if it only changes the sampling, "
-            f"or {option('columns', {'run': name})} if each is a training run"
+            f"Add {pooled} if it only changes the sampling, or {as_role('run')} if each is a "
+            "training run"
         )
-    as_model = "" if has_models else f"{option('columns', {'model': name})} if it names models, "
-    return (
-        f"Add {as_model}{option('columns', {'eval': name})} to analyse each value apart, "
-        f"or {option('columns', {'sample': name})} to average over them; or keep the rows of one "
-        "value"
-    )
+    ways = [f"{as_role('eval')} to analyse each value apart"]
+    if not layout.models:
+        ways.insert(0, f"{as_role('model')} if its values are models to compare")
+    if "metric" not in layout.roles and set(vocabulary.words_of(name)) & {"name", "key", "scorer"}:
+        ways.insert(0, f"{as_role('metric')} if it names metrics")
+    return f"Add {', '.join(ways)}, or {pooled} to average over them; or keep the rows of one value"
