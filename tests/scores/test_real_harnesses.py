@@ -67,7 +67,9 @@ def test_the_last_duplicate_member_wins(read, logs, tmp_path):
     path = rebuilt(
         only(logs / "inspect/new"), tmp_path / "a.eval", **{"samples/1_epoch_1.json": again}
     )
-    found = read(path)
+    with pytest.raises(InputError, match="nothing in the log explains"):
+        read(path)
+    found = read(path, trust_scores=True)
     assert len(found.rows) == 12
     assert ("mockllm/model", "1", 0.125) in found.rows
 

@@ -1,14 +1,16 @@
 """Join the parts of the input: decide which are copies, shards, other evals or other models."""
 
 import filecmp
+import re
 from collections import defaultdict
 from collections.abc import Callable, Iterable
 from pathlib import Path
 
 import polars as pl
 
-from tealeaves.evals.read.pairing import confirm_pairing
-from tealeaves.evals.read.rows import LABEL, Part
+from tealeaves.errors import InputError
+from tealeaves.evals.read.pairing import pair_logs
+from tealeaves.evals.read.rows import LABEL, Part, ReadOptions, unanswered
 from tealeaves.evals.read.samples import CELL, INDEXES, without_repeats
 from tealeaves.io.numbers import mixed_percentages
 from tealeaves.io.paths import short_names
@@ -23,20 +25,36 @@ _LEVELS: tuple[Callable[[Part], Path], ...] = (
     lambda part: part.path.parent,
     lambda part: part.path,
 )
+_RUN_NUMBER = re.compile(r"(?<![a-z])(run|seed|rep|repeat|trial|attempt|epoch)[-_ =]?\d+", re.I)
 
 
-def combine(parts: list[Part], source: str, notes: list[Note], trust_ids: bool) -> pl.DataFrame:
+def combine(
+    parts: list[Part], source: str, options: ReadOptions, notes: list[Note]
+) -> tuple[pl.DataFrame, pl.DataFrame]:
+    """The scored rows, and the questions for which a model has none."""
     parts = _without_copies(parts, notes)
-    _name_evals(parts, notes)
-    if len(parts) == 1:
-        return parts[0].frame.drop("content", strict=False)
-    _check_percentages(parts, source)
-    if not trust_ids:
-        confirm_pairing([part for part in parts if "content" in part.frame], source, notes)
-    _name_runs(parts, notes)
-    frames = [part.frame.drop("content", strict=False) for part in parts]
-    frame = pl.concat(frames, how="diagonal")
-    return without_repeats(frame, source, notes) if "sample" in frame else frame
+    pair_logs(parts, source, options, notes)
+    _divide_evals([part for part in parts if "part" in part.frame])
+    _name_evals(parts, source, notes)
+    if len(parts) > 1:
+        _check_percentages(parts, source)
+        _name_runs(parts, notes)
+    frames = [part.frame.drop("content", "detail", "part", strict=False) for part in parts]
+    every = pl.concat(frames, how="diagonal") if len(parts) > 1 else frames[0]
+    frame = every.drop_nulls("score") if every["score"].has_nulls() else every
+    if "errored" in frame:
+        frame = frame.with_columns(pl.col("errored").fill_null(False))
+    if len(parts) > 1 and "sample" in frame:
+        frame = without_repeats(frame, source, notes)
+    return frame, unanswered(every, frame).select(CELL)
+
+
+def _divide_evals(logs: list[Part]) -> None:
+    """By a key of their metadata. Several tasks keep their names, as their questions differ."""
+    several = len({log.frame["eval"][0] for log in logs}) > 1
+    name = pl.format("{}/{}", "eval", "part").cast(LABEL) if several else pl.col("part")
+    for log in logs:
+        log.frame = log.frame.with_columns(eval=name)
 
 
 def _check_percentages(parts: list[Part], source: str) -> None:
@@ -69,7 +87,7 @@ def _same_bytes(part: Part, other: Part) -> bool:
     return all(filecmp.cmp(one, two, shallow=False) for one, two in pairs)
 
 
-def _name_evals(parts: list[Part], notes: list[Note]) -> None:
+def _name_evals(parts: list[Part], source: str, notes: list[Note]) -> None:
     tables = [part for part in parts if "eval" not in part.frame]
     if not tables:
         return
@@ -93,6 +111,17 @@ def _name_evals(parts: list[Part], notes: list[Note]) -> None:
         apart = {part: part.path.relative_to(part.folder) for part in tables if part.folder}
     else:
         return
+    numbered = len({_RUN_NUMBER.sub("", str(path)) for path in apart.values()}) == 1
+    if all(part.given_name for part in apart):
+        if numbered or _could_be_runs(apart):
+            return
+    elif numbered:
+        raise InputError(
+            source,
+            "tables that are named as repeated runs answer the same questions",
+            "To pool them as samples, give them one name, as NAME=FOLDER; if they are different "
+            "evals, add an eval column",
+        )
     names = short_names(set(apart.values()))
     for part, path in apart.items():
         part.label("eval", names[path])
@@ -103,6 +132,14 @@ def _name_evals(parts: list[Part], notes: list[Note]) -> None:
             f"Tables with the same models and questions are separate evals: {listed(evals)}.",
         )
     )
+
+
+def _could_be_runs(parts: Iterable[Part]) -> bool:
+    """Whether the tables under each name have the same questions, as different evals seldom do."""
+    questions = defaultdict(set)
+    for part in parts:
+        questions[part.given_name].add(frozenset(part.distinct("question")))
+    return all(len(sets) == 1 for sets in questions.values())
 
 
 def _clashes(parts: list[Part]) -> Clashes:
@@ -124,13 +161,9 @@ def _clashes(parts: list[Part]) -> Clashes:
 
 
 def _overlaps(parts: tuple[Part, ...], wanted: pl.DataFrame) -> pl.DataFrame:
-    indexes = [
-        index
-        for index in INDEXES
-        if all(index in part.frame and not part.frame[index].has_nulls() for part in parts)
-    ]
+    indexes = [index for index in INDEXES if all(_is_indexed(part.frame, index) for part in parts)]
     rows = pl.concat(
-        part.frame.lazy().select(*CELL, *indexes, "score", part=pl.lit(number))
+        part.frame.lazy().drop_nulls("score").select(*CELL, *indexes, "score", part=pl.lit(number))
         for number, part in enumerate(parts)
     ).join(wanted.lazy(), on=wanted.columns, how="semi")
     part, score = pl.col("part"), pl.col("score")
@@ -142,8 +175,12 @@ def _overlaps(parts: tuple[Part, ...], wanted: pl.DataFrame) -> pl.DataFrame:
     return cells.select("eval", "model", "part").unique().collect()
 
 
+def _is_indexed(frame: pl.DataFrame, index: str) -> bool:
+    return index in frame and not (frame[index].is_null() & frame["score"].is_not_null()).any()
+
+
 def _name_runs(parts: list[Part], notes: list[Note]) -> None:
-    """Runs that carry the same model name become models of their own."""
+    """Runs that carry the same model name become models of their own, unless the user gave it."""
     clashes = _clashes(parts)
     if not clashes:
         return
@@ -155,10 +192,9 @@ def _name_runs(parts: list[Part], notes: list[Note]) -> None:
     for (name, model), sets in clashes.items():
         holders = [part for part in parts if (name, model) in held[part]]
         if all(part.given_name for part in holders):
-            pooled |= {
-                part: model for one in sets for part in one if len({p.argument for p in one}) > 1
-            }
-            sets = [same for one in sets for same in _split(one, lambda part: part.argument)]
+            if len({part.path for part in holders}) > 1:
+                pooled |= {part: model for part in holders if any(part in one for one in sets)}
+            continue
         for part, label in _run_labels(holders, sets).items():
             bare = not part.given_name and (one_model or not part.states_model)
             renamed[part].append((name, model, new := label if bare else f"{model} ({label})"))
@@ -167,16 +203,16 @@ def _name_runs(parts: list[Part], notes: list[Note]) -> None:
         names = pl.DataFrame(rows, dict.fromkeys(("eval", "model", "new"), LABEL), orient="row")
         joined = part.frame.join(names, on=["eval", "model"], how="left", maintain_order="left")
         part.frame = joined.with_columns(model=pl.coalesce("new", "model")).drop("new")
-    for part in pooled:
+    for number, part in enumerate(pooled, 1):
         if "sample" in part.frame:
-            sample = pl.format("{}/{}", pl.lit(part.argument + 1), "sample").cast(LABEL)
+            sample = pl.format("{}/{}", pl.lit(number), "sample").cast(LABEL)
             part.frame = part.frame.with_columns(sample=sample)
     if pooled:
         models = listed(dict.fromkeys(pooled.values()))
         notes.append(
             Note(
                 "pooled-runs",
-                f"Inputs that were given the same name are samples of one model: {models}.",
+                f"Runs that were given the same name are samples of one model: {models}.",
             )
         )
     if new_names:
@@ -184,8 +220,8 @@ def _name_runs(parts: list[Part], notes: list[Note]) -> None:
             Note(
                 "runs-as-models",
                 f"Several runs of {listed(new_names, 3)} answer the same questions, so each is a "
-                "model "
-                f"of its own: {listed([new for names in new_names.values() for new in names])}. "
+                "model of its own: "
+                f"{listed([new for names in new_names.values() for new in names])}. "
                 "To name them, or to pool them under one name, write NAME=PATH.",
             )
         )

@@ -3,8 +3,12 @@
 import re
 from pathlib import Path
 
+import polars as pl
+
 from tealeaves.errors import InputError
 from tealeaves.evals.read.choices import Choices, NoScores
+from tealeaves.evals.read.harness.joining import parts_of
+from tealeaves.evals.read.harness.search import FORMATS, Search
 from tealeaves.evals.read.rows import Part, Rows
 from tealeaves.evals.read.samples import without_repeats
 from tealeaves.evals.read.table import file_rows
@@ -12,13 +16,13 @@ from tealeaves.io import streams
 from tealeaves.messages import Note, listed
 
 _SHARD = re.compile(r"(^|[-_. ])((part|shard|chunk|rank)[-_ ]?\d+|\d+-of-\d+)$", re.IGNORECASE)
-_NEVER_LOGS = (".csv", ".tsv", ".xlsx")
 
 
 class PathReader:
     """Remembers the files it has read, so that none counts twice under one name."""
 
     def __init__(self, choices: Choices, notes: list[Note]) -> None:
+        self.left_out: list[str] = []
         self._choices, self._notes = choices, notes
         self._seen: set[object] = set()
 
@@ -35,23 +39,14 @@ class PathReader:
             self._seen.add(key)
             return True
 
-        with streams.reading(path):
-            in_folder = path.is_dir()
-        skipped: list[InputError] = []
-        parts: list[Part] = []
-        if in_folder or _may_be_a_log(path):
-            from tealeaves.evals.read.harness import read_logs
-
-            parts, others = read_logs(path, self._choices, is_new, skipped, self._notes)
-        else:
-            others = [path] if is_new(path) else []
+        search = Search(path, self._choices, is_new)
+        skipped = search.skipped
+        parts = parts_of(search.logs, self._choices, skipped, self._notes)
+        self.left_out += map(_short_name, skipped)
         if parts:
-            self._note_tables_beside_logs(others)
-        for file in [] if parts else others:
-            try:
-                parts.append(self._table(file))
-            except NoScores as error:
-                skipped.append(error)
+            self._note_tables_beside_logs(search.others)
+        else:
+            parts = self._tables(search.others, skipped)
         if again:
             self._notes.append(
                 Note(
@@ -59,26 +54,37 @@ class PathReader:
                 )
             )
         elif not parts:
-            formats = listed((*streams.TABLE_FORMATS, ".eval"), 10)
-            remedy = f"Name a folder with a harness's logs, or with tables ({formats})"
+            remedy = f"Name a folder with a harness's logs, or with tables ({listed(FORMATS, 10)})"
             raise skipped[0] if skipped else InputError(path, "it holds no results", remedy)
         self._notes += (Note("no-scores", f"Left out {e.source}: {e.cause}.") for e in skipped[:5])
-        if rest := [Path(error.source).name for error in skipped[5:]]:
+        if rest := [_short_name(error) for error in skipped[5:]]:
             self._notes.append(
                 Note("no-scores", f"Also left out, having no scores: {listed(rest)}.")
             )
+        folder = path if path.is_dir() else None
         for part in parts:
-            part.folder = path if in_folder else None
+            part.folder = folder
         return parts
 
-    def _table(self, file: Path) -> Part:
-        part = table_part(file_rows(file, self._choices), file, _model_of(file), self._notes)
-        part.files = (file,)
-        return part
+    def _tables(self, files: list[Path], skipped: list[InputError]) -> list[Part]:
+        parts = []
+        for file in files:
+            try:
+                rows = file_rows(file, self._choices)
+            except NoScores as error:
+                skipped.append(error)
+                if streams.format_of(file) != ".json":  # Which is how settings are kept.
+                    self.left_out.append(file.name)
+                continue
+            if streams.format_of(file) == ".xlsx":
+                self._choices.use("sheet")
+            parts.append(table_part(rows, file, _model_of(file), self._notes))
+            parts[-1].files = (file,)
+        return parts
 
     def _note_tables_beside_logs(self, files: list[Path]) -> None:
-        # Harnesses keep their own summaries and settings as JSON.
-        if unread := [file for file in files if streams.format_of(file) != ".json"]:
+        if unread := [file for file in files if self._may_hold_scores(file)]:
+            self.left_out += (file.name for file in unread)
             self._notes.append(
                 Note(
                     "unread-tables",
@@ -86,21 +92,34 @@ class PathReader:
                 )
             )
 
+    def _may_hold_scores(self, file: Path) -> bool:
+        """Harnesses keep their own settings, summaries and inputs as JSON."""
+        if streams.format_of(file) not in (".json", *streams.JSON_LINES):
+            return True
+        try:
+            file_rows(file, Choices(self._choices.options))
+        except NoScores:
+            return False
+        except InputError:
+            return streams.format_of(file) != ".json"
+        return True
+
 
 def table_part(rows: Rows, path: Path, model: str, notes: list[Note]) -> Part:
     """`model` names the model of a table that has no such column."""
     notes += rows.notes
     frame = without_repeats(rows.frame, rows.source, notes)
+    if len(rows.unscored_questions):
+        frame = pl.concat([frame, rows.unscored_questions], how="diagonal")
     part = Part(frame=frame, path=path, states_model="model" in frame, percent=rows.percent)
     if not part.states_model:
         part.label("model", model)
     return part
 
 
+def _short_name(error: InputError) -> str:
+    return (error.task if isinstance(error, NoScores) else None) or Path(error.source).name
+
+
 def _model_of(file: Path) -> str:
     return _SHARD.sub("", streams.name_of(file)) or file.resolve().parent.name
-
-
-def _may_be_a_log(path: Path) -> bool:
-    kind = streams.format_of(path)
-    return path.name.startswith("details_") if kind == ".parquet" else kind not in _NEVER_LOGS

@@ -2,7 +2,8 @@
 
 A row is one sample, or, where `count` is set, that many pass/fail samples whose pass rate is
 `score`. `model`, `question` and `score` are always there; the other columns are optional.
-`unscored`, summed over a question's rows, counts its samples that had no score.
+`unscored`, summed over a question's rows, counts its samples that had no score. `errored`
+marks a score that was put in for an error, a time-out or a missing result.
 """
 
 from collections.abc import Mapping, Sequence
@@ -19,6 +20,7 @@ from tealeaves.options import Encoding, Input, Option
 # Identifiers are text, held as codes: `007` is not `7`.
 IDENTIFIERS = ("eval", "model", "question", "sample", "run", "cluster", "answer", "metric", "slice")
 LABEL = pl.Categorical()
+_CELL = ("eval", "model", "question")
 
 
 _reading = partial(Option, group="Reading results")
@@ -65,6 +67,16 @@ class ReadOptions(TypedDict, total=False):
         bool,
         _reading(False, "Pair questions by identifier even where logs show that they differ."),
     ]
+    trust_scores: Annotated[
+        bool, _reading(False, "Go by a log's samples even where they do not give its own total.")
+    ]
+    instances: Annotated[
+        str | Path | None,
+        _reading(None, "A file of a SWE-bench benchmark's ids, for results that do not list them."),
+    ]
+    show_text: Annotated[
+        bool, _reading(False, "Show questions that are free text, in place of short labels.")
+    ]
     sheet: Sheet
     encoding: Encoding
 
@@ -79,6 +91,34 @@ class Rows:
     """Whether scores were written with %."""
     lower_is_better: Mapping[str, bool] = field(default_factory=dict)
     """By eval: True as its log says, and False for log-likelihoods, which pass for the opposite."""
+    left_out: list[str] = field(default_factory=list)
+    """The tasks, logs and tables that were given but yield no rows."""
+    unused_metrics: list[str] = field(default_factory=list)
+    """Those that were asked for, and that no eval was read with."""
+    unscored_questions: pl.DataFrame = field(
+        default_factory=lambda: pl.DataFrame(schema=dict.fromkeys(_CELL, LABEL))
+    )
+    """The eval, model and question of each that has samples, but none with a score."""
+
+
+def unanswered(rows: pl.DataFrame, scored: pl.DataFrame) -> pl.DataFrame:
+    """One of `rows` for each question that is not among the `scored`."""
+    if not rows["score"].has_nulls():
+        return rows.clear()
+    cell = [role for role in _CELL if role in rows]
+    blank = rows.filter(pl.col("score").is_null()).drop_nulls(cell)
+    blank = blank.unique(cell, keep="first", maintain_order=True)
+    return blank.join(scored.select(cell), on=cell, how="anti", maintain_order="left")
+
+
+@dataclass(frozen=True)
+class Arguments:
+    """What a task was run with. They are private, and are read only to tell evals apart."""
+
+    values: Mapping[str, str]
+    """As JSON."""
+    passed: tuple[str, ...]
+    """Those that were not left to their defaults."""
 
 
 @dataclass(kw_only=True, eq=False)
@@ -86,6 +126,7 @@ class Part:
     """The rows of one table or one run of a harness, before they are joined with the rest."""
 
     frame: pl.DataFrame
+    """A question with no scored sample has one row, whose score is null."""
     path: Path
     """What tells this part from others like it. It need not exist."""
     files: tuple[Path, ...] = ()
@@ -93,7 +134,8 @@ class Part:
     """Whether the content names its models, which are otherwise named after the file."""
     is_log: bool = False
     percent: bool = False
-    argument: int = 0
+    arguments: Arguments | None = None
+    lower_is_better: bool | None = None
     folder: Path | None = None
     """The argument, if that was a folder."""
     given_name: str | None = None

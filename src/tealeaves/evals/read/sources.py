@@ -40,18 +40,25 @@ def read_rows(sources: Sequence[Any], options: ReadOptions) -> Rows:
                     Note("repeated-input", "A table was given more than once, and counted once.")
                 )
                 continue
-        for part in found:
-            part.argument, part.given_name = number, name
         if name is not None:
             _give_name(found, name)
         parts += found
-    choices.check_used()
+    choices.check_used(any_table=not all(part.is_log for part in parts))
     _name_after_folders(parts)
     called = (str(one) if isinstance(one, Path) else name or "results" for name, one in named)
     source = listed(dict.fromkeys(called), 3)
-    frame = combine(parts, source, notes, options["trust_ids"])
+    frame, unscored = combine(parts, source, options, notes)
     notes = list(dict.fromkeys([*choices.notes(), *notes]))
-    return Rows(frame, source, notes, lower_is_better=choices.lower_is_better)
+    directed = [(part, way) for part in parts if (way := part.lower_is_better) is not None]
+    return Rows(
+        frame,
+        source,
+        notes,
+        lower_is_better={name: way for part, way in directed for name in part.distinct("eval")},
+        left_out=list(dict.fromkeys(reader.left_out)),
+        unused_metrics=choices.unused("metric"),
+        unscored_questions=unscored,
+    )
 
 
 def _is_whole_source(source: object) -> bool:
@@ -107,6 +114,7 @@ def _give_name(parts: list[Part], name: str) -> None:
     """The models of a source that has several keep their own names as well."""
     several = len({m for part in parts if part.states_model for m in part.distinct("model")}) > 1
     for part in parts:
+        part.given_name = name
         if several:
             model = pl.format("{} ({})", "model", pl.lit(name)).cast(LABEL)
             part.frame = part.frame.with_columns(model=model)

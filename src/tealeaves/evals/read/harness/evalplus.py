@@ -1,13 +1,13 @@
 """EvalPlus: `<samples>_eval_results.json`, in its present layout and its old one."""
 
 import re
-from collections import Counter
 from collections.abc import Iterator
 
 import msgspec
 
-from tealeaves.evals.read.choices import Choices, NoScores
-from tealeaves.evals.read.harness.log import File, Log, benchmark_of, name_from_file
+from tealeaves.evals.read.choices import NoScores
+from tealeaves.evals.read.harness.log import File, Harness, Log, benchmark_of, name_from_file
+from tealeaves.evals.read.harness.stated import Stated
 
 
 class _Sample(msgspec.Struct, gc=False):
@@ -31,13 +31,15 @@ class _OldTask(msgspec.Struct, gc=False):
 _PASSED = ("pass", "success")
 
 
-def recognises(file: File) -> bool:
+def _recognises(file: File) -> bool:
     if file.format != ".json" or not file.has_object("eval"):
         return False
-    return re.search(rb'"(base_status|base)"\s*:', file.fields["eval"]) is not None
+    return (
+        re.search(rb'"base_status"\s*:|"base"\s*:\s*\[\s*\[\s*"', file.fields["eval"]) is not None
+    )
 
 
-def read(file: File, choices: Choices) -> Iterator[Log]:
+def _read(file: File) -> Iterator[Log]:
     tasks = file.field("eval", dict[str, list[_Sample] | _OldTask])
     questions, samples = [], []
     for task, found in tasks.items():
@@ -48,19 +50,32 @@ def read(file: File, choices: Choices) -> Iterator[Log]:
         raise NoScores(file.path, "it holds no samples", "Run the evaluation again")
     benchmark = benchmark_of(tasks, "EvalPlus")
     offered = ["plus", "base"] if any(sample.plus_status for sample in samples) else ["base"]
-    plus = choices.pick("metric", benchmark, offered, file.path) == "plus"
+    metric = file.choices.pick("metric", benchmark, offered, file.path)
+    plus = metric == "plus"
     # Plus is the extra tests on top of the base ones: the first failure decides.
     statuses = [
         sample.plus_status if plus and sample.base_status in _PASSED else sample.base_status
         for sample in samples
     ]
-    timed_out = statuses.count("timeout") + statuses.count("timed out")
+    errored = [status in (None, "timeout", "timed out") for status in statuses]
+    rates = file.field("pass_at_k", dict[str, dict[str, float]]) if file.has("pass_at_k") else {}
     yield Log(
         run=file.path,
         files=[file.path],
-        model=name_from_file(file.path, "eval_results", "_samples"),
+        model=name_from_file(file, "eval_results", "_samples"),
         states_model=False,
         eval=f"{benchmark}+" if plus else benchmark,
-        columns={"question": questions, "score": [float(one in _PASSED) for one in statuses]},
-        mishaps=Counter({"timed out (counted as failed)": timed_out}),
+        columns={
+            "question": questions,
+            "score": [float(one in _PASSED) for one in statuses],
+            "errored": errored,
+        },
+        mishaps={
+            "timed out (counted as failed)": sum(errored) - statuses.count(None),
+            "had no result (counted as failed)": statuses.count(None),
+        },
+        stated=Stated(rates.get(metric, {}).get("pass@1")),
     )
+
+
+HARNESS = Harness(recognises=_recognises, read=_read, file_names=r".*eval_results\.json")

@@ -1,13 +1,17 @@
 """human-eval: `<samples>.jsonl_results.jsonl`, a row for each sample."""
 
-from collections import Counter
+import re
 from collections.abc import Iterator
 
 import msgspec
 
-from tealeaves.evals.read.choices import Choices
-from tealeaves.evals.read.harness.log import File, Log, benchmark_of, name_from_file
-from tealeaves.io import records
+from tealeaves.evals.read.columns import SPELLINGS
+from tealeaves.evals.read.harness.log import File, Harness, Log, benchmark_of, name_from_file
+from tealeaves.io import streams
+from tealeaves.io.headers import find_column
+
+_FIELDS = {"task_id", "completion", "result", "passed"}
+_OF_TABLES = [name for role in ("eval", "model", "run", "metric") for name in SPELLINGS[role]]
 
 
 class _Row(msgspec.Struct, gc=False):
@@ -16,21 +20,39 @@ class _Row(msgspec.Struct, gc=False):
     result: str = ""
 
 
-def recognises(file: File) -> bool:
-    is_table = file.format != ".jsonl" or file.has("model") or file.has("question", "score")
-    return not is_table and file.has("task_id", "passed")
+def _recognises(file: File) -> bool:
+    """It is also a plain table, and is read as one if it or the user names any other role."""
+    if not (file.is_lines and file.has("task_id", "passed")) or file.choices.table_roles:
+        return False
+    if file.has("score") or find_column(file.fields, *_OF_TABLES):
+        return False
+    name = streams.name_of(file.path)
+    verdict = re.match(rb'"(passed"|failed: |timed out")', file.fields.get("result", b""))
+    return (
+        name.endswith(".jsonl_results")
+        or (verdict is not None and file.has("completion"))
+        or (name.endswith("_results") and file.fields.keys() <= _FIELDS)
+    )
 
 
-def read(file: File, choices: Choices) -> Iterator[Log]:
-    rows = list(records.load_lines(file.path, _Row))
+def _read(file: File) -> Iterator[Log]:
+    rows = file.lines(_Row)
     questions = [str(row.task_id) for row in rows]
-    timed_out = sum(row.result == "timed out" for row in rows)
+    timed_out = [row.result == "timed out" for row in rows]
     yield Log(
         run=file.path,
         files=[file.path],
-        model=name_from_file(file.path, "results"),
+        model=name_from_file(file, "results"),
         states_model=False,
         eval=benchmark_of(questions, "HumanEval"),
-        columns={"question": questions, "score": [float(row.passed) for row in rows]},
-        mishaps=Counter({"timed out (counted as failed)": timed_out}),
+        columns={
+            "question": questions,
+            "score": [float(row.passed) for row in rows],
+            "errored": timed_out,
+        },
+        metadata=file.lines(dict[str, object]) if file.choices.keys else (),
+        mishaps={"timed out (counted as failed)": sum(timed_out)},
     )
+
+
+HARNESS = Harness(recognises=_recognises, read=_read, file_names=r".*_results\.jsonl")

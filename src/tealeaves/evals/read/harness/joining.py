@@ -2,16 +2,21 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Iterator
+from dataclasses import replace
 from itertools import chain
+from typing import Any
 
 import polars as pl
 
 from tealeaves.errors import InputError
 from tealeaves.evals.read.choices import Choices, NoScores
-from tealeaves.evals.read.harness.log import Log
-from tealeaves.evals.read.rows import IDENTIFIERS, LABEL, Part
+from tealeaves.evals.read.harness.log import Log, remark
+from tealeaves.evals.read.harness.metadata import role_columns
+from tealeaves.evals.read.rows import LABEL, Part, unanswered
 from tealeaves.evals.read.samples import without_blanks, without_repeats
 from tealeaves.messages import Note, listed, option, plural
+
+_TYPES = {"errored": pl.Boolean, "content": pl.Int64, "detail": pl.Int64}
 
 
 def parts_of(
@@ -47,65 +52,65 @@ def _last_attempts(logs: list[Log], notes: list[Note]) -> list[Log]:
 def _part(logs: list[Log], choices: Choices, notes: list[Note]) -> Part:
     first = logs[0]
     source = str(first.files[0] if len(logs) == 1 else first.run)
-    if (cluster := choices.options["cluster"]) and any(
-        "cluster" not in log.columns for log in logs
-    ):
-        cause = f"this log has no {cluster!r} by which to group questions"
-        raise InputError(
-            source, cause, f"Leave out {option('cluster')}, or give a table with that column"
-        )
-    columns = [
-        _series(name, list(chain.from_iterable(log.columns[name] for log in logs)), source)
-        for name in first.columns
-    ]
-    frame = without_blanks(pl.DataFrame(columns))
-    if frame.is_empty():
-        raise NoScores(source, "none of its samples has a score", "Score the run, then try again")
+    every = pl.DataFrame([_series(name, _joined(logs, name), source) for name in first.columns])
+    if not every["score"].count():
+        cause = "none of its samples has a score" if len(every) else "it holds no samples"
+        remedy = "Use a log that was scored and has its samples"
+        raise NoScores(source, cause, remedy, f"{first.eval} of {first.model}")
+    records = list(chain.from_iterable(log.metadata for log in logs))
+    every = every.with_columns(role_columns(records, source, choices))
+    scored = without_repeats(without_blanks(every), source, notes)
     part = Part(
-        frame=without_repeats(frame, source, notes),
+        frame=pl.concat([scored, unanswered(every, scored)], how="diagonal"),
         path=first.run,
         files=tuple(dict.fromkeys(file for log in logs for file in log.files)),
         states_model=first.states_model,
         is_log=True,
+        arguments=first.arguments,
+        lower_is_better=first.lower_is_better,
     )
-    for log in logs:
-        if log.lower_is_better is not None:
-            choices.lower_is_better[log.eval] = log.lower_is_better
     part.label("model", first.model)
     part.label("eval", first.eval)
-    notes += [
-        Note("log-remark", f"{source}: {remark}.")
-        for remark in _remarks(logs, part.frame, len(columns[0]))
-    ]
+    found = [*_remarks(logs, len(every)), *_confirmed(logs, scored, len(every), source, choices)]
+    notes += (note.about(source) for note in found)
     return part
 
 
-def _series(name: str, values: list[object], source: str) -> pl.Series:
+def _joined(logs: list[Log], name: str) -> Any:
+    if len(logs) == 1:
+        return logs[0].columns[name]
+    return list(chain.from_iterable(log.columns[name] for log in logs))
+
+
+def _series(name: str, values: Any, source: str) -> pl.Series:
+    if name in _TYPES:
+        return pl.Series(name, values, _TYPES[name])
     if name != "score":
-        text = pl.Series(name, values, pl.String, strict=False)
-        return text.cast(LABEL) if name in IDENTIFIERS else text
+        return pl.Series(name, values, pl.String, strict=False).cast(LABEL)
     scores = pl.Series(name, values, pl.Float64, strict=False).fill_nan(None)
     if scores.is_infinite().any():
         raise InputError(source, "a score is infinite", f"Choose another with {option('metric')}")
     return scores
 
 
-def _remarks(logs: list[Log], frame: pl.DataFrame, samples: int) -> Iterator[str]:
+def _remarks(logs: list[Log], samples: int) -> Iterator[Note]:
     mishaps: Counter[str] = Counter()
     for log in logs:
         mishaps.update(log.mishaps)
     for fate, count in (+mishaps).items():
-        yield f"{count:,} of {plural(samples, 'sample')} {fate}"
-    yield from dict.fromkeys(remark for log in logs for remark in log.remarks)
-    if logs[0].reported and logs[0].reported[1] == len(logs):
-        reported = logs[0].reported[0]
-        means = frame["score"] if "sample" not in frame else _question_means(frame)
-        if abs((mean := float(means.sum()) / len(means)) - reported) > 1e-5 * max(1, abs(reported)):
-            yield (
-                f"the mean of its questions is {mean:.4g}, but the harness reported "
-                f"{reported:.4g}: the log is partial, or the harness does not take a plain mean"
-            )
+        yield remark(f"{count:,} of {plural(samples, 'sample')} {fate}")
+    yield from dict.fromkeys(note for log in logs for note in log.notes)
 
 
-def _question_means(frame: pl.DataFrame) -> pl.Series:
-    return frame.group_by("question").agg(pl.col("score").mean())["score"]
+def _confirmed(
+    logs: list[Log], scored: pl.DataFrame, samples: int, source: str, choices: Choices
+) -> list[Note]:
+    stated = next((log.stated for log in logs if log.stated), None)
+    if stated is None or stated.logs not in (None, len(logs)):
+        return []
+    score = pl.col("score").mean()
+    ways = {
+        "the mean of its samples, of which some questions have more": scored.select(score).item()
+    }
+    mean = scored.group_by("question").agg(score).select(score).item()
+    return replace(stated, ways={**stated.ways, **ways}).confirm(mean, samples, source, choices)

@@ -1,30 +1,67 @@
 """lm-evaluation-harness: `samples_<task>_<time>.jsonl`, beside `results_<time>.json`."""
 
 import glob
+import hashlib
+import json
+import math
 import re
 from collections import Counter
 from collections.abc import Iterator
+from functools import cached_property
 from pathlib import Path
+from statistics import fmean, median, median_high
 from typing import Any
 
 import msgspec
 
-from tealeaves.evals.read.choices import Choices, NoScores
-from tealeaves.evals.read.harness.log import LOWER_IS_BETTER, File, Log
-from tealeaves.io import records, streams
+from tealeaves.evals.read.choices import NoScores
+from tealeaves.evals.read.harness.log import (
+    LOWER_IS_BETTER,
+    UNSCORED,
+    File,
+    Harness,
+    Log,
+    own_formula,
+    remark,
+    whole_task_metrics,
+)
+from tealeaves.evals.read.harness.stated import Stated
+from tealeaves.io import streams
+from tealeaves.messages import Note
 
 _TIME = r"\d{4}-\d\d-\d\dT[\d:.-]+"
-_OWN_FIELDS = ("filtered_resps", "resps", "doc_hash", "metrics")
+_SAMPLES = re.compile(rf"samples_(.+)_({_TIME})")
 _NOT_METRICS = ("doc_id", "doc", "target")
 # The logged value of these is not a score whose mean the harness reports.
 _NOT_BY_DEFAULT = ("perplexity", "bypass")
 
 
-class _Summary(msgspec.Struct):
+class _Metric(msgspec.Struct):
+    metric: object = None
+    aggregation: object = None
+
+
+class _Task(msgspec.Struct):
+    metric_list: list[_Metric] | None = None
+
+
+class _Size(msgspec.Struct):
+    effective: int | None = None
+
+
+class _Summary(msgspec.Struct, dict=True):
     model_name: str | None = None
     results: dict[str, dict[str, object]] = {}
     group_subtasks: dict[str, list[str]] = {}
     higher_is_better: dict[str, dict[str, object] | None] = {}
+    configs: dict[str, _Task] = {}
+    sizes: dict[str, _Size] = msgspec.field(default={}, name="n-samples")
+
+    @cached_property
+    def groups(self) -> dict[str, list[str]]:
+        """The tasks of each group whose members share a metric."""
+        tasks = {name: self.tasks_of(name) for name in self.group_subtasks}
+        return {name: members for name, members in tasks.items() if self.scores_of(members)}
 
     def tasks_of(self, name: str, above: tuple[str, ...] = ()) -> list[str]:
         inner = [one for one in self.group_subtasks.get(name, []) if one not in (*above, name)]
@@ -37,48 +74,99 @@ class _Summary(msgspec.Struct):
         return [(key.partition(",")[0], key.partition(",")[2]) for key in keys]
 
     def eval_of(self, task: str) -> str:
-        """The largest group around the task whose members share a metric."""
-        around = {
-            name: tasks for name in self.group_subtasks if task in (tasks := self.tasks_of(name))
+        around = [name for name, tasks in self.groups.items() if task in tasks]
+        return max(around, key=lambda name: len(self.groups[name]), default=task)
+
+    def figure(self, name: str, key: str) -> float | None:
+        found = self.results.get(name, {}).get(key)
+        return found if isinstance(found, int | float) else None
+
+    def aggregation(self, task: str, metric: str) -> str:
+        listed = self.configs.get(task, _Task()).metric_list or []
+        named = (one.aggregation for one in listed if one.metric == metric and one.aggregation)
+        return str(next(named, metric if metric in _NOT_BY_DEFAULT else "mean"))
+
+    def of_group(self, name: str, key: str) -> Stated:
+        """Each task is checked alone, which leaves only how the group weighs them."""
+        tasks = self.tasks_of(name)
+        sizes = {task: self.sizes.get(task, _Size()).effective or 0 for task in tasks}
+        members = self.group_subtasks[name]
+        weightings = {
+            "the mean of its tasks, whatever their sizes": dict.fromkeys(tasks, 1),
+            "the mean of its subgroups, whatever their sizes": dict.fromkeys(members, 1),
+            "the mean of its tasks' own totals": sizes,
+            "the mean of its subgroups' own totals": {
+                one: sum(sizes.get(task, 0) for task in self.tasks_of(one)) for one in members
+            },
         }
-        usable = [name for name, tasks in around.items() if self.scores_of(tasks)]
-        return max(usable, key=lambda name: len(around[name]), default=task)
+        ways = {
+            way: fmean([self.figure(one, key) or 0 for one in weights], list(weights.values()))
+            for way, weights in weightings.items()
+            if all(weights.values())
+        }
+        return Stated(self.figure(name, key), sum(sizes.values()), ways, logs=len(tasks))
 
 
-def recognises(file: File) -> bool:
-    return file.format == ".jsonl" and file.has("doc_id") and any(map(file.has, _OWN_FIELDS))
+def _is_summary(file: File) -> bool:
+    return file.has_object("results") and (file.has("n-shot") or file.has("group_subtasks"))
 
 
-def is_summary(file: File) -> bool:
-    return file.path.name.startswith("results") and file.has("results", "n-shot")
+def _recognises(file: File) -> bool:
+    if not file.is_lines:
+        return _is_summary(file)
+    return file.has("doc_id") and any(map(file.has, ("filtered_resps", "resps", "doc_hash")))
 
 
-def samples_beside(summary: Path) -> list[Path]:
-    if not (named := re.fullmatch(rf"results_({_TIME})\.json", summary.name)):
+def _samples_beside(file: File) -> list[Path]:
+    named = re.fullmatch(rf".*_({_TIME})", streams.name_of(file.path))
+    if file.is_lines or not named:
         return []
-    return sorted(summary.parent.glob(f"samples_*_{glob.escape(named[1])}.jsonl*"))
+    return sorted(file.path.parent.glob(f"samples_*_{glob.escape(named[1])}.jsonl*"))
 
 
-def read(file: File, choices: Choices) -> Iterator[Log]:
-    path, stem = file.path, streams.name_of(file.path)
-    named = re.fullmatch(rf"samples_(.+)_({_TIME})", stem)
+def _read(file: File) -> Iterator[Log | NoScores]:
+    if file.is_lines:
+        yield _log(file)
+        return
+    remedy = "Run lm_eval again with --log_samples"
+    if not (beside := _samples_beside(file)):
+        raise NoScores(file.path, "this is a summary, with no score for each question", remedy)
+    logged = {named[1] for path in beside if (named := _SAMPLES.fullmatch(streams.name_of(path)))}
+    summary = file.decode(_Summary)
+    for task in summary.configs or summary.results:
+        if task not in logged and summary.tasks_of(task) == [task]:
+            yield NoScores(f"{task} in {file.path}", "its samples file is absent", remedy, task)
+
+
+def _summary_of(file: File, time: str) -> tuple[_Summary, list[Path]]:
+    """`--output_path base.json` names it `base_<time>.json`."""
+    key = file.path.parent, time
+    if key not in file.cache:
+        found = sorted(file.path.parent.glob(f"*_{glob.escape(time)}.json*"))
+        beside = (File(path, file.choices, {}) for path in found)
+        file.cache[key] = [
+            one.path
+            for one in beside
+            if one.format == ".json" and (one.path.name.startswith("results_") or _is_summary(one))
+        ][:1]
+    paths = file.cache[key]
+    return (file.neighbour(paths[0], _Summary) if paths else None) or _Summary(), paths
+
+
+def _log(file: File) -> Log:
+    path, choices, stem = file.path, file.choices, streams.name_of(file.path)
+    named = _SAMPLES.fullmatch(stem)
     task, time = named.groups() if named else ("eval", stem)
-    beside = path.with_name(f"results_{time}.json")
-    if beside not in file.cache:
-        file.cache[beside] = records.load(beside, _Summary) if beside.exists() else None
-    summary: _Summary = file.cache[beside] or _Summary()
+    summary, beside = _summary_of(file, time) if named else (_Summary(), [])
     name = summary.eval_of(task)
-    tasks = summary.tasks_of(name)
-    shared = summary.scores_of(tasks)
+    shared = summary.scores_of(summary.tasks_of(name))
 
     metrics = _shared(_metrics(file), [metric for metric, _ in shared])
     if not metrics:
-        cause = "its metrics are computed over the whole task, not for each question"
-        raise NoScores(path, cause, "Use a task with a metric such as acc or exact_match")
+        raise whole_task_metrics(path, task, "acc or exact_match")
     defaults = sorted(metrics, key=_NOT_BY_DEFAULT.__contains__)
     metric = choices.pick("metric", name, metrics, path, defaults)
-    cluster = choices.options["cluster"]
-    rows = list(records.load_lines(path, _row_type(metric, cluster)))
+    rows = file.lines(_row_type(metric, with_doc=bool(choices.keys) or not file.has("doc_hash")))
     if rows[0].filter is None:
         _name_filters(rows, list(dict.fromkeys(one for _, one in summary.scores_of([task]))))
     filters = _shared(list(dict.fromkeys(row.filter for row in rows)), [one for _, one in shared])
@@ -90,31 +178,81 @@ def read(file: File, choices: Choices) -> Iterator[Log]:
     scores = [_number(row.score) for row in rows]
     log = Log(
         run=path.with_name(time),
-        files=[path, beside] if file.cache[beside] else [path],
-        model=summary.model_name
-        or (path.resolve().parent.name.replace("__", "/") if named else stem),
+        files=[path, *beside],
+        model=summary.model_name or (file.folder().name.replace("__", "/") if named else stem),
         states_model=bool(summary.model_name),
         eval=name,
         columns={
             "question": [f"{prefix}{row.doc_id}" for row in rows],
             "score": scores,
-            "content": [row.doc_hash for row in rows],
+            "content": [_content(prefix, row) for row in rows],
         },
-        mishaps=Counter({"had no score (left out)": scores.count(None)}),
+        metadata=[{"subtask": task, "doc": row.doc} for row in rows] if choices.keys else (),
+        mishaps={UNSCORED: scores.count(None)},
+        notes=[*_repeats(file), *_confirmed(file, summary, task, metric, chosen, scores)],
+        stated=None if name == task else summary.of_group(name, f"{metric},{chosen}"),
     )
-    if cluster == "subtask":
-        log.columns["cluster"] = [task] * len(rows)
-    elif cluster and any(row.doc.cluster is not None for row in rows):
-        log.columns["cluster"] = [row.doc.cluster for row in rows]
-    if isinstance(reported := summary.results.get(name, {}).get(f"{metric},{chosen}"), float):
-        log.reported = reported, len(tasks)
     higher = (summary.higher_is_better.get(task) or {}).get(metric, metric not in LOWER_IS_BETTER)
     if "perplexity" in metric and all(score is None or score <= 0 for score in scores):
-        log.lower_is_better, log.reported = False, None
-        log.remarks.append(f"{metric} is logged as a log-likelihood, so higher is better")
+        log.lower_is_better = False
+        log.notes.append(remark(f"{metric} is logged as a log-likelihood, so higher is better"))
     elif higher is False:
         log.lower_is_better = True
-    yield log
+    return log
+
+
+def _confirmed(
+    file: File, summary: _Summary, task: str, metric: str, chosen: str, scores: list[float | None]
+) -> list[Note]:
+    known = [score for score in scores if score is not None and math.isfinite(score)]
+    if not known:
+        return []
+    mean, aggregation = fmean(known), summary.aggregation(task, metric)
+    ways = {}
+    if aggregation == "perplexity":
+        ways = {"the perplexity, e to the power of minus that mean": math.exp(min(-mean, 700))}
+    elif aggregation == "median":
+        ways = {
+            "their median": median(known),
+            "their upper median": median_high(known),
+            "the middle one, its form of median": known[len(known) // 2],
+        }
+    elif aggregation != "mean":
+        ways = {"that mean as a percentage": 100 * mean, "their sum": sum(known)}
+    size = summary.sizes.get(task, _Size()).effective
+    stated = Stated(summary.figure(task, f"{metric},{chosen}"), size, ways)
+    is_known = aggregation in ("mean", "nanmean", "median", "perplexity")
+    if not (is_known or file.choices.options["trust_scores"] or stated.explains(mean, len(scores))):
+        raise own_formula(file.path, task, metric)
+    notes = stated.confirm(mean, len(scores), file.path, file.choices)
+    return notes if summary.eval_of(task) == task else [note.about(task) for note in notes]
+
+
+def _repeats(file: File) -> Iterator[Note]:
+    replies = file.field("resps", list[object]) if file.has_list("resps") else []
+    first = replies[0] if replies else None
+    if isinstance(first, list) and len(first) > 1 and _is_generation(first):
+        yield Note(
+            "one-score-kept",
+            f"{len(first)} answers were drawn for each question, but the harness kept one score, "
+            "so more repeats cannot measure sampling noise. For that, run it again with another "
+            "seed and give both runs one name, as NAME=FOLDER.",
+        )
+
+
+def _is_generation(replies: list[object]) -> bool:
+    """As against a log-likelihood, and whether it was the greedy choice."""
+    return all(isinstance(one, str) for one in replies) and replies[-1] not in ("True", "False")
+
+
+def _content(prefix: str, row: Any) -> int | None:
+    if row.doc_hash is not None:
+        return hash((prefix, row.doc_hash))
+    if (doc := getattr(row, "doc", None)) is None:
+        return None
+    # As later versions compute it.
+    text = json.dumps(doc, indent=2, ensure_ascii=False)
+    return hash((prefix, hashlib.sha256(text.encode()).hexdigest()))
 
 
 def _shared(own: list[str], of_group: list[str]) -> list[str]:
@@ -139,16 +277,15 @@ def _number(value: Any) -> float | None:
         return None
 
 
-def _row_type(metric: str, cluster: str | None) -> Any:
+def _row_type(metric: str, with_doc: bool) -> Any:
     fields: list[Any] = [
         ("doc_id", int | str),
         ("filter", str | None, None),
         ("doc_hash", str | None, None),
         ("score", object, None),
     ]
-    if cluster:
-        value = [("cluster", str | int | None, None)]
-        fields.insert(1, ("doc", msgspec.defstruct("Doc", value, rename={"cluster": cluster})))
+    if with_doc:
+        fields.append(("doc", object, None))
     return msgspec.defstruct("Row", fields, rename={"score": metric}, gc=False)
 
 
@@ -159,3 +296,11 @@ def _name_filters(rows: list[Any], names: list[str]) -> None:
         turn = seen[row.doc_id]
         row.filter = names[turn] if turn < len(names) else str(turn + 1)
         seen[row.doc_id] += 1
+
+
+HARNESS = Harness(
+    recognises=_recognises,
+    read=_read,
+    stands_for=_samples_beside,
+    file_names=rf"samples_.*\.jsonl|.*_{_TIME}json",
+)
