@@ -52,7 +52,12 @@ _TRANSCRIPT = {
 
 def _inspect_summaries(size):
     return [
-        {"id": number, "epoch": 1, "input": TEXT, "scores": {"match": {"value": "IC"[score]}}}
+        {
+            "id": number,
+            "epoch": 1,
+            "input": f"{number} {TEXT}",
+            "scores": {"match": {"value": "IC"[score]}},
+        }
         for number, score in _scores(size)
     ]
 
@@ -111,13 +116,14 @@ def helm(folder, size):
         for number, score in _scores(size)
     ]
     _write(folder / "per_instance_stats.json", instances)
-    _write(folder / "run_spec.json", {"name": "sums", "adapter_spec": {"model": "simulated"}})
+    _write(folder / "run_spec.json", {"name": "mmlu", "adapter_spec": {"model": "simulated"}})
 
 
-def promptfoo(folder, size):
-    results = [
+def _promptfoo_results(size):
+    return [
         {
             "provider": {"id": "simulated"},
+            "promptIdx": 0,
             "prompt": {"raw": TEXT},
             "response": {"output": TEXT},
             "vars": {"question": f"What is {number} + {number}?"},
@@ -127,7 +133,31 @@ def promptfoo(folder, size):
         }
         for number, score in _scores(size)
     ]
-    _write(folder / "output.json", {"evalId": "simulated", "results": {"results": results}})
+
+
+def promptfoo(folder, size):
+    results = {"results": _promptfoo_results(size)}
+    _write(folder / "output.json", {"evalId": "simulated", "results": results})
+
+
+def promptfoo_lines(folder, size):
+    _write(folder / "output.jsonl", _promptfoo_results(size))
+
+
+def promptfoo_csv(folder, size):
+    rows = [
+        {
+            "question": f"What is {number} + {number}?",
+            "[simulated] {{question}}": TEXT,
+            "Status": ("FAIL", "PASS")[score],
+            "Score": f"{score:.2f}",
+            "Named Scores": None,
+            "Grader Reason": "Checked",
+        }
+        for number, score in _scores(size)
+    ]
+    folder.mkdir()
+    pl.DataFrame(rows).write_csv(folder / "output.csv")
 
 
 def swe_bench(folder, size):
@@ -148,3 +178,48 @@ def harbor(folder, size):
             "verifier_result": {"rewards": {"reward": score}},
         }
         _write(folder / f"trial-{number}" / "result.json", trial)
+
+
+def terminal_bench(folder, size):
+    trials = [
+        {
+            "trial_name": f"task-{number // 5}.{number % 5 + 1}-of-5",
+            "task_id": f"task-{number // 5}",
+            "instruction": f"{number // 5} {TEXT}",
+            "is_resolved": bool(score),
+            "parser_results": {f"test_{test}": "passed" for test in range(8)},
+        }
+        for number, score in _scores(size)
+    ]
+    _write(folder / "results.json", {"results": trials})
+
+
+def deepeval(folder, size):
+    cases = [
+        {
+            "input": f"What is {number} + {number}?",
+            "actualOutput": TEXT,
+            "retrievalContext": [TEXT] * 3,
+            "success": bool(score),
+            "metricsData": [
+                {"name": name, "threshold": 0.5, "success": bool(score), "score": score}
+                | {"reason": TEXT, "verboseLogs": TEXT}
+                for name in ("Faithfulness", "Answer Relevancy")
+            ],
+        }
+        for number, score in _scores(size)
+    ]
+    _write(folder / "test_run.json", {"testCases": cases, "metricsScores": []})
+
+
+def opencompass(folder, size):
+    details = [
+        {
+            "example_abbr": f"sums_{number}",
+            "pred": [TEXT],
+            "answer": ["160"],
+            "correct": [bool(score)],
+        }
+        for number, score in _scores(size)
+    ]
+    _write(folder / "results" / "simulated" / "sums.json", {"details": details})

@@ -63,8 +63,13 @@ LOGS = {
     "lighteval": (logs.lighteval, PARQUET, 100_000),
     "HELM": (logs.helm, JSON, 50_000),
     "promptfoo": (logs.promptfoo, JSON, 50_000),
+    "promptfoo, JSON Lines": (logs.promptfoo_lines, JSON, 50_000),
+    "promptfoo, CSV": (logs.promptfoo_csv, ("Polars", "polars.read_csv(files[0])"), 50_000),
     "SWE-bench": (logs.swe_bench, JSON, 50_000),
     "Harbor": (logs.harbor, JSON, 5_000),
+    "Terminal-Bench": (logs.terminal_bench, JSON, 50_000),
+    "DeepEval": (logs.deepeval, JSON, 20_000),
+    "OpenCompass": (logs.opencompass, JSON, 50_000),
 }
 
 

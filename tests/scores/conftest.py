@@ -5,7 +5,8 @@ from statistics import fmean
 
 import pytest
 
-from tealeaves.evals.read.rows import ReadOptions
+from tealeaves.evals.read.choices import Choices
+from tealeaves.evals.read.rows import ReadOptions, Rows
 from tealeaves.evals.read.sources import read_rows
 from tealeaves.options import completed
 
@@ -14,6 +15,7 @@ from tealeaves.options import completed
 class Read:
     records: list
     notes: str
+    whole: Rows
 
     @property
     def rows(self):
@@ -36,9 +38,14 @@ class Read:
 def read():
     def run(*sources, **options):
         rows = read_rows(sources, completed(ReadOptions, options))
-        return Read(rows.frame.to_dicts(), " ".join(rows.notes))
+        return Read(rows.frame.to_dicts(), " ".join(rows.notes), rows)
 
     return run
+
+
+@pytest.fixture
+def choices():
+    return Choices(completed(ReadOptions, {}))
 
 
 @pytest.fixture

@@ -3,6 +3,7 @@
     python -m venv harnesses && harnesses/bin/pip install inspect-ai lm-eval
     harnesses/bin/python tests/scores/make_logs.py
 
+Only the folders that `logs/` lacks are written, so delete one to make it again.
 Nothing is downloaded. What describes the machine is taken out of the logs.
 """
 
@@ -10,7 +11,6 @@ import json
 import os
 import random
 import re
-import shutil
 import subprocess
 import sys
 import tempfile
@@ -34,6 +34,16 @@ def guess(skill):
             raise RuntimeError("the sandbox stopped")
         right = random.Random(f"{skill} {state.sample_id} {state.epoch}").random() < skill
         state.output = ModelOutput.from_content("mockllm", state.target.text if right else "0")
+        return state
+
+    return solve
+
+
+@solver
+def knows_small_sums():
+    async def solve(state, generate):
+        right = int(state.target.text) < 2 + 4 * state.epoch
+        state.output = ModelOutput.from_content("mockllm", state.target.text if right else "-1")
         return state
 
     return solve
@@ -67,6 +77,33 @@ def run_inspect():
         inspect_ai.eval(
             task, "mockllm/model", log_dir=folder, log_format=log_format, display="none"
         )
+
+
+def run_inspect_traps():
+    """Samples with no ids, shuffled; a task with an argument; and epochs that are not averaged."""
+
+    @inspect_ai.task
+    def sums(offset=0, reducer="mean"):
+        samples = [
+            Sample(
+                f"{n} + {n}",
+                target=str(2 * n),
+                metadata={"size": {"name": ("odd", "even")[n % 2 == 0]}},
+            )
+            for n in range(offset, offset + 6)
+        ]
+        epochs = inspect_ai.Epochs(1 if reducer == "mean" else 3, reducer)
+        return inspect_ai.Task(samples, solver=knows_small_sums(), scorer=match(), epochs=epochs)
+
+    runs = {
+        "shuffled-1": {"sample_shuffle": 1},
+        "shuffled-2": {"sample_shuffle": 2},
+        "offset": {"task_args": {"offset": 2}},
+        "reduced": {"task_args": {"reducer": "pass_at_2"}},
+    }
+    for name, options in runs.items():
+        folder = f"out/inspect-traps/{name}"
+        inspect_ai.eval(sums, "mockllm/model", log_dir=folder, display="none", **options)
 
 
 def run_lm_eval():
@@ -111,6 +148,16 @@ def run_lm_eval():
         )
         subprocess.run([sys.executable, *command.split()], check=True)
 
+    # A summary with a name of its own, a group that ignores its tasks' sizes, and a metric that is
+    # computed over the whole task.
+    total["weight_by_size"] = False
+    Path("tasks/echo.yaml").write_text(json.dumps(group))
+    whole = task | {"task": "whole", "metric_list": [{"metric": "brier_score"}]}
+    Path("tasks/whole.yaml").write_text(json.dumps(whole))
+    command = "-m lm_eval --model dummy --model_args pretrained=org/dummy --tasks echo,whole "
+    command += "--include_path tasks --log_samples --output_path out/lm-eval-traps/base.json"
+    subprocess.run([sys.executable, *command.split()], check=True)
+
 
 def scrubbed(value):
     if isinstance(value, dict):
@@ -143,8 +190,9 @@ if __name__ == "__main__":
         os.chdir(work)
         os.environ |= {"HF_HOME": work, "HF_HUB_OFFLINE": "1", "HF_DATASETS_OFFLINE": "1"}
         run_inspect()
+        run_inspect_traps()
         run_lm_eval()
-        shutil.rmtree(LOGS, ignore_errors=True)
-        for made in Path("out").rglob("*.*"):
-            if made.is_file():
-                keep(made, LOGS / made.relative_to("out"))
+        for folder in Path("out").iterdir():
+            if not (LOGS / folder.name).exists():
+                for made in filter(Path.is_file, folder.rglob("*")):
+                    keep(made, LOGS / made.relative_to("out"))

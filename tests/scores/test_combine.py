@@ -138,3 +138,30 @@ def test_separate_inputs_never_become_samples_and_no_row_is_lost(read, shares):
     frames = [pl.DataFrame({"model": "m", "question": list(one), "score": 1}) for one in shares]
     rows = read(*frames).rows
     assert len(set(rows)) == len(rows) == sum(map(len, shares))
+
+
+@pytest.mark.parametrize("contents", [(POOR, GOOD), (BARE_POOR, BARE_GOOD)])
+@pytest.mark.parametrize("files", [("run1", "run2"), ("monday", "tuesday"), ("1/out", "2/out")])
+def test_a_named_folder_pools_its_runs(read, write, tmp_path, files, contents):
+    for folder in "base", "new":
+        for name, content in zip(files, contents, strict=True):
+            write(f"{folder}/{name}.csv", content)
+    found = read(f"a={tmp_path / 'base'}", f"b={tmp_path / 'new'}")
+    assert found.means == {("eval", "a"): 0.75, ("eval", "b"): 0.75}
+    assert len(found.rows) == 8
+
+
+def test_named_folders_keep_files_with_other_questions_as_evals(read, write, tmp_path):
+    for folder in "base", "new":
+        write(f"{folder}/maths.csv", BARE_POOR)
+        write(f"{folder}/law.csv", BARE_GOOD + "s,1\n")
+    means = read(f"a={tmp_path / 'base'}", f"b={tmp_path / 'new'}").means
+    assert means == {("law", "a"): 1, ("maths", "a"): 0.5, ("law", "b"): 1, ("maths", "b"): 0.5}
+
+
+def test_numbered_runs_are_not_taken_for_evals(read, write):
+    write("runs/seed_1.csv", table("a,1,0", "b,1,1"))
+    folder = write("runs/seed_2.csv", table("a,1,1", "b,1,1")).parent
+    with pytest.raises(InputError, match=r"named as repeated runs.*NAME=FOLDER"):
+        read(folder)
+    assert read(f"x={folder}").means == {("runs", "a (x)"): 0.5, ("runs", "b (x)"): 1}

@@ -207,3 +207,17 @@ def test_harbor_trials_are_samples_and_jobs_are_runs(read, write, tmp_path):
         found = read(*sorted(tmp_path.glob(pattern)))
         assert found.means == {("Harbor", "base"): 0.5, ("Harbor", "new"): 1}
         assert len(found.rows) == 4
+
+
+def test_terminal_bench(read, public):
+    found = read(public / "terminal-bench")
+    assert mean_of(found) == pytest.approx(0.36)
+    assert (len(found.rows), len({question for _, question, _ in found.rows})) == (400, 80)
+
+
+def test_deepeval(read, public):
+    (path,) = (public / "deepeval").iterdir()
+    assert mean_of(read(path)) == 7 / 14
+    for stated in load(path)["testRunData"]["metricsScores"]:
+        found = read(path, metric=stated["metric"])
+        assert sorted(score for *_, score in found.rows) == sorted(stated["scores"])

@@ -198,3 +198,31 @@ def test_a_summary_alone_or_a_cut_log_is_explained(command, logs, tmp_path):
     samples = only(logs / "lm-eval/base", "samples_pick*")
     (tmp_path / samples.name).write_bytes(samples.read_bytes()[:-50])
     assert "record 6 is not valid JSON" in command("noise", tmp_path).refusal
+
+
+def test_inspect_runs_that_were_shuffled_are_paired_by_content(read, logs):
+    found = read(logs / "inspect-traps/shuffled-1", logs / "inspect-traps/shuffled-2")
+    first, second = ({row[1:] for row in found.rows if row[0] == name} for name in found.models)
+    assert first == second
+    assert sorted(score for _, score in first) == [0, 0, 0, 1, 1, 1]
+
+
+def test_inspect_task_arguments_make_another_eval(read, logs):
+    means = read(logs / "inspect-traps/shuffled-1", logs / "inspect-traps/offset").means
+    by_eval = {name: mean for (name, _), mean in means.items()}
+    assert by_eval == pytest.approx({"sums (offset=0)": 3 / 6, "sums (offset=2)": 1 / 6})
+
+
+def test_inspect_reducers_and_metadata(read, logs):
+    found = read(logs / "inspect-traps/reduced", columns={"eval": "size.name"})
+    by_eval = {name: mean for (name, _), mean in found.means.items()}
+    assert by_eval == pytest.approx({"even": 8 / 9, "odd": 6 / 9})
+    assert "reduced by pass_at_2" in found.notes
+
+
+def test_lm_eval_with_a_named_summary_an_unweighted_group_and_a_corpus_metric(read, logs):
+    for source in logs / "lm-eval-traps", only(logs / "lm-eval-traps", "base_*"):
+        found = read(source)
+        assert found.means == {("echo", "org/dummy"): 3 / 8}
+        assert "0.36667, which is the mean of its tasks, whatever their sizes" in found.notes
+        assert found.whole.left_out == ["whole"]

@@ -85,7 +85,7 @@ def _read(file: File) -> Iterator[Log]:
     # The metrics of one run are equals, and none is the first in any sense that would last.
     defaults = list(names) if len(names) == 1 else ["success"]
     metric = file.choices.pick("metric", "DeepEval", [*names, "success"], file.path, defaults)
-    details = [canonical((case.expected_output, case.context)) for case in cases]
+    details = (canonical((case.expected_output, case.context)) for case in cases)
     questions = questions_from_text([case.text() for case in cases], details, file.choices)
     rows = [
         (question, case, found)

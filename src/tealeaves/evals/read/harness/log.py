@@ -73,7 +73,7 @@ class File:
         return self.format in streams.JSON_LINES
 
     def has(self, *names: str) -> bool:
-        return all(name in self.fields for name in names)
+        return all(map(self.fields.__contains__, names))
 
     def has_object(self, name: str) -> bool:
         return name in self.fields and memoryview(self.fields[name])[0] == ord("{")
@@ -103,9 +103,11 @@ class File:
 
     def folder(self, up: int = 0) -> Path:
         """The folder that it is in, or one above, which a relative path may not spell out."""
-        spelled = self.path.parents
-        if len(spelled) > up and spelled[up].name not in ("", ".."):
-            return spelled[up]
+        spelled = self.path.parent
+        for _ in range(up):
+            spelled = spelled.parent if spelled.name != ".." else spelled
+        if spelled.name not in ("", ".."):
+            return spelled
         whole = (self.path.parent.resolve() / self.path.name).parents
         return whole[min(up, len(whole) - 1)]
 
@@ -194,14 +196,14 @@ def benchmark_of(task_ids: Iterable[str], default: str) -> str:
     return prefix if slash else default
 
 
-def questions_from_text(texts: list[str], details: list[bytes], choices: Choices) -> list[str]:
+def questions_from_text(texts: list[str], details: Iterable[bytes], choices: Choices) -> list[str]:
     """Identifiers for questions that have only their text, which is private."""
     show = choices.options["show_text"]
     names = {text: text if show else label_of(text) for text in set(texts)}
     return told_apart([names[text] for text in texts], texts, details)
 
 
-def told_apart(names: list[str], texts: list[str], details: list[bytes]) -> list[str]:
+def told_apart(names: list[str], texts: list[str], details: Iterable[bytes]) -> list[str]:
     """A name that stands for different questions gains a checksum of each."""
     if len(set(names)) == len(names):
         return names

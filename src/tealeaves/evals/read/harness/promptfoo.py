@@ -74,15 +74,14 @@ class _Result(msgspec.Struct, rename="camel", gc=False):
             self.failure_reason = _ERROR  # Old versions give no reason.
 
     def variables(self) -> dict[str, object]:
-        given = self.vars or self.test_case.vars or {}
-        return {name: value for name, value in given.items() if not name.startswith("__")}
+        return self.vars or self.test_case.vars or {}
 
     def text(self) -> str:
-        """Its variables, as a CSV would have them."""
+        """Its variables as a CSV would have them, without those that promptfoo adds."""
         written = {
             name: value if isinstance(value, str) else canonical(value).decode()
             for name, value in self.variables().items()
-            if value not in ("", None)
+            if value not in ("", None) and name[:2] != "__"
         }
         return canonical(written).decode()
 
@@ -132,7 +131,7 @@ def _read(file: File) -> Iterator[Log]:
     if file.format == ".csv" and metric != "success":
         notes.append(remark("a CSV has its scores to two decimals only"))
     # A test is known by its variables, and by its checks too where those do not suffice.
-    checks = [canonical((one.test_case.description, one.test_case.checks)) for one in results]
+    checks = (canonical((one.test_case.description, one.test_case.checks)) for one in results)
     questions = questions_from_text([one.text() for one in results], checks, file.choices)
     rows = list(zip(questions, results, strict=True))
     if metric not in ("success", "score"):
@@ -148,8 +147,7 @@ def _read(file: File) -> Iterator[Log]:
             columns={"question": [one for one, _ in ours], "score": scores, "errored": errored},
             metadata=[
                 {"vars": result.variables(), "metadata": result.test_case.metadata}
-                for _, result in ours
-                if file.choices.keys
+                for _, result in (ours if file.choices.keys else ())
             ],
             mishaps={
                 f"of {model} raised an error (counted as failed)": sum(errored),
@@ -233,10 +231,10 @@ def _has_own_columns(table: pl.DataFrame, position: int) -> bool:
 
 def _from_csv(file: File) -> Iterator[_Result]:
     table = tables.read_table(file.path, pl.LazyFrame.collect, encoding=file.encoding)
-    table = table.select(pl.all().str.replace_all("\r\n", "\n", literal=True))
     outputs = _outputs(table)
     tests: list[_Test] = []
-    for row in table[:, : outputs[0]].to_dicts() if outputs[0] else [{}] * len(table):
+    variables = table[:, : outputs[0]].select(pl.all().str.replace_all("\r\n", "\n", literal=True))
+    for row in variables.to_dicts() if outputs[0] else [{}] * len(table):
         description = row.pop("Description", None)
         # With nothing to know a test by, each row is one.
         tests.append(_Test(description, None if row or description else len(tests), row))

@@ -93,10 +93,8 @@ class Search:
         return harness is not None and landmark in harness.landmarks and harness.owns_folder(file)
 
     def _harness(self, file: File) -> Harness | None:
-        if file.path != self._path and _NAMED_AS_A_LOG.fullmatch(file.path.name):
-            streams.check_content(file.path)
         try:
-            return next((one for one in HARNESSES if one.recognises(file)), None)
+            harness = next((one for one in HARNESSES if one.recognises(file)), None)
         except InputError:
             # The table reader takes JSON Lines named `.json`, and says what is wrong with the rest.
             if file.format == ".csv" or (file.path == self._path and file.format != ".parquet"):
@@ -104,6 +102,9 @@ class Search:
             if file.format == ".json" and re.match(rb"{.*}\s*\n{", file.data):
                 return None
             raise
+        if harness is None and _NAMED_AS_A_LOG.fullmatch(file.path.name):
+            streams.check_content(file.path)
+        return harness
 
     def _read(self, harness: Harness, file: File) -> None:
         self._by_products.update(harness.by_products)
