@@ -281,3 +281,9 @@ def test_dotted_keys_reach_into_metadata(read, tmp_path):
         assert column(read(path, columns={"slice": key}), "slice") == list("0101")
     with pytest.raises(InputError, match="holds lists or records"):
         read(path, cluster="topic.list")
+
+
+def test_promptfoo_csv_never_drops_an_answer_without_a_verdict(read, tmp_path):
+    rows = [["n", "[a] p"], [1, "[PASS] (1.00)"], [2, ""], [3, "PRIVATE"]]
+    with pytest.raises(InputError, match="row 3 has an answer with no PASS"):
+        read(save_csv(tmp_path / "out.csv", rows))

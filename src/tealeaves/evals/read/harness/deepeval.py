@@ -84,7 +84,9 @@ def _read(file: File) -> Iterator[Log]:
     names = {one.name: None for case in cases for one in case.metrics_data or ()}
     # The metrics of one run are equals, and none is the first in any sense that would last.
     defaults = list(names) if len(names) == 1 else ["success"]
-    metric = file.choices.pick("metric", "DeepEval", [*names, "success"], file.path, defaults)
+    if not names or any(case.success is not None for case in cases):
+        names["success"] = None
+    metric = file.choices.pick("metric", "DeepEval", names, file.path, defaults)
     details = (canonical((case.expected_output, case.context)) for case in cases)
     questions = questions_from_text([case.text() for case in cases], details, file.choices)
     rows = [

@@ -1,6 +1,7 @@
 """The interface of a harness's reader: what it is given, and what it hands back."""
 
 import codecs
+import unicodedata
 import zlib
 from collections import Counter
 from collections.abc import Callable, Iterable, Mapping, Sequence
@@ -199,6 +200,7 @@ def benchmark_of(task_ids: Iterable[str], default: str) -> str:
 def questions_from_text(texts: list[str], details: Iterable[bytes], choices: Choices) -> list[str]:
     """Identifiers for questions that have only their text, which is private."""
     show = choices.options["show_text"]
+    texts = [unicodedata.normalize("NFC", text) for text in texts]
     names = {text: text if show else label_of(text) for text in set(texts)}
     return told_apart([names[text] for text in texts], texts, details)
 

@@ -7,6 +7,7 @@ from collections.abc import Iterator
 import msgspec
 import polars as pl
 
+from tealeaves.errors import InputError
 from tealeaves.evals.read.choices import NoScores
 from tealeaves.evals.read.harness.log import (
     UNSCORED,
@@ -242,7 +243,7 @@ def _from_csv(file: File) -> Iterator[_Result]:
         provider = _Provider(_HEADING.findall(table.columns[position])[0])
         verdicts = zip(tests, *_verdicts(table, position, file), strict=True)
         for test, status, score, named in verdicts:
-            if status in _REASONS:
+            if status:
                 yield _Result(
                     provider,
                     status == "PASS",
@@ -269,7 +270,12 @@ def _verdicts(
         status, score, others = table[:, position].str.extract_groups(_VERDICT).struct.unnest()
         pairs = (re.findall(r"(.+?): (-?\d+\.\d+)(?:, |$)", one) if one else [] for one in others)
         named = [{name: float(value) for name, value in some} for some in pairs]
-    return status.str.strip_chars(), numbers_of(score, "Score", str(file.path)), named
+    status = status.str.strip_chars().str.to_uppercase()
+    unclear = table[:, position].str.contains(r"\S") & status.is_null()
+    if (unclear := unclear | ~status.is_in([*_REASONS, ""]).fill_null(True)).any():
+        cause = f"row {unclear.arg_true()[0] + 1} has an answer with no PASS, FAIL or ERROR"
+        raise InputError(file.path, cause, "Export the eval again, or give its JSON")
+    return status, numbers_of(score, "Score", str(file.path)), named
 
 
 HARNESS = Harness(recognises=_recognises, read=_read)
