@@ -287,3 +287,6 @@ def test_promptfoo_csv_never_drops_an_answer_without_a_verdict(read, tmp_path):
     rows = [["n", "[a] p"], [1, "[PASS] (1.00)"], [2, ""], [3, "PRIVATE"]]
     with pytest.raises(InputError, match="row 3 has an answer with no PASS"):
         read(save_csv(tmp_path / "out.csv", rows))
+    rows = [["Named Scores", "Score", "Status", "[a] p", "question"], ["", 0, "FAIL", "ok", 1]]
+    with pytest.raises(InputError, match="do not each follow their model's column"):
+        read(save_csv(tmp_path / "out.csv", rows))

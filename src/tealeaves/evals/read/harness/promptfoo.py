@@ -20,6 +20,7 @@ from tealeaves.evals.read.harness.log import (
 )
 from tealeaves.evals.read.harness.stated import Stated
 from tealeaves.io import records, streams, tables
+from tealeaves.io.headers import find_column, header_key
 from tealeaves.io.numbers import numbers_of
 from tealeaves.messages import Note
 
@@ -29,7 +30,7 @@ _REASONS = {"PASS": 0, "FAIL": _FAILED, "ERROR": _ERROR}
 # as in `[PASS] (1.00, tone: 0.50)`, or in later versions leave that to these columns after it.
 _HEADING = re.compile(r"\[(.+?)\] ")
 _VERDICT = r"^\[(PASS|FAIL|ERROR)\](?: \((-?\d+\.\d\d)(?:, ([^\n]*))?\)(?:\s*\n|\s*$))?"
-_AFTER = ["Status", "Score", "Named Scores"]
+_AFTER = ["status", "score", "named_scores"]
 
 
 class _Provider(msgspec.Struct, gc=False):
@@ -210,10 +211,11 @@ def _by_model(rows: list[tuple[str, _Result]]) -> Iterator[tuple[str, list[tuple
 def _is_export(file: File) -> bool:
     with streams.open_text(file.path, file.encoding) as text:
         head = text.read(1 << 18)
-    if "] " not in head or not re.search(r"\[(PASS|FAIL|ERROR)\]|Named Scores", head):
+    if "] " not in head or not re.search(r"\[(PASS|FAIL|ERROR)\]|(?i:named scores)", head):
         return False
     top = tables.read_table(file.path, lambda rows: rows.head(20).collect(), encoding=file.encoding)
-    return bool(_outputs(top))
+    scored = find_column(top.columns, _AFTER[-1]) and any(map(_HEADING.match, top.columns))
+    return bool(scored or _outputs(top))
 
 
 def _outputs(table: pl.DataFrame) -> list[int]:
@@ -227,12 +229,16 @@ def _outputs(table: pl.DataFrame) -> list[int]:
 
 
 def _has_own_columns(table: pl.DataFrame, position: int) -> bool:
-    return [name.strip() for name in table.columns[position + 1 : position + 4]] == _AFTER
+    return list(map(header_key, table.columns[position + 1 : position + 4])) == _AFTER
 
 
 def _from_csv(file: File) -> Iterator[_Result]:
     table = tables.read_table(file.path, pl.LazyFrame.collect, encoding=file.encoding)
     outputs = _outputs(table)
+    blocks = list(map(header_key, table.columns)).count(_AFTER[-1])
+    if blocks != sum(_has_own_columns(table, position) for position in outputs):
+        cause = "its Status and Score columns do not each follow their model's column"
+        raise InputError(file.path, cause, "Export the eval again, or give its JSON")
     tests: list[_Test] = []
     variables = table[:, : outputs[0]].select(pl.all().str.replace_all("\r\n", "\n", literal=True))
     for row in variables.to_dicts() if outputs[0] else [{}] * len(table):
