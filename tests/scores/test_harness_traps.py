@@ -290,3 +290,12 @@ def test_promptfoo_csv_never_drops_an_answer_without_a_verdict(read, tmp_path):
     rows = [["Named Scores", "Score", "Status", "[a] p", "question"], ["", 0, "FAIL", "ok", 1]]
     with pytest.raises(InputError, match="do not each follow their model's column"):
         read(save_csv(tmp_path / "out.csv", rows))
+
+
+def test_a_harnesss_settings_and_inputs_are_not_results_that_were_left_out(read, tmp_path):
+    layouts.swe_bench(tmp_path, ANSWERS, 0.75)
+    save(tmp_path / "logs/run_evaluation/r/m/a-1/report.json", {"a-1": {"resolved": True}})
+    save(tmp_path / "preds.jsonl", [{"instance_id": "a-1", "model_patch": "diff"}])
+    save(tmp_path / "settings.json", {"workers": 4, "timeout": 1800})
+    save(tmp_path / "empty.json", {})
+    assert read(tmp_path).whole.left_out == []

@@ -9,11 +9,12 @@ from tealeaves.errors import InputError
 from tealeaves.evals.read.choices import Choices, NoScores
 from tealeaves.evals.read.harness.joining import parts_of
 from tealeaves.evals.read.harness.search import FORMATS, Search
-from tealeaves.evals.read.rows import Part, Rows
+from tealeaves.evals.read.rows import Part, ReadOptions, Rows
 from tealeaves.evals.read.samples import without_repeats
 from tealeaves.evals.read.table import file_rows
 from tealeaves.io import streams
 from tealeaves.messages import Note, listed
+from tealeaves.options import completed
 
 _SHARD = re.compile(r"(^|[-_. ])((part|shard|chunk|rank)[-_ ]?\d+|\d+-of-\d+)$", re.IGNORECASE)
 
@@ -96,12 +97,11 @@ class PathReader:
         """Harnesses keep their own settings, summaries and inputs as JSON."""
         if streams.format_of(file) not in (".json", *streams.JSON_LINES):
             return True
+        plain = completed(ReadOptions, {"encoding": self._choices.options["encoding"]})
         try:
-            file_rows(file, Choices(self._choices.options))
-        except NoScores:
-            return False
-        except InputError:
-            return streams.format_of(file) != ".json"
+            file_rows(file, Choices(plain))
+        except InputError as error:
+            return not isinstance(error, NoScores) and file.stat().st_size > len("{}\r\n")
         return True
 
 

@@ -60,9 +60,9 @@ def _recognises(file: File) -> bool:
         return False
     in_place = file.folder(1).name == "results"
     if not file.has("details"):
-        scores = len(file.fields) < 50 and len(_figures(file)) == len(file.fields)
-        is_run = in_place and (file.folder(2) / "predictions").is_dir()
-        return is_run or (in_place and scores and any(map(_MEAN.fullmatch, file.fields)))
+        if not in_place or any(file.has_list(one) or file.has_object(one) for one in file.fields):
+            return False
+        return any(map(_MEAN.fullmatch, file.fields)) or (file.folder(2) / "predictions").is_dir()
     details = file.fields["details"]
     if re.search(rb'"example_abbr"\s*:|"type"\s*:\s*"(GEN|PPL)"', details):
         return True

@@ -126,5 +126,9 @@ def _questions(file: File, named: set[str], total: int | None) -> set[str]:
 
 
 HARNESS = Harness(
-    recognises=_recognises, read=_read, landmarks=("results/results.json",), owns_folder=_is_entry
+    recognises=_recognises,
+    read=_read,
+    landmarks=("results/results.json",),
+    owns_folder=_is_entry,
+    by_products=("run_evaluation",),
 )
