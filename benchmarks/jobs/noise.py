@@ -1,28 +1,32 @@
 """`noise` beside the cost of only reading its input, and beside evalstats."""
 
-import polars as pl
+from itertools import product
+
 from evalstats.core.paired import all_pairwise
 
-from benchmarks.results import pass_fail, results_file
-from benchmarks.timing import DATA, generated, header, python, side_by_side, tealeaves
+from benchmarks.results import SHAPES, pass_fail, results_file
+from benchmarks.timing import DATA, header, python, side_by_side, tealeaves
 from tealeaves import noise
+
+
+READERS = {"jsonl": "read_ndjson", "csv": "read_csv", "parquet": "read_parquet"}
+
+
+def every_shape():
+    """1,000 models x 14,042 questions. A file can take over a gigabyte, so each is removed."""
+    for (suffix, reader), shape, shuffled in product(READERS.items(), SHAPES, (False, True)):
+        path = results_file(1000, 14042, suffix, shape, shuffled=shuffled)
+        job = f"`noise`, 14 million scores, {suffix}, {shape}{', shuffled' if shuffled else ''}"
+        reading = python(f"import polars, sys; polars.{reader}(sys.argv[1])", path)
+        side_by_side(
+            job, tealeaves("noise", path), "Polars only reading it", reading, within=2, repeats=3
+        )
+        path.unlink()
 
 
 def run():
     header()
-    large = results_file(1000, 14042, "jsonl")
-    shuffled = generated(
-        "results-shuffled.jsonl",
-        lambda path: (
-            pl.read_ndjson(large).sample(fraction=1, shuffle=True, seed=0).write_ndjson(path)
-        ),
-    )
-    jobs = {"`noise`, 1,000 models x 14,042 questions, JSON Lines": large, "… shuffled": shuffled}
-    for job, path in jobs.items():
-        reading = python("import polars, sys; polars.read_ndjson(sys.argv[1])", path)
-        side_by_side(
-            job, tealeaves("noise", path), "Polars only reading it", reading, within=2, repeats=3
-        )
+    every_shape()
     side_by_side(
         "`noise`, AIME 2024 (1,500 rows)",
         tealeaves("noise", DATA / "evals" / "aime2024.csv"),
