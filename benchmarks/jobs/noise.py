@@ -8,7 +8,6 @@ from benchmarks.results import SHAPES, pass_fail, results_file
 from benchmarks.timing import DATA, header, python, side_by_side, tealeaves
 from tealeaves import noise
 
-
 READERS = {"jsonl": "read_ndjson", "csv": "read_csv", "parquet": "read_parquet"}
 
 

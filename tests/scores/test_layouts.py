@@ -222,3 +222,13 @@ def test_a_slice_is_never_found_by_name_and_must_be_there(read, write):
     folder = write("runs/b.csv", "question,score\n1,1\n2,0\n").parent
     with pytest.raises(InputError, match=r"b\.csv: there is no 'slice' column.*`by`"):
         read(folder, columns={"slice": "slice"})
+
+
+@pytest.mark.parametrize("usual", [(0, 1), (False, True), ("fail", "pass"), ("0", "1")])
+@pytest.mark.parametrize(("late", "meant"), [(0.5, 0.5), (True, 1), ("50%", 0.5), ("No", 0)])
+@pytest.mark.parametrize("name", ["t.jsonl", "t.csv"])
+def test_a_late_score_of_another_type(read, write, monkeypatch, name, usual, late, meant):
+    monkeypatch.setattr(records, "READ_WHOLE_BYTES", 0)
+    rows = [{"question": n, "score": score} for n, score in enumerate([*usual * 150, late])]
+    found = read(write(name, FORMATS[name](rows))).rows
+    assert [score for *_, score in found] == [0, 1] * 150 + [meant]

@@ -9,6 +9,9 @@ import polars as pl
 import pytest
 
 from tealeaves import InputError
+from tealeaves.evals.read.rows import ReadOptions
+from tealeaves.evals.read.sources import read_rows
+from tealeaves.options import completed
 
 TEN = range(10)
 # A question's score under a mean of 0.3 and of 0.8.
@@ -300,3 +303,36 @@ def test_the_note_on_evals_from_a_column_is_there_only_if_there_are_several(read
     assert "is an eval" not in read(rows | {"score": [1, 0, None, None]}).notes
     assert "is an eval" not in read(rows, columns={"eval": "dataset"}).notes
     assert len(read(rows, columns={"ignore": "dataset"}).means) == 1
+
+
+def test_pairing_is_confirmed_by_the_text_of_questions(follow, command, read, write):
+    texts = [f"What is {number} squared?" for number in TEN]
+    one = pl.DataFrame({"question_id": TEN, "question": texts, "score": LOW})
+    other = one.reverse().with_columns(question_id=pl.Series(TEN))
+    both = pl.concat([one.with_columns(model=pl.lit("a")), other.with_columns(model=pl.lit("b"))])
+    path = write("t.csv", both.write_csv())
+    assert "differs from model to model for 10 questions" in command("noise", path).refusal
+    assert follow(path) == {"a": 0.3, "b": 0.3}
+    assert len(read(path, trust_ids=True).rows) == 20
+
+
+def test_any_table_with_an_id_is_not_one_of_models(command, read, write):
+    path = write("runs/votes.csv", csv(id=TEN, left=LOW, right=HIGH))
+    assert read(write("runs/t.csv", csv(id=TEN, base=LOW, new=HIGH)).parent).models == [
+        "base",
+        "new",
+    ]
+    assert "models=A,B" in command("noise", path).refusal
+
+
+def test_a_flag_is_found_among_many_questions(read):
+    rows = flagged("use_rag").join(pl.DataFrame({"copy": range(300)}), how="cross")
+    with pytest.raises(InputError, match="'use_rag' tells apart"):
+        read(rows.with_columns(pl.col("question") + 10 * pl.col("copy")).drop("copy"))
+
+
+def test_questions_with_no_score_are_kept_count_of(write):
+    path = write("m.csv", "question,score\n1,1\n1,\n2,\n3,0\n")
+    rows = read_rows([path], completed(ReadOptions, {}))
+    assert rows.frame.select("question", "unscored").rows() == [("1", 1), ("3", None)]
+    assert rows.unscored_questions.rows() == [("m", "m", "2")]

@@ -18,6 +18,7 @@ from tealeaves.io.headers import column_names, expected_in, header_position, wid
 
 _HEAD_CHARACTERS = 1 << 20
 _HEAD_ROWS = 30
+_LINE = re.compile(r"[^\r\n]*(?:\r\n?|\n)|[^\r\n]+")
 _LONGEST_FIELD = 2**31 - 1
 
 
@@ -74,7 +75,9 @@ def _layout(head: str, usual: str, expect: Collection[str]) -> _Layout:
 
 
 def _split(head: str, separator: str, expect: Collection[str]) -> _Layout:
-    reader = csv.reader(io.StringIO(head, newline=""), delimiter=separator, skipinitialspace=True)
+    reader = csv.reader(
+        (line[0] for line in _LINE.finditer(head)), delimiter=separator, skipinitialspace=True
+    )
     rows, starts, start = [], [], 0
     for row in reader:
         if width(row):

@@ -2,14 +2,15 @@
 
 import json
 import re
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from contextlib import suppress
 from functools import cached_property
 from typing import Any
 
 import polars as pl
 
 from tealeaves.io.headers import find_column
-from tealeaves.io.numbers import holds_numbers
+from tealeaves.io.numbers import holds_numbers, pass_or_fail
 
 Steps = tuple[str | int, ...]
 JsonOf = Callable[[str], Iterable[pl.Series]]
@@ -17,24 +18,36 @@ JsonOf = Callable[[str], Iterable[pl.Series]]
 
 _SAMPLE_ROWS = 200
 _OPENS_JSON = r'^\s*(\{\s*["}]|\[)'
+_PLAIN = re.compile(r"-?\d+(\.\d+)?([eE][+-]?\d+)?")
 
 
 class Fields:
-    """`json_of` is for JSON files, whose nested values Polars turns to text with no escapes."""
+    """`json_of` is for JSON files, whose nested values Polars turns to text with no escapes.
 
-    def __init__(self, table: pl.LazyFrame, json_of: JsonOf | None = None) -> None:
-        self._table, self._json_of = table, json_of
+    `typed` scans the table again with the given types, and fails on a value of another.
+    """
+
+    def __init__(
+        self,
+        table: pl.LazyFrame,
+        json_of: JsonOf | None = None,
+        typed: Callable[[dict[str, pl.DataType]], pl.LazyFrame] | None = None,
+    ) -> None:
+        self._table, self._json_of, self._typed = table, json_of, typed
         self._kinds = dict(table.collect_schema())
         self.names = list(self._kinds)
         # By name, `^a$` would be a pattern.
         self._columns = {name: pl.nth(number) for number, name in enumerate(self.names)}
         self._paths: dict[str, tuple[str, Steps]] = {}
         self._parts: dict[str, list[str]] = {}
+        self._distinct: dict[str, set[str]] = {}
         self._samples: dict[str, pl.Series] = {}
         self._whole_json: dict[str, pl.Series] = {}
 
     def find(self, wanted: str) -> str | None:
         """A column of that name, dots and all, or else the nested value at that path."""
+        if wanted in self._head:
+            return wanted
         if (name := find_column(self.names, wanted)) is not None:
             return name
         path = re.sub(r"\[(-?\d+)\]", r".\1", wanted)
@@ -58,7 +71,7 @@ class Fields:
 
     def leaves(self, name: str) -> list[str]:
         """The fields, at any depth, that the first rows have in a column of records."""
-        if name not in self.names:
+        if name not in self._head or not self.is_nested(name):
             return []
         paths = (steps for value in self._nested_values(name) for steps in _leaves(value))
         return [self._register(name, steps) for steps in dict.fromkeys(paths) if steps]
@@ -66,15 +79,17 @@ class Fields:
     def is_nested(self, name: str) -> bool:
         if self.kind(name) != pl.String:
             return self.kind(name).is_nested()
-        filled = self.sample(name).drop_nulls()
-        return len(filled) > 0 and filled.str.contains(_OPENS_JSON).all()
+        filled = self._texts(name)
+        return bool(filled) and all(re.match(_OPENS_JSON, text) for text in filled)
 
     def with_numbers(self, names: list[str]) -> list[str]:
         """Those of the columns that hold a number, or a word for pass or fail, in any row."""
         names = [name for name in names if not self.is_nested(name)]
-        numeric = {name for name in names if holds_numbers(self.sample(name))}
+        numeric = {
+            name for name in names if self._is_plain(name) or holds_numbers(self.sample(name))
+        }
         rest = [name for name in names if name not in numeric]
-        if rest and len(self._head) == _SAMPLE_ROWS:
+        if rest and len(self._head[self.names[0]]) == _SAMPLE_ROWS:
             starts = (self.column(name).cast(pl.String).str.slice(0, 40) for name in rest)
             whole = self.collect(dict(zip(map(str, range(len(rest))), starts, strict=True)))
             numeric |= {name for name, one in zip(rest, whole, strict=True) if holds_numbers(one)}
@@ -108,9 +123,57 @@ class Fields:
     def collect(self, columns: dict[str, pl.Expr]) -> pl.DataFrame:
         return self._table.select(**columns).collect(engine="streaming")
 
+    def collect_with_numbers(
+        self, columns: dict[str, pl.Expr], numbers: Mapping[str, str]
+    ) -> pl.DataFrame:
+        """Also the columns named in `numbers`, which stay as text unless they are plain.
+
+        Those are converted as they stream by, and never held as text.
+        """
+        written = {key: self.column(name) for key, name in numbers.items()}
+        kinds = {name: self._json_kind(name) for name in numbers.values() if name in self._head}
+        if self._typed is not None:
+            with suppress(pl.exceptions.PolarsError):
+                table = self._typed({name: kinds.get(name, pl.String()) for name in self.names})
+                return table.select(**columns, **written).collect(engine="streaming")
+        try:
+            return self.collect(
+                columns | {key: self._number(name) for key, name in numbers.items()}
+            )
+        except pl.exceptions.InvalidOperationError:
+            return self.collect(columns | written)
+
+    def _number(self, name: str) -> pl.Expr:
+        column = self.column(name)
+        if self.kind(name) != pl.String:
+            return column
+        if self._is_plain(name):
+            return column.cast(pl.Float64)
+        words = {word: pass_or_fail(word) for word in self._texts(name)}
+        if len(words) != 2 or None in words.values():
+            return column
+        rest = pl.when(*(column != word for word in words)).then(column).cast(pl.Float64)
+        return pl.coalesce(*(pl.when(column == w).then(score) for w, score in words.items()), rest)
+
+    def _json_kind(self, name: str) -> pl.DataType:
+        if self._is_plain(name):
+            return pl.Float64()
+        return pl.Boolean() if self._texts(name) <= {"true", "false"} else pl.String()
+
+    def _is_plain(self, name: str) -> bool:
+        texts = self._texts(name)
+        return bool(texts) and all(map(_PLAIN.fullmatch, texts))
+
+    def _texts(self, name: str) -> set[str]:
+        """The distinct values in the first rows of a column of text."""
+        if name not in self._distinct:
+            is_text = self.kind(name) == pl.String
+            self._distinct[name] = set(self.sample(name).to_list() if is_text else ()) - {None}
+        return self._distinct[name]
+
     @cached_property
-    def _head(self) -> pl.DataFrame:
-        return self._table.head(_SAMPLE_ROWS).collect(engine="streaming")
+    def _head(self) -> dict[str, pl.Series]:
+        return self._table.head(_SAMPLE_ROWS).collect(engine="streaming").to_dict()
 
     def _register(self, parent: str, steps: Steps) -> str:
         name = ".".join(map(str, (parent, *steps)))

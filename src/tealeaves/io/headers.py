@@ -3,10 +3,12 @@
 import re
 from collections import Counter
 from collections.abc import Collection, Iterable, Sequence
+from functools import lru_cache
 
 Cells = Sequence[str | None]
 
 
+@lru_cache(1 << 14)
 def header_key(name: str) -> str:
     """A header without the letter case and spacing that people vary."""
     return re.sub(r"[\s_-]+", "_", name.strip().casefold())

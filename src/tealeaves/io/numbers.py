@@ -1,5 +1,6 @@
 """Numbers as people write them: 0,5, 85%, TRUE, pass."""
 
+import math
 import re
 from collections.abc import Iterable
 
@@ -39,6 +40,8 @@ def numbers_of(
         raise InputError(source, f"column {column!r} holds lists or records", "Give one number")
     if not (values.dtype.is_numeric() or values.dtype == pl.Boolean):
         values = values.cast(pl.String)
+    elif not values.dtype.is_float() or math.isfinite(values.sum()):
+        return values.cast(pl.Float64)
     numbers = values.cast(pl.Float64, strict=False)
     grouped = whole and values.dtype == pl.String and values.str.contains(r"\.\d{3}").any()
     if grouped or numbers.null_count() > values.null_count():
@@ -86,12 +89,18 @@ def rounds_to(exact: Floats, written: Floats) -> Bools:
 
 
 def has_percent_signs(values: pl.Series) -> bool:
-    return not values.dtype.is_numeric() and values.cast(pl.String).str.contains("[%％]").any()
+    is_text = not (values.dtype.is_numeric() or values.dtype == pl.Boolean)
+    return is_text and values.cast(pl.String).str.contains("[%％]").any()
 
 
 def mixed_percentages(source: str, marked: object, bare: object) -> InputError:
     cause = f"{marked} has percentages, but {bare} has scores over 1 with no % sign"
     return InputError(source, cause, "Write both with % or both without")
+
+
+def pass_or_fail(text: str) -> float | None:
+    """The score that a word such as `TRUE` stands for."""
+    return _WORDS.get(text.lower())
 
 
 def is_pass_or_fail(text: str) -> bool:

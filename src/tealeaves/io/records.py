@@ -115,6 +115,16 @@ def scan_records(
     return scan_lines(_lines_of(path, encoding, thorough, expect), path)
 
 
+def typed_scanner(
+    path: Path, encoding: str
+) -> Callable[[dict[str, pl.DataType]], pl.LazyFrame] | None:
+    """For a large file, in which making text of each number would take a third of the time."""
+    with streams.reading(path):
+        if not _is_read_in_place(path, encoding):
+            return None
+    return lambda schema: pl.scan_ndjson(glob.escape(str(path)), schema=schema)
+
+
 def _is_read_in_place(path: Path, encoding: str) -> bool:
     plain = streams.format_of(path) != ".json" and not streams.is_compressed(path)
     return plain and streams.is_utf8(encoding) and path.stat().st_size > READ_WHOLE_BYTES

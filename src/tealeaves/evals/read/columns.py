@@ -147,6 +147,14 @@ def check_asked(layout: Layout, roles: Collection[str], error: type[InputError])
             raise layout.missing(layout.asked[role], remedy, error)
 
 
+def question_text(layout: Layout) -> dict[str, str]:
+    """The role `content`, for a column with the words of questions that have an identifier."""
+    column = find_column(layout.free, "question", "user_input", "question_text")
+    if column is None or "model" not in layout.roles or layout.choices.options["trust_ids"]:
+        return {}
+    return {"content": column} if layout.fields.kind(column) == pl.String else {}
+
+
 def guessed_eval(layout: Layout) -> bool:
     column = layout.roles.get("eval", "")
     return "eval" not in layout.asked and header_key(column) in MAYBE_EVALS
@@ -194,7 +202,8 @@ def _question(layout: Layout) -> str:
     if len(names) > 1:
         ways = " or ".join(option("columns", {"question": name}) for name in names)
         cause = f"each of {listed(names)} could identify the question"
-        raise InputError(layout.source, cause, f"Add {ways}")
+        has_scores = any(map(vocabulary.is_measure, layout.fields.names))
+        raise (InputError if has_scores else NoScores)(layout.source, cause, f"Add {ways}")
     if names:
         return names[0]
     if find_column(free, "accuracy", "acc") is not None:

@@ -7,6 +7,7 @@ import polars as pl
 
 from tealeaves.errors import InputError, OptionError
 from tealeaves.evals.read import vocabulary
+from tealeaves.evals.read.choices import NoScores
 from tealeaves.evals.read.columns import Layout, asked_pair
 from tealeaves.evals.read.samples import CELL
 from tealeaves.io.headers import find_column, header_key
@@ -167,10 +168,17 @@ def _without_score(layout: Layout) -> None:
         raise _which(layout, "there is no 'score' column, and several could be it", scores)
     elif _grade_one_answer(layout, numeric) or not _name_models(scores):
         raise _which(layout, "its columns seem to be metrics, not a model each", scores)
+    elif not (_is_plainly_keyed(layout) or vocabulary.names_models(scores)):
+        raise _which(layout, "no column is called 'question' or 'score'", scores, NoScores)
     else:
         shared = len({name.partition(".")[2] for name in scores}) == 1
         nested = shared and not set(scores) & {*fields.names, *pair}
         layout.models = {(name.partition(".")[0] if nested else name): name for name in scores}
+
+
+def _is_plainly_keyed(layout: Layout) -> bool:
+    """Any table at all may have an `id`."""
+    return "question" in layout.asked or header_key(layout.roles["question"]) != "id"
 
 
 def _is_answer(layout: Layout, name: str) -> bool:
@@ -209,7 +217,9 @@ def _name_models(names: list[str]) -> bool:
     )
 
 
-def _which(layout: Layout, cause: str, names: list[str]) -> InputError:
+def _which(
+    layout: Layout, cause: str, names: list[str], error: type[InputError] = InputError
+) -> InputError:
     measures = [name for name in names if vocabulary.measure_and_owner(name)[0]] or names
     choice = measures[0]
     shared = " ".join(vocabulary.measure_and_owner(choice)[0])
@@ -222,7 +232,7 @@ def _which(layout: Layout, cause: str, names: list[str]) -> InputError:
         remedy += (
             f"; or name the columns that are models with {option('columns', {'models': 'A,B'})}"
         )
-    return InputError(layout.source, f"{cause}; the numbers are in {listed(names, 40)}", remedy)
+    return error(layout.source, f"{cause}; the numbers are in {listed(names, 40)}", remedy)
 
 
 def with_one_metric(frame: pl.DataFrame, layout: Layout) -> pl.DataFrame:

@@ -67,7 +67,9 @@ def without_repeats(frame: pl.DataFrame, source: str, notes: list[Note]) -> pl.D
 
 
 def may_repeat(frame: pl.DataFrame, keys: list[str]) -> bool:
-    hashes = np.sort(frame.select(pl.col(keys).to_physical()).hash_rows().to_numpy())
+    rows = frame.lazy().select(pl.struct(pl.col(keys).to_physical()).hash())
+    hashes = rows.collect(engine="streaming").to_series().to_numpy(writable=True)
+    hashes.sort()
     return bool(np.any(hashes[1:] == hashes[:-1]))
 
 

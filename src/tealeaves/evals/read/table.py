@@ -9,9 +9,11 @@ import polars as pl
 from tealeaves.errors import InputError
 from tealeaves.evals.read import columns, measures, unused_columns
 from tealeaves.evals.read.choices import Choices, NoScores
+from tealeaves.evals.read.collecting import collect
 from tealeaves.evals.read.columns import Layout
-from tealeaves.evals.read.rows import IDENTIFIERS, LABEL, Rows
-from tealeaves.evals.read.samples import without_blanks
+from tealeaves.evals.read.labels import shown
+from tealeaves.evals.read.rows import IDENTIFIERS, Rows, unanswered
+from tealeaves.evals.read.samples import CELL, without_blanks
 from tealeaves.evals.read.spellings import check_spellings
 from tealeaves.evals.read.stated import check_stated
 from tealeaves.evals.read.totals import without_total_rows
@@ -25,6 +27,7 @@ from tealeaves.messages import Note, listed, option, plural
 _REQUIRED = ("eval", "model", "question")
 # A pass rate may have been rounded to two decimals.
 _ROUNDING = 0.0051
+_MOST_SAMPLES = 1e12
 
 
 def file_rows(path: Path, choices: Choices) -> Rows:
@@ -35,15 +38,16 @@ def file_rows(path: Path, choices: Choices) -> Rows:
     expect = [name for names in columns.SPELLINGS.values() for name in names]
     expect += (name for role, name in asked.items() if role not in ("slice", "cluster"))
     weak = [*columns.MAYBE_QUESTIONS, "reward", *choices.asked("metric")]
-    json_of = None
+    json_of = typed = None
     if kind in (".json", *streams.JSON_LINES):
         from tealeaves.io import records
 
         json_of = partial(records.field_in_file, path, options["encoding"], expect)
+        typed = records.typed_scanner(path, options["encoding"])
     named = [*asked.values(), *choices.asked("metric")]
     return tables.read_table(
         path,
-        lambda table: _rows(Fields(table, json_of), str(path), choices),
+        lambda table: _rows(Fields(table, json_of, typed), str(path), choices),
         encoding=options["encoding"],
         # A sheet that merely has an `id` is no rival to one with scores.
         expect=expect if kind == ".xlsx" else expect + weak,
@@ -83,8 +87,7 @@ def _rows(
     layout = _layout(fields, source, choices, stated)
     # A position stands for each model, whose own name could be that of a role.
     models = {str(number): name for number, name in enumerate(layout.models.values())}
-    taken = layout.roles | models
-    frame = _without_repeated_header(_collect(layout, taken), taken)
+    frame = collect(layout, layout.roles | models | columns.question_text(layout))
     values = list(models) or ["correct" if "correct" in frame else "score"]
     frame = without_total_rows(frame, values, layout)
     if columns.guessed_eval(layout) and not unused_columns.names_evals(frame):
@@ -94,6 +97,8 @@ def _rows(
     if "metric" in frame:
         frame = measures.with_one_metric(frame, layout)
     unused_columns.check_unused(frame, layout)
+    if "content" in frame:
+        frame = _with_pairing_confirmed(frame, layout)
     if models:
         frame, percent = stacked(frame, layout)
     else:
@@ -101,11 +106,12 @@ def _rows(
         frame = _scored(frame, layout)
     if stated:
         check_stated(frame, stated, layout)
-    frame = _complete_rows(frame, layout)
-    if columns.guessed_eval(layout) and (frame["eval"] != frame["eval"][0]).any():
+    scored = _complete_rows(frame, layout)
+    if columns.guessed_eval(layout) and (scored["eval"] != scored["eval"][0]).any():
         text = f"{source}: each value of {layout.roles['eval']!r} is an eval."
         layout.notes.append(Note("evals-from-column", text))
-    return Rows(frame, source, layout.notes, percent)
+    unscored = unanswered(frame, scored).select(role for role in CELL if role in frame)
+    return Rows(scored, source, layout.notes, percent, unscored_questions=unscored)
 
 
 def _layout(
@@ -131,47 +137,21 @@ def _layout(
     return layout
 
 
-def _collect(layout: Layout, taken: Mapping[str, str]) -> pl.DataFrame:
-    fields = layout.fields
-    labels = {r: layout.text(name).cast(LABEL) for r, name in taken.items() if r in IDENTIFIERS}
-    written = {role: fields.column(name) for role, name in taken.items() if role not in labels}
-    # Plain numbers are converted as they stream by, and never held as text.
-    plain = {
-        role: column.cast(pl.Float64)
-        for role, column in written.items()
-        if fields.kind(taken[role]) == pl.String and _is_plain(fields.sample(taken[role]))
-    }
-    try:
-        frame = fields.collect(labels | written | plain)
-    except pl.exceptions.InvalidOperationError:
-        frame = fields.collect(labels | written)
-    # The distinct labels show whether any needs tidying, with no look at the rows.
-    known = LABEL.categories.to_series().drop_nulls().to_frame("label")
-    label = pl.col("label")
-    if known.select(tables.tidy(label).ne_missing(label).any()).item():
-        frame = frame.with_columns(tables.tidy(pl.col(list(labels)).cast(pl.String)).cast(LABEL))
-    return frame
-
-
-def _is_plain(written: pl.Series) -> bool:
-    return written.cast(pl.Float64, strict=False).null_count() == written.null_count()
-
-
-def _without_repeated_header(frame: pl.DataFrame, taken: Mapping[str, str]) -> pl.DataFrame:
-    """Joined files repeat their header. It is blanked, so that rows keep their numbers."""
-
-    def repeats(role: str) -> pl.Expr:
-        column, name = pl.col(role), taken[role]
-        if frame.schema[role].is_numeric():  # A model may be called `100`.
-            return column.eq_missing(pl.lit(name).cast(pl.Float64, strict=False))
-        return column.cast(pl.String).str.strip_chars(" \ufeff").eq_missing(name)
-
-    known = LABEL.categories.to_series().str.strip_chars("\ufeff")
-    if taken["question"] not in known:
-        return frame
-    roles = [role for role in taken if role != "slice" and taken[role].isprintable()]
-    is_header = pl.all_horizontal(map(repeats, roles))
-    return frame.select(pl.when(~is_header).then(pl.all()).name.keep())
+def _with_pairing_confirmed(frame: pl.DataFrame, layout: Layout) -> pl.DataFrame:
+    """An identifier must have the same text for every model."""
+    content, keys = pl.col("content"), [role for role in ("eval", "question") if role in frame]
+    texts = frame.lazy().group_by(keys).agg(differ=content.min() != content.max())
+    torn = texts.filter("differ").drop_nulls("question").collect(engine="streaming")["question"]
+    if len(torn):
+        column = columns.question_text(layout)["content"]
+        raise InputError(
+            layout.source,
+            f"column {column!r} differs from model to model for {plural(len(torn), 'question')}, "
+            f"such as {shown(min(torn))!r}",
+            f"Pair them by it with {option('columns', {'question': column})}, or by "
+            f"{layout.roles['question']!r} anyway with {option('trust_ids', True)}",
+        )
+    return frame.drop("content")
 
 
 def _scored(frame: pl.DataFrame, layout: Layout) -> pl.DataFrame:
@@ -192,20 +172,30 @@ def _scored(frame: pl.DataFrame, layout: Layout) -> pl.DataFrame:
         return frame.with_columns(count=pl.lit(1, pl.Int64)) if is_rate else frame
 
     count = numbers_of(frame["count"], found["count"], source, whole=True)
-    wrong = (count.is_null() & score.is_not_null()) | (count < 0) | (count != count.round())
-    refuse(wrong | (count > 1e12), count, found["count"], source, "a whole number of samples")
-    passes = score if role == "correct" else score * count
-    slack = 1e-6 if role == "correct" else _ROUNDING * count
-    wrong = (passes < 0) | (passes > count) | ((passes - passes.round()).abs() > slack)
+    checked = _rates(score, count, are_passes=role == "correct")
+    refuse(checked["wrong_count"], count, found["count"], source, "a whole number of samples")
     what = "number" if role == "correct" else "share"
     expected = f"the {what} of {found['count']!r} samples that passed"
     others = f"for other scores, add {layout.ignoring(found['count'])}"
-    refuse(wrong, score, column, source, f"{expected} ({others})")
-    rate = (score / count if role == "correct" else score).set(count.fill_null(0) == 0, None)
+    refuse(checked["wrong_score"], score, column, source, f"{expected} ({others})")
     if "rate" in frame:
-        _check_rate(rate, loose_numbers(frame["rate"]), layout)
-    frame = frame.drop(role, "rate", strict=False)
-    return frame.with_columns(score=rate, count=count.cast(pl.Int64))
+        _check_rate(checked["score"], loose_numbers(frame["rate"]), layout)
+    return frame.drop(role, "rate", strict=False).with_columns(checked["score"], checked["count"])
+
+
+def _rates(scores: pl.Series, counts: pl.Series, *, are_passes: bool) -> pl.DataFrame:
+    """Streamed, since new memory for each step would be most of the cost."""
+    score, count = pl.col("score"), pl.col("count")
+    passes, slack = (score, 1e-6) if are_passes else (score * count, _ROUNDING * count)
+    rows = pl.LazyFrame({"score": scores, "count": counts}).select(
+        score=pl.when(count > 0).then(score / count if are_passes else score),
+        count=count.cast(pl.Int64, strict=False),
+        wrong_count=(count.is_null() & score.is_not_null())
+        | ~count.is_between(0, _MOST_SAMPLES)
+        | (count != count.floor()),
+        wrong_score=(passes < 0) | (passes > count) | ((passes - passes.round()).abs() > slack),
+    )
+    return rows.collect(engine="streaming")
 
 
 def _check_rate(rate: pl.Series, stated: pl.Series, layout: Layout) -> None:

@@ -14,6 +14,8 @@ _OUTCOMES = {"finish", "status", "stop", "truncated", "timeout", "cached", "choi
 _REGULAR = 0.9
 # With fewer questions, one model of many may look regular by chance.
 _ENOUGH_QUESTIONS = 10
+# A design shows in this many of a model's questions, however many more it has.
+_JUDGED_QUESTIONS = 200
 
 
 def names_evals(frame: pl.DataFrame) -> bool:
@@ -33,15 +35,18 @@ def check_unused(frame: pl.DataFrame, layout: Layout) -> None:
     owners = [role for role in ("eval", "model") if role in frame]
     owner = pl.struct(pl.col(owners).to_physical()).hash() if owners else pl.lit(0)
     rows = frame.select(cell=pl.struct(pl.col(keys).to_physical()).hash(), owner=owner)
-    repeated = frame["question"].is_not_null() & rows["cell"].is_duplicated()
+    rows = rows.with_columns(size=pl.len().over("cell"))
+    repeated = frame["question"].is_not_null() & (rows["size"] > 1)
     if not (names and repeated.any()):
         return
     # Only hashes are kept, since a column may hold transcripts.
     hashes = {str(number): layout.fields.column(name).hash() for number, name in enumerate(names)}
     rows, levels = rows.filter(repeated), layout.fields.collect(hashes).filter(repeated)
+    stride = (1 / pl.col("size")).sum().over("owner") // _JUDGED_QUESTIONS + 1
+    rows = rows.with_columns(judged=pl.col("cell") % stride.cast(pl.UInt64) == 0)
     for name, level in zip(names, levels, strict=True):
         leveled = rows.with_columns(level=level)
-        if level.n_unique() > 1 and _is_factor(leveled, name, name in layout.models.values()):
+        if (level != level[0]).any() and _is_factor(leveled, name, name in layout.models.values()):
             once_each = leveled.select("cell", "level").n_unique() == len(leveled)
             cause = f"column {name!r} tells apart the rows of one question"
             raise InputError(layout.source, cause, _remedy(name, layout, once_each))
@@ -78,6 +83,8 @@ def _is_factor(rows: pl.DataFrame, name: str, may_be_scores: bool) -> bool:
     plainly = settings and not settings & _SEEDS and vocabulary.is_only_setting(_last(name))
     if plainly or vocabulary.words_of(name) == ["question"]:
         return rows.select("cell", "level").n_unique() > rows["cell"].n_unique()
+    if not settings:
+        rows = rows.filter("judged")
     if 2 * rows["level"].n_unique() > len(rows):
         return False
     groups = rows.group_by("owner", "cell", "level").len()

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Collection
+from functools import lru_cache
 
 
 def _set(words: str) -> frozenset[str]:
@@ -85,6 +86,7 @@ def _measures(word: str) -> bool:
     return _is_in(word, _MEASURES) or (len(word) > 7 and word.endswith(("ness", "ility", "ancy")))
 
 
+@lru_cache(1 << 14)
 def measure_and_owner(name: str) -> tuple[tuple[str, ...], tuple[str, ...]]:
     """The words that say what is measured, and the rest: `rouge, 1` and `base` in base_rouge_1."""
     words = words_of(name)
