@@ -205,6 +205,8 @@ def test_totals_are_known_by_their_values(read, write):
     by_question = "".join(f"Average,{q},{(LOW[q] + HIGH[q]) / 2}\n" for q in TEN)
     assert rows(a + b + by_question) == clean
     assert len(rows(a + b + by_question.replace("0.5", "0.9"))) == 30
+    with pytest.raises(InputError, match="may be the average of the others, rounded"):
+        rows("question,score\nq,7\nr,9\ns,6\nAverage,7\n")
     assert ("t", "average", 0.9) in rows("question,score\nq,0.2\nr,0.4\naverage,0.9\n")
     with pytest.raises(InputError, match="'Total' has scores unlike the others"):
         rows(a + "a,Total,4\n")
@@ -257,6 +259,7 @@ def test_keys_that_could_be_models_or_questions(follow, write):
 
 def test_summaries_and_settings_are_not_results(read, write):
     write("runs/config.json", json.dumps({"temperature": 0, "seed": 1}))
+    write("runs/flags.json", json.dumps({"stream": True, "cache": False}))
     write("runs/summary.json", json.dumps({"rouge1": 0.4, "rouge2": 0.2}))
     write("runs/suite.json", json.dumps({"gsm8k": {"acc": 0.4}, "mmlu": {"acc": 0.2}}))
     assert read(write("runs/m.json", json.dumps(listed(LOW))).parent).models == ["m"]
@@ -336,3 +339,28 @@ def test_questions_with_no_score_are_kept_count_of(write):
     rows = read_rows([path], completed(ReadOptions, {}))
     assert rows.frame.select("question", "unscored").rows() == [("1", 1), ("3", None)]
     assert rows.unscored_questions.rows() == [("m", "m", "2")]
+
+
+def test_what_stands_beside_the_records_is_not_a_result(read, write):
+    beside = {"config": {"stream": True, "cache": False}, "pass_at_k": {"1": 0.3, "2": 0.5}}
+    keyed = {f"q{number}": score for number, score in enumerate(LOW)}
+    for content in beside | {"results": listed(LOW)}, keyed | {"n": 10, "accuracy": 0.3}:
+        assert [score for *_, score in read(write("m.json", json.dumps(content))).rows] == LOW
+    with pytest.raises(InputError, match=r"states accuracy = 0\.4"):
+        read(write("m.json", json.dumps(keyed | {"accuracy": 0.4})))
+    with pytest.raises(InputError, match="several sets of records: dev, test"):
+        read(write("m.json", json.dumps({"dev": keyed, "test": keyed})))
+
+
+def test_a_reward_comes_before_the_details_of_its_record(read):
+    rows = [
+        {"task_id": n // 2, "trial": n % 2, "reward": LOW[n], "info": {"calls": n}} for n in TEN
+    ]
+    assert [*read(rows).means.values()] == [0.3]
+
+
+def test_the_keys_of_a_mapping_stay_models(read):
+    assert read({100: {"apple": 1, "pear": 0}, 200: {"apple": 1, "pear": 1}}).models == [
+        "100",
+        "200",
+    ]

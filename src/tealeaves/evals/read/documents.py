@@ -2,7 +2,7 @@
 
 from collections.abc import Collection, Iterable, Iterator, Mapping
 from dataclasses import dataclass, field
-from enum import Enum, auto
+from enum import IntEnum, auto
 from itertools import chain, islice
 from typing import Any
 
@@ -21,23 +21,25 @@ Keys = tuple[str, ...]
 KEY = "@key"
 """What the user calls an object's keys. Those further in are `@key2`, and so on."""
 _ENOUGH_KEYS = 10
+_ABOUT_THE_RUN = ("accuracy", "acc", "pass_rate", "n", "count", "temperature", "seed")
 _DEEPEST = 12
 _SAMPLE = 200
 
 
-class _Evidence(Enum):
-    """What shows that a set of records has a record for each question."""
+class _Evidence(IntEnum):
+    """What shows that a set of records has a record for each question, weakest first."""
 
-    NAMES = auto()
-    SCORES = auto()
     NONE = auto()
+    SCORES = auto()
+    NAMES = auto()
+    FIELD = auto()
 
 
 @dataclass
 class _Table:
     path: Keys
     records: list[Record]
-    evidence: _Evidence = _Evidence.NAMES
+    evidence: _Evidence = _Evidence.FIELD
     bare: bool = False
     """Whether it is just one score under each question."""
 
@@ -62,7 +64,7 @@ class Document:
         sure = [table for table in tables if table.evidence is not _Evidence.NONE]
         if tables and not sure:
             raise self._unsure(tables)
-        if len(sure) > 1:
+        if len(sure := self._without_asides(sure)) > 1:
             return self._joined(sure)
         return sure[0].records if sure else None
 
@@ -74,7 +76,7 @@ class Document:
         is_run = question == "id" and find_column(record, *SPELLINGS["model"]) is not None
         inner = Document(self.source, self.asked, self.metrics)._inside(record, (), {})
         return (question is None or is_run) and any(
-            table.evidence is _Evidence.NAMES and self._has_scores(table) for table in inner
+            table.evidence >= _Evidence.NAMES and self._has_scores(table) for table in inner
         )
 
     def _tables(self, node: Any, path: Keys, labels: Record) -> Iterator[_Table]:
@@ -142,7 +144,7 @@ class Document:
         entries = {key: value for key, value in node.items() if key not in beside}
         pairs = [(key, one) for key, value in entries.items() for one in _listed(value)]
         values = [value for _, value in pairs if value is not None]
-        bare = all(map(_is_score, values))
+        bare = all(map(_is_scalar, values)) and 2 * sum(map(_is_score, values)) > len(values)
         if not values or not (bare or all(isinstance(value, dict) for value in values)):
             return None
         names = [] if bare else _names(values)
@@ -188,11 +190,14 @@ class Document:
             return None
         scores = (value.get(score) if names else value for value in values)
         pass_fail = all(is_pass_or_fail(str(one)) for one in scores if one is not None)
-        many = (
-            score in ("score", "reward", self.asked.get("score", "")) and len(keys) >= _ENOUGH_KEYS
+        many = len(keys) >= _ENOUGH_KEYS
+        under_model = bool(path) and self._are_models(path[-1:])
+        is_asked = score in _roots(self.asked.get("score", ""))
+        is_likely = (
+            is_asked
+            or (pass_fail and (many or under_model))
+            or (many and (under_model or score in ("score", "reward")))
         )
-        under_model = bool(path) and self._are_models(path[-1:]) and len(keys) >= _ENOUGH_KEYS
-        is_likely = (pass_fail and len(keys) > 1) or many or under_model
         return _Evidence.SCORES if is_likely else _Evidence.NONE
 
     def _holds_a_table(self, value: Any, scored: bool) -> bool:
@@ -230,6 +235,20 @@ class Document:
         return self._score_in(names) is not None or any(
             isinstance(value, dict) or _is_score(value) for value in values
         )
+
+    def _without_asides(self, tables: list[_Table]) -> list[_Table]:
+        """Numbers under keys, such as scores by category, beside plainer results on other ids."""
+        if len({table.evidence for table in tables}) < 2:
+            return tables
+        best = max(tables, key=lambda table: table.evidence)
+        name = self._question_in(_names(best.records)) or KEY
+        questions = {str(record.get(name)) for record in best.records}
+
+        def is_aside(table: _Table) -> bool:
+            keys = {str(next(iter(record.values()))) for record in table.records}
+            return table.evidence < best.evidence and 2 * len(keys & questions) < len(questions)
+
+        return [table for table in tables if not is_aside(table)]
 
     def _chosen(self, tables: list[_Table], under: str) -> list[_Table]:
         def is_under(inner: str, outer: str) -> bool:
@@ -290,7 +309,11 @@ class Document:
         """As in a wide table, whose columns' names then say if they are models or metrics."""
         if not all(table.bare for table in tables) or "question" in self.asked:
             return False
-        if self._are_models(keys) or vocabulary.names_questions(keys):
+        if (
+            self._are_models(keys)
+            or vocabulary.names_questions(keys)
+            or vocabulary.names_evals(keys)
+        ):
             return False
         questions = [{record["question"] for record in table.records} for table in tables]
         shared = 2 * len(set.intersection(*questions)) >= min(map(len, questions))
@@ -358,10 +381,17 @@ def _beside_entries(node: Record) -> Record | None:
     scalars = {key: one for key, one in node.items() if one is not None and _is_scalar(one)}
     if all(map(_is_scalar, node.values())):
         return {
-            k: one for k, one in scalars.items() if k in SPELLINGS["model"] and not _is_score(one)
+            key: value
+            for key, value in scalars.items()
+            if (key in SPELLINGS["model"] and not _is_score(value))
+            or (key in _ABOUT_THE_RUN and not is_pass_or_fail(str(value)))
         }
     is_few = 2 * len(scalars) < len(node)
-    return scalars if is_few and all(map(vocabulary.is_known, scalars)) else None
+    return (
+        scalars
+        if is_few and all(key in _ABOUT_THE_RUN or vocabulary.is_known(key) for key in scalars)
+        else None
+    )
 
 
 def _dotted(path: Iterable[str]) -> str:

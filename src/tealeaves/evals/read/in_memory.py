@@ -1,6 +1,6 @@
 """Scores given as arrays, lists or mappings."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sized
 from itertools import chain
 from numbers import Number
 from typing import Any
@@ -58,7 +58,10 @@ def _column(values: Any) -> Any:
 def _holds_columns(source: Mapping[Any, Any]) -> bool:
     """Otherwise its keys are models, or questions."""
     columns = {str(name): _column(values) for name, values in source.items()}
-    if not all(hasattr(one, "__len__") and not is_path(one) for one in columns.values()):
+    if not all(
+        isinstance(one, Sized) and getattr(one, "ndim", 1) and not is_path(one)
+        for one in columns.values()
+    ):
         return False
     if any(hasattr(one, "columns") for one in columns.values()):
         return False
@@ -79,7 +82,7 @@ def _is_keyed_by_question(source: Mapping[Any, Any]) -> bool:
     if not values or vocabulary.names_models(keys):
         return False
     if all(value is None or isinstance(value, Number | np.generic) for value in values):
-        return True
+        return vocabulary.names_questions(keys) or all(is_pass_or_fail(str(one)) for one in values)
     if not all(isinstance(value, Mapping) for value in values):
         return False
     fields = list(map(str, dict.fromkeys(chain.from_iterable(values))))
@@ -88,7 +91,11 @@ def _is_keyed_by_question(source: Mapping[Any, Any]) -> bool:
     has_lists = any(isinstance(one, list) for value in values for one in value.values())
     if has_lists and find_column(fields, *QUESTIONS) is not None:  # A table for each model.
         return False
-    return vocabulary.names_questions(keys) or find_column(fields, "score", "correct") is not None
+    if find_column(fields, "score", "correct", "reward") is not None:
+        return True
+    are_fields = len(fields) == 1 or any(map(vocabulary.is_measure, fields))
+    are_models = vocabulary.names_models(fields) and max(map(len, fields)) > 1
+    return vocabulary.names_questions(keys) and (are_fields or are_models)
 
 
 def _samples(value: Any) -> list[Any]:

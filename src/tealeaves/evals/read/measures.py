@@ -21,6 +21,7 @@ _ONE_ANSWER = (
     *("response", "actual_output", "output", "outputs", "prediction", "completion"),
     *("generated_answer", "model_answer", "retrieved_contexts", "retrieval_context"),
 )
+_VERDICTS = ("reward", "passed", "success", "is_correct", "resolved")
 _REFERENCES = ("ground_truth", "ground_truths", "reference", "expected_output", "contexts")
 
 
@@ -151,7 +152,11 @@ def _without_score(layout: Layout) -> None:
     for name in numeric:
         if name != name.strip() and name.strip() in numeric:
             raise repeated_column(name, layout.source)
-    scores = [name for name in numeric if not vocabulary.is_cost(name)]
+    scores = [name for name in numeric if not _is_cost(layout, name)]
+    outer = [name for name in scores if name in fields.names]
+    # A record's own `reward` or `passed` comes before the details nested in it.
+    if len(outer) == 1 and header_key(outer[0]) in _VERDICTS:
+        scores = outer
     if layout.choices.asked("metric") and numeric and "metric" not in layout.roles:
         cause = f"it has no metric {layout.choices.asked('metric')[0]!r}"
         raise _which(layout, cause, numeric)
@@ -166,7 +171,7 @@ def _without_score(layout: Layout) -> None:
         raise layout.missing_role("score")
     elif "model" in layout.roles or "count" in layout.roles:
         raise _which(layout, "there is no 'score' column, and several could be it", scores)
-    elif _grade_one_answer(layout, numeric) or not _name_models(scores):
+    elif _grade_one_answer(layout, numeric, scores) or not _name_models(scores):
         raise _which(layout, "its columns seem to be metrics, not a model each", scores)
     elif not (_is_plainly_keyed(layout) or vocabulary.names_models(scores)):
         raise _which(layout, "no column is called 'question' or 'score'", scores, NoScores)
@@ -181,6 +186,14 @@ def _is_plainly_keyed(layout: Layout) -> bool:
     return "question" in layout.asked or header_key(layout.roles["question"]) != "id"
 
 
+def _is_cost(layout: Layout, name: str) -> bool:
+    """A column of passes and fails under a name such as `more_tokens` is no cost."""
+    if not vocabulary.is_cost(name):
+        return False
+    passes = set(loose_numbers(layout.fields.sample(name)).drop_nulls()) == {0, 1}
+    return vocabulary.is_measure(name) or not passes
+
+
 def _is_answer(layout: Layout, name: str) -> bool:
     """An answer can be a number. One from 0 to 1 could as well be its score."""
     if not vocabulary.is_output(name):
@@ -189,15 +202,14 @@ def _is_answer(layout: Layout, name: str) -> bool:
     return written.is_empty() or not loose_numbers(written).is_between(0, 1).fill_null(False).all()
 
 
-def _grade_one_answer(layout: Layout, numeric: list[str]) -> bool:
+def _grade_one_answer(layout: Layout, numeric: list[str], scores: list[str]) -> bool:
     free = layout.free
     one_answer = (
         find_column(free, *_ONE_ANSWER) is not None
         or ("answer" in layout.roles and find_column(free, *_REFERENCES) is not None)
         or header_key(layout.roles["question"]) == "user_input"
-        or any(vocabulary.is_cost(name) and vocabulary.is_measure(name) for name in numeric)
+        or any(vocabulary.is_measure(name) and vocabulary.is_cost(name) for name in numeric)
     )
-    scores = [name for name in numeric if not vocabulary.is_cost(name)]
     return one_answer and not vocabulary.names_models(scores)
 
 
@@ -212,7 +224,11 @@ def _name_models(names: list[str]) -> bool:
         return () in measures or vocabulary.names_models(owners)
     # Such as llama-3-safety, beside models with plain names.
     return () in measures and all(
-        not measure or (measures[measure] == 1 and vocabulary.has_model_family(name))
+        not measure
+        or (
+            measures[measure] == 1
+            and (vocabulary.has_model_family(name) or vocabulary.is_cost(name))
+        )
         for name, (measure, _) in parts.items()
     )
 

@@ -98,6 +98,9 @@ def _is_total(
         return False
     highest = levels.abs().to_numpy().max()
     beyond = (stated["value"].abs() > (1 if highest <= 1 else 2 * highest)).any()
+    if closes and highest > 1 and _may_be_rounded(stated, scores):
+        cause = f"the closing {role} {label!r} may be the average of the others, rounded"
+        raise InputError(layout.source, cause, f"Remove it, or rename it if it is a {role}")
     if plainly_total and (beyond or (pass_fail and role == "question")):
         raise InputError(
             layout.source,
@@ -108,6 +111,12 @@ def _is_total(
         text = f"{layout.source}: {label!r} is read as a {role}, since it is no total of the rest."
         layout.notes.append(Note("not-a-total", text))
     return False
+
+
+def _may_be_rounded(stated: pl.DataFrame, scores: pl.DataFrame) -> bool:
+    means = scores.group_by("column").agg(mean=pl.col("value").mean().round())
+    joined = stated.join(means, on="column")
+    return (joined["value"] == joined["mean"]).all()
 
 
 def _numbers(rows: pl.DataFrame, keys: list[str], values: list[str]) -> pl.DataFrame:

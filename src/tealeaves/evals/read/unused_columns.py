@@ -110,7 +110,7 @@ def _is_factor(rows: pl.DataFrame, name: str, may_be_scores: bool) -> bool:
         or vocabulary.measure_and_owner(name)[0]
         or not _OUTCOMES.isdisjoint(vocabulary.words_of(name))
     )
-    return designed.all() or ((designed if outcome else crossed) & enough).any()
+    return (designed & enough).any() if outcome else designed.all() or (crossed & enough).any()
 
 
 def _remedy(name: str, layout: Layout, once_each: bool) -> str:

@@ -30,7 +30,7 @@ _OTHER_MEASURES = _set("""
     ari battle cider clarity closedqa confidence contains cosine embedding equivalence flesch
     geval grade grounded guidelines hit humor jaccard label levenshtein logprob mauve metric
     moderation outcome points possible present prob probability rank rate rating relevant result
-    safety security sentiment summarization summary tone valid value verdict win
+    safety security sentiment summarization summary tone valid value verdict win wins
 """)
 _MEASURES = _HIGHER_IS_BETTER | _LOWER_IS_BETTER | _COSTS | _OTHER_MEASURES
 # Words that narrow a measure down, and say nothing of whose it is.
@@ -50,12 +50,16 @@ _OUTPUTS = _set("""
 _FACTS = _set("""
     answer category chapter difficulty doc fold gold ground group id idx index level max number
     question row section subject target task temp temperature tier topic truth type weight year
-    expected seed shots
+    expected seed shots hard easy
 """)
 _SETTINGS = _set("""
     category checkpoint condition config dataset fewshot lang language model prompt run seed
     setting shot shots split step subject subset task temp temperature template turn variant
     version agent engine llm provider system
+""")
+_EVALS = _set("""
+    aime arc bbh dev drop eval gpqa gsm8k hellaswag humaneval ifeval math mbpp mmlu squad test train
+    truthfulqa val valid validation winogrande
 """)
 _COUNTER = re.compile(
     r"i|idx|index|(n_)?(sample|trial|rep|repeat|repetition|replicate|epoch|attempt|try|iter"
@@ -147,7 +151,8 @@ def is_fact(name: str) -> bool:
     """Something about the question or the row, such as its difficulty or its number."""
     words = words_of(name.rpartition(".")[2] if name.startswith("metadata.") else name)
     numbers_rows = words == ["unnamed", "0"] or words[-1:] == ["id"] or is_counter(name)
-    return numbers_rows or _FACTS.issuperset(words)
+    is_flag = words[:1] in (["is"], ["has"]) and not measure_and_owner(name)[0]
+    return numbers_rows or is_flag or _FACTS.issuperset(words)
 
 
 def is_counter(name: str) -> bool:
@@ -176,6 +181,11 @@ def names_models(names: Collection[str]) -> bool:
         if len(name.split()) < 4
     )
     return 2 * known >= len(names) or all(len(name) == 1 and name.isalpha() for name in names)
+
+
+def names_evals(names: Collection[str]) -> bool:
+    """Whether any is a split, or a well-known benchmark."""
+    return any(not _EVALS.isdisjoint(words_of(name)[:1]) for name in names)
 
 
 def is_known(name: str) -> bool:

@@ -23,7 +23,7 @@ def stacked(frame: pl.DataFrame, layout: Layout) -> tuple[pl.DataFrame, bool]:
     scores = {model: score for model, score in scores.items() if model not in derived}
     marked = [model for model in scores if has_percent_signs(written[model])]
     _check_one_scale(scores, marked, named, layout)
-    others = layout.free + derived
+    others = layout.free_leaves + derived
     left_out = f" Left out: {listed(others)}." if others else ""
     layout.notes.append(Note("wide-table", f"{source}: read as a column per model.{left_out}"))
 
