@@ -270,7 +270,7 @@ def test_nothing_at_the_path(tmp_path):
 
 @pytest.mark.parametrize(
     "source",
-    [7, b"a", {"a": "b"}, [[(0, 1)]], [[1, 2]], ["a", ["b"]], [["a"], "b c"], [{"a"}], ["a", 1.5]],
+    [7, b"a", [[(0, 1)]], [[1, 2]], ["a", ["b"]], [["a"], "b c"], [{"a"}], ["a", 1.5]],
 )
 def test_what_is_not_documents(source):
     with pytest.raises(InputError, match="where a document was expected"):

@@ -171,3 +171,35 @@ def test_a_matrix_against_plain_sorting(weights, words):
 def test_a_bad_matrix(matrix, vocabulary, cause):
     with pytest.raises(InputError, match=cause):
         top((matrix, vocabulary))
+
+
+def test_gensim_models_made_from_other_models():
+    hdp = models.HdpModel(BAGS, DICTIONARY, T=4, K=2, random_state=0)
+    assert top(hdp.suggested_lda_model()) == top(hdp)
+    ensemble = models.EnsembleLda(
+        corpus=BAGS, id2word=DICTIONARY, num_topics=2, num_models=4, passes=5, random_state=0
+    )
+    assert (
+        sorted(top(ensemble)) == sorted(top(ensemble.generate_gensim_representation())) == PLANTED
+    )
+
+
+def test_a_training_log_is_a_model_only_once_it_has_every_topic(write, caplog):
+    with caplog.at_level("INFO", "gensim"):
+        model = models.LdaModel(BAGS, 7, DICTIONARY, passes=9, random_state=0)
+        with pytest.raises(InputError, match=r"all of its 7 topics.*print_topics\(-1\)"):
+            top(write("t.log", caplog.text))
+        model.print_topics(-1)
+        shown = [[word for word, _ in model.show_topic(n)] for n in range(7)]
+        assert top(write("t.log", caplog.text)) == shown
+        models.LdaModel(BAGS, 2, DICTIONARY, random_state=0)
+    with pytest.raises(InputError, match="several models"):
+        top(write("t.log", caplog.text))
+
+
+@pytest.mark.parametrize("kind", [tomotopy.LDAModel, tomotopy.HDPModel, tomotopy.HLDAModel])
+def test_a_tomotopy_summary(kind, tmp_path):
+    model = trained(kind(seed=1))
+    with (tmp_path / "t.txt").open("w") as file:
+        model.summary(file=file, topic_word_top_n=3)
+    assert sorted(top(tmp_path / "t.txt")) == sorted(top(model))

@@ -2,6 +2,7 @@
 
 import codecs
 import io
+import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import partial
@@ -20,8 +21,16 @@ from tealeaves.corpus.batch import (
     batched,
     check_document_size,
 )
-from tealeaves.corpus.columns import JsonField, column_batches, holds_tokens, json_row, text_column
-from tealeaves.io import streams, tables
+from tealeaves.corpus.columns import (
+    JsonField,
+    column_batches,
+    documents_in,
+    holds_tokens,
+    json_row,
+    text_column,
+)
+from tealeaves.corpus.delimited import Rows
+from tealeaves.io import records, streams, tables
 
 _RANGE_BYTES = 8 * BATCH_BYTES
 ROWS_AT_ONCE = 2000
@@ -34,13 +43,15 @@ class Shard:
     path: Path
     column: str
     encoding: str
+    in_columns: bool = False
+    """Whether a text file is a table all the same."""
 
     def pieces(self, *, alone: bool) -> Iterator[Piece]:
         """A file that must be read from its start is one piece, unless it is `alone`: then the
         caller reads it, so that the other work on it can still be shared."""
         size = self.path.stat().st_size
         plain = streams.is_utf8(self.encoding) and not streams.is_compressed(self.path)
-        if is_table(self.path) and not self._is_json_lines():
+        if self.in_columns or (is_table(self.path) and not self._is_json_lines()):
             whole = Piece(self._table_batches, size)
             yield from map(Piece.of, self._table_batches()) if alone else [whole]
         elif plain and self.path.is_file():
@@ -57,6 +68,10 @@ class Shard:
             return False
         if self._is_json_lines():
             return (field := self._field()) is not None and field.tokens
+        if streams.format_of(self.path) == ".json":
+            with streams.open_text(self.path, self.encoding) as text:
+                has_lists = re.search(r'[:\[,]\s*\[\s*"', text.read(BATCH_BYTES))
+            return bool(has_lists) and holds_tokens(self._json_documents().dtype)
         if streams.format_of(self.path) != ".parquet":
             return False
         with streams.reading(self.path):
@@ -95,13 +110,29 @@ class Shard:
     def _streamed_batches(self) -> Iterator[Batch | TokenBatch]:
         return chain.from_iterable(piece.read() for piece in self._streamed_pieces())
 
+    def _json_documents(self) -> pl.Series:
+        return documents_in(records.load(self.path, object, self.encoding), self.column, self.path)
+
     def _table_column(self, *, thorough: bool = False) -> pl.LazyFrame:
+        # A number is as likely a label in some row as a name in the header.
+        expect = [] if self.column.isdecimal() else [self.column]
         rows = tables.scan_table(
-            self.path, encoding=self.encoding, expect=[self.column], thorough=thorough
+            self.path, encoding=self.encoding, expect=expect, thorough=thorough
         )
         return rows.select(text_column(rows.collect_schema().names(), self.column, self.path))
 
     def _table_batches(self) -> Iterator[Batch]:
+        kind = streams.format_of(self.path)
+        if kind == ".json":
+            yield from column_batches(
+                self._json_documents(), str(self.path), self.path.stat().st_size
+            )
+            return
+        if kind not in (".parquet", ".xlsx") and self.path.is_file():
+            rows = Rows.of(self.path, self.encoding)
+            if position := rows.position(self.column):
+                yield from rows.batches(*position)
+                return
         done = 0
         with streams.reading(self.path):
             try:

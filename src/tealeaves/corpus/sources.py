@@ -5,7 +5,7 @@ import stat
 from collections.abc import Callable, Iterable, Iterator, Mapping, Set
 from dataclasses import dataclass, replace
 from functools import partial
-from itertools import chain
+from itertools import chain, islice
 from pathlib import Path
 from typing import Annotated, Any, Literal, TypedDict
 
@@ -13,18 +13,29 @@ import polars as pl
 
 from tealeaves.corpus import folders
 from tealeaves.corpus.batch import TOKEN_END, Piece, batched
-from tealeaves.corpus.columns import column_batches, holds_tokens, text_column
+from tealeaves.corpus.columns import (
+    check_tokens,
+    column_batches,
+    documents_in,
+    holds_tokens,
+    json_row,
+    text_column,
+)
+from tealeaves.corpus.delimited import Rows
 from tealeaves.corpus.index import Index, is_index
-from tealeaves.corpus.shards import ROWS_AT_ONCE, Shard, is_table, whole_files
+from tealeaves.corpus.shards import ROWS_AT_ONCE, Shard, first_lines, is_table, whole_files
 from tealeaves.corpus.stop_words import StopWords, read_stop_words
 from tealeaves.corpus.tokenizers import Segmenter, Tokenizer, choice_for, choose_tokenizer
-from tealeaves.errors import InputError
-from tealeaves.io import tables
+from tealeaves.errors import InputError, OptionError
+from tealeaves.io import streams, tables
+from tealeaves.io.headers import find_column
 from tealeaves.io.paths import as_path, is_path
 from tealeaves.messages import Note, option
 from tealeaves.options import Encoding, Option, Threads, completed
 
 _FILES_PER_PIECE = 200
+_USUAL_COLUMN = "text"
+_IN_COLUMNS = ("text_column",)
 # Workers in other processes read their own files, and may have another working folder.
 ELSEWHERE = 0
 
@@ -49,7 +60,12 @@ class CorpusOptions(TypedDict, total=False):
         ),
     ]
     stop_words: Annotated[StopWords, STOP_WORDS]
-    text_column: Annotated[str, _reading("text", "The column that holds the documents.")]
+    text_column: Annotated[
+        str,
+        _reading(
+            _USUAL_COLUMN, "The column that holds the documents; with no header, its number from 0."
+        ),
+    ]
     documents: Annotated[
         Literal["lines", "files"] | None,
         _reading(None, "Whether a text file holds a document a line, or is one document."),
@@ -69,6 +85,8 @@ class Corpus:
     repeatable: bool = True
     """Whether `pieces` can be called again. A generator or a pipe gives its documents once."""
     index: Index | None = None
+    can_have: tuple[str, ...] = ()
+    """Which of `text_column`, and of the values of `documents`, apply to it."""
 
     def for_several_passes(self) -> "Corpus":
         """One that can be read only once is held in memory."""
@@ -96,37 +114,60 @@ def empty_corpus(corpus: Corpus) -> InputError:
     return InputError(corpus.name, "the corpus is empty", "Give documents with text")
 
 
-def open_corpus(source: Any, options: CorpusOptions | None = None) -> Corpus:
-    """Open paths, a data frame or its column, or an iterable of strings, token lists or rows."""
+def open_corpus(
+    source: Any, options: CorpusOptions | None = None, *, shared: bool = False
+) -> Corpus:
+    """Open paths, a data frame or its column, or an iterable of strings, token lists or rows.
+
+    An option that this corpus has no use for is refused, unless it is `shared` with another.
+    """
     if isinstance(source, Corpus):
         return source
     options = options or completed(CorpusOptions, {})
-    column, encoding, documents = options["text_column"], options["encoding"], options["documents"]
+    column, documents = str(options["text_column"]), options["documents"]
+    corpus = _open(source, column, options["encoding"], documents)
+    if not shared and column != _USUAL_COLUMN and "text_column" not in corpus.can_have:
+        remedy = "Leave it out, or end a table's name in .csv, .tsv or .jsonl"
+        raise OptionError("text_column", f"{corpus.name} has no columns", remedy)
+    if not shared and documents and documents not in corpus.can_have:
+        raise OptionError("documents", f"{corpus.name} is not made of text files", "Leave it out")
+    return corpus
+
+
+def _open(source: Any, column: str, encoding: str, documents: str | None) -> Corpus:
     if is_path(source):
         return _open_paths([as_path(source)], column, encoding, documents)
     if isinstance(source, pl.Series):
         return _open_column(source)
     if (frame := tables.as_frame(source)) is not None:
-        return _open_column(frame[text_column(frame.columns, column, "corpus")])
+        return _open_column(frame[text_column(frame.columns, column, "corpus")], _IN_COLUMNS)
+    if isinstance(source, Mapping):
+        return _open_column(documents_in(source, column, "corpus"), _IN_COLUMNS)
     if hasattr(source, "to_pylist"):  # An Arrow column
         return _open_column(pl.Series(source))
-    if not isinstance(source, Iterable) or isinstance(source, Mapping | bytes):
+    if not isinstance(source, Iterable) or isinstance(source, bytes):
         raise _not_documents(source)
-    items = _present(source, column)
+    given = iter(source)
+    opening = list(islice(given, 1))
+    items = _present(chain(opening, given), column)
     first: Any = next(items, None)
     if isinstance(first, os.PathLike) or (isinstance(source, list | tuple) and _are_files(source)):
         return _open_paths(
             [as_path(path) for path in chain([first], items)], column, encoding, documents
         )
-    return _open_iterable(source, first, items, column)
+    if isinstance(first, list | tuple):
+        check_tokens(first, "corpus")
+    corpus = _open_iterable(source, first, items, column)
+    are_rows = any(isinstance(row, Mapping) for row in opening)
+    return replace(corpus, can_have=_IN_COLUMNS) if are_rows else corpus
 
 
-def _open_column(texts: pl.Series) -> Corpus:
+def _open_column(texts: pl.Series, can_have: tuple[str, ...] = ()) -> Corpus:
     def pieces(_workers: int) -> Iterator[Piece]:
         for start in range(0, len(texts), ROWS_AT_ONCE):
             yield from map(Piece.of, column_batches(texts.slice(start, ROWS_AT_ONCE), "corpus"))
 
-    return Corpus("corpus", pieces, tokenised=holds_tokens(texts.dtype))
+    return Corpus("corpus", pieces, tokenised=holds_tokens(texts.dtype), can_have=can_have)
 
 
 def _open_iterable(source: Iterable[Any], first: Any, rest: Iterator[Any], column: str) -> Corpus:
@@ -162,8 +203,15 @@ def _present(documents: Iterable[Any], column: str) -> Iterator[Any]:
 
 
 def _are_files(items: Iterable[Any]) -> bool:
-    exists = os.path.isfile  # Path's own raises on a name as long as a document.
-    return bool(items) and all(isinstance(item, str) and exists(as_path(item)) for item in items)
+    def is_file(item: str) -> bool:
+        # A name with a slip in it is no document. Path's own is_file raises on a long one.
+        is_name = " " not in item and streams.format_of(Path(item)) in (
+            ".txt",
+            *streams.TABLE_FORMATS,
+        )
+        return os.path.isfile(as_path(item)) or (is_name and "://" not in item)  # noqa: PTH113
+
+    return bool(items) and all(isinstance(item, str) and is_file(item) for item in items)
 
 
 def _encoded(documents: Iterable[Any], tokenised: bool) -> Iterator[bytes]:
@@ -202,6 +250,8 @@ def _open_paths(paths: list[Path], column: str, encoding: str, documents: str | 
     statuses = [file.stat() for file in files]
     sizes = [status.st_size for status in statuses]
     all_text = not any(map(is_table, files))
+    in_columns = all_text and documents is None and _has_columns(files[0], column, encoding)
+    all_text = all_text and not in_columns
     if documents is None and all_text and files != paths[:1]:
         few_named = files == paths and len(files) < folders.MANY_FILES
         documents = "lines" if few_named else folders.layout(files, encoding, name)
@@ -223,7 +273,7 @@ def _open_paths(paths: list[Path], column: str, encoding: str, documents: str | 
             return
         for file in named:
             alone = len(files) < 2 * workers or not file.is_file()
-            yield from Shard(file, column, encoding).pieces(alone=alone)
+            yield from Shard(file, column, encoding, in_columns).pieces(alone=alone)
 
     return Corpus(
         name,
@@ -232,4 +282,26 @@ def _open_paths(paths: list[Path], column: str, encoding: str, documents: str | 
         tokenised=Shard(files[0], column, encoding).holds_tokens(),
         notes=tuple(notes),
         repeatable=all(stat.S_ISREG(status.st_mode) for status in statuses),
+        can_have=("lines", "files") if all_text else ("lines", *_IN_COLUMNS),
     )
+
+
+def _has_columns(file: Path, column: str, encoding: str) -> bool:
+    """Whether a text file is a table, whose other columns must not be counted as words."""
+    if not file.is_file():
+        return False
+    head = first_lines(file, encoding).strip()
+    first = head.splitlines()[0] if head else b""
+    as_text = f"{option('documents', 'lines')} reads each whole line as a document"
+    if first.startswith(b"{") and json_row(first, file):
+        raise InputError(file, "its lines are JSON", f"End its name in .jsonl; or {as_text}")
+    if b"\t" not in first:
+        return False
+    rows = Rows.of(file, encoding)
+    is_named = rows.width > 1 and (column.isdecimal() or find_column(rows.head[0], column))
+    if is_named and (rows.is_labelled_text() or column != _USUAL_COLUMN):
+        return True
+    if rows.is_labelled_text():
+        cause = "tabs divide its lines into text and what may be identifiers or labels"
+        raise InputError(file, cause, f"{rows.remedy()}; or {as_text}")
+    return False

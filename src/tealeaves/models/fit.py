@@ -15,7 +15,7 @@ from tealeaves.corpus.sources import CORPUS_IN_PYTHON, STOP_WORDS, open_corpus
 from tealeaves.corpus.stop_words import StopWords
 from tealeaves.corpus.tokenizers import choice_for
 from tealeaves.errors import OptionError, import_extra
-from tealeaves.io.paths import PathLike, as_path, is_path
+from tealeaves.io.paths import PathLike, as_path
 from tealeaves.messages import Note, option, plural
 from tealeaves.models.choosing import HEADLINE, choose, edge_of_grid, with_leaders
 from tealeaves.models.completion import FEWEST_DOCUMENTS, Completion
@@ -146,11 +146,12 @@ def fit(
     prior, margin, alpha = options["prior"], options["margin"], options["alpha"]
     check_folder(out)
 
-    source = open_corpus(corpus, options)
+    source = open_corpus(corpus, options, shared=reference is not None)
     if reference is None:
         reference = source = source.for_several_passes()
-    elif is_path(reference):  # A slip should not wait for the fits.
-        open_corpus(reference, options).tokenizer(options["tokenizer"])
+    else:  # A slip should not wait for the fits.
+        reference = open_corpus(reference, options, shared=True)
+        reference.tokenizer(options["tokenizer"])
     splitter = source.tokenizer(options["tokenizer"], options["stop_words"])
     openings: list[str] = []
     documents = read_documents(source, splitter, openings)

@@ -9,7 +9,7 @@ import polars as pl
 from scipy import special
 
 from tealeaves.arrays import Floats, Ints
-from tealeaves.corpus.sources import CORPUS_IN_PYTHON
+from tealeaves.corpus.sources import CORPUS_IN_PYTHON, CorpusOptions, open_corpus
 from tealeaves.errors import OptionError
 from tealeaves.io.paths import by_short_name
 from tealeaves.messages import Note, listed
@@ -136,6 +136,8 @@ def _measured(
     candidates, scores, signatures = [], [], list[Signature]()
     named = by_short_name(corpus if isinstance(corpus, Mapping) else [corpus], "corpus")
     for name, source in named.items():
+        if source is not None:
+            source = open_corpus(source, only(CorpusOptions, options), shared=len(named) > 1)
         result = coherence(topics, source, **options)
         for signed in result.signatures:
             candidates.append((None if source is None else name, signed.name, str(signed)))

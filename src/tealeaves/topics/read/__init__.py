@@ -4,8 +4,8 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Annotated, Any
 
-from tealeaves.errors import OptionError as OptionError
-from tealeaves.io import tables
+from tealeaves.errors import OptionError
+from tealeaves.io import tables as tables
 from tealeaves.messages import Note as Note
 from tealeaves.options import Input, Option
 from tealeaves.topics.lists import Topic, TopicLists
@@ -13,8 +13,9 @@ from tealeaves.topics.read import fitted, saved
 from tealeaves.topics.read.entries import Entry, ReadContext, checked
 from tealeaves.topics.read.files import read_file
 from tealeaves.topics.read.frames import read_frame
+from tealeaves.topics.read.matrices import frame_of
 from tealeaves.topics.read.sources import Source, fit_names, single_sources
-from tealeaves.topics.read.values import read_values
+from tealeaves.topics.read.values import read_values, topics_within
 
 TopicsInput = Annotated[
     Any,
@@ -52,6 +53,9 @@ def read_topics(
     kept = list(distinct.values())
     contexts = [replace(shared, source=str(source)) for source in kept]
     entries = [checked(_read(s.content, c), c) for s, c in zip(kept, contexts, strict=True)]
+    if vocabulary is not None and not any(_takes_vocabulary(source.content) for source in kept):
+        cause = "it is for a matrix or a model without words, and these topics have their own"
+        raise OptionError("vocabulary", cause, "Leave it out")
     topics, origins = [], {}
     for source, own, names in zip(kept, entries, fit_names(kept, entries), strict=True):
         for entry in own:
@@ -68,9 +72,19 @@ def _read(content: Any, context: ReadContext) -> list[Entry]:
         return saved.read_saved(content, context)
     if fitted.is_pair(content):
         return fitted.read_fitted(content[0], content[1], context)
-    if (frame := tables.as_frame(content)) is not None:
-        pair = fitted.frame_as_pair(frame, context.vocabulary)
-        return fitted.read_fitted(*pair, context) if pair else read_frame(frame, context)
+    if fitted.gives_top_words(content):
+        is_corex = hasattr(content, "n_hidden")
+        content = content.get_topics(n_words=context.top) if is_corex else content.get_topics()
+    if (within := topics_within(content)) is not None:
+        content = within
+    if (frame := frame_of(content)) is not None:
+        return read_frame(frame, context)
     if fitted.is_model(content) or fitted.is_matrix(content):
         return fitted.read_fitted(content, context.vocabulary, context)
     return read_values(content, context)
+
+
+def _takes_vocabulary(content: Any) -> bool:
+    content = content if (within := topics_within(content)) is None else within
+    weights = fitted.is_model(content) or fitted.is_matrix(content)
+    return weights or hasattr(content, "columns")

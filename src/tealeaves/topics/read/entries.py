@@ -1,5 +1,6 @@
 """What each reader gives, and the checks that are the same for all."""
 
+import re
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -11,6 +12,19 @@ from tealeaves.messages import Note, plural
 
 MAX_WORDS = 10_000
 _OUTLIERS = ("-1", "-1.0")
+
+TOPIC = r"(?:topic|thema|tema|cluster|トピック|主题)"
+TOPIC_HEADING = re.compile(rf"(?i){TOPIC}[\s#:_.-]*?(-?\d+)(?:[ _](?:words|terms)|: .*| \(.*\))?")
+# Names of columns and fields.
+TOPIC_ID = (
+    "topic", "topic_id", "topic_number", "topic_num", "topic_no", "topic_no.", "topic_#",
+    "topic_index", "dominant_topic",
+)  # fmt: skip
+WORD = ("word", "term", "token", "keyword")
+WEIGHT = (
+    "weight", "probability", "prob", "beta", "phi", "score", "value", "count", "frequency",
+    "importance", "tfidf", "tf_idf",
+)  # fmt: skip
 
 
 @dataclass(slots=True)

@@ -5,14 +5,15 @@ from numbers import Integral
 from typing import Any
 
 import numpy as np
-import polars as pl
 
 from tealeaves.arrays import Floats
 from tealeaves.errors import InputError
-from tealeaves.io import tables
 from tealeaves.topics.read.entries import Entry, ReadContext
+from tealeaves.topics.read.matrices import Matrix, frame_of, matrix_in
 
-_VOCABULARY_REMEDY = "Give (model, vectorizer), (matrix, words), or vocabulary="
+_VOCABULARY_REMEDY = (
+    "Give (model, vectorizer), (matrix, words) or vocabulary=; in a table, a first column 'word'"
+)
 
 
 def is_model(source: Any) -> bool:
@@ -53,10 +54,27 @@ def read_fitted(model: Any, vocabulary: Any, context: ReadContext) -> list[Entry
         return _bertopic(model, source)
     if hasattr(model, "get_topic_words"):
         return _tomotopy(model, words, source)
-    weights, terms = _matrix(model, vocabulary, source)
+    return _top_words(*_matrix(model, vocabulary, source), words)
+
+
+def read_matrix(matrix: Matrix, context: ReadContext) -> list[Entry]:
+    vocabulary = context.vocabulary if matrix.words is None else matrix.words
+    entries = _top_words(*_matrix(matrix.weights, vocabulary, context.source), context.top)
+    for entry, label in zip(entries, matrix.topics or (), strict=False):
+        entry.label = label
+    return entries
+
+
+def _top_words(weights: Floats, terms: Sequence[str], words: int) -> list[Entry]:
     # A word of no weight is not in the topic. Negative weights may be logarithms.
     absent = 0 if weights.min(initial=0) == 0 else -np.inf
     return [Entry(None, [str(terms[at]) for at in _top(row, words, absent)]) for row in weights]
+
+
+def gives_top_words(model: Any) -> bool:
+    """Whether its `get_topics` lists words, as in Top2Vec, CorEx and Turftopic, and not weights."""
+    known = hasattr(model, "id2word") or hasattr(model, "get_topic_info")
+    return hasattr(model, "get_topics") and not known
 
 
 def weights_of(model: Any, vocabulary: Any, source: object) -> tuple[Floats, Sequence[str]] | None:
@@ -64,20 +82,12 @@ def weights_of(model: Any, vocabulary: Any, source: object) -> tuple[Floats, Seq
     if hasattr(model, "get_topic_word_dist"):
         topics = _live_topics(model)
         return np.array(list(map(model.get_topic_word_dist, topics))), list(model.used_vocabs)
-    if (frame := tables.as_frame(model)) is not None:
-        pair = frame_as_pair(frame, vocabulary)
-        return pair and _matrix(*pair, source)
-    if hasattr(model, "get_topic_info") or not (is_model(model) or is_matrix(model)):
+    if (frame := frame_of(model)) is not None:
+        matrix = matrix_in(frame, str(source))
+        return matrix and _matrix(matrix.weights, matrix.words or vocabulary, source)
+    if hasattr(model, "get_topic_info") or gives_top_words(model):
         return None
-    return _matrix(model, vocabulary, source)
-
-
-def frame_as_pair(frame: pl.DataFrame, vocabulary: Any) -> tuple[Floats, Any] | None:
-    """A frame of weights has its words as the names of its columns, or else beside it."""
-    if frame.width < 2 or not all(kind.is_float() for kind in frame.dtypes):
-        return None
-    unnamed = all(name.isdecimal() for name in frame.columns)
-    return frame.to_numpy(), vocabulary if unnamed else frame.columns
+    return _matrix(model, vocabulary, source) if is_model(model) or is_matrix(model) else None
 
 
 def _not_fitted(model: Any, source: object) -> InputError:
@@ -115,15 +125,23 @@ def _live_topics(model: Any) -> list[int]:
 
 
 def _gensim(model: Any, vocabulary: Any, source: object) -> tuple[Floats, Any]:
-    # LDA, LSI and HDP each count their training in their own way; NMF has no weights before it.
-    counters = ("num_updates", "docs_processed", "m_updatect")
+    # LSI and HDP each count their training in their own way; NMF has no weights before it.
+    counters = ("docs_processed", "m_updatect")
     if any(getattr(model, name, 1) == 0 for name in counters) or getattr(model, "_W", 1) is None:
         raise _not_fitted(model, source)
+    weights = model.get_topics()
+    # An LDA made from another model has had no update. Its counts start at random, near 1.
+    if getattr(model, "num_updates", 1) == 0 and np.abs(model.state.sstats - 1).max() < 0.9:
+        weights = model.expElogbeta  # `suggested_lda_model` puts HDP's topics here alone.
+        if not np.allclose(weights.sum(1), 1):
+            raise _not_fitted(model, source)
+    if not len(weights):
+        raise InputError(source, "the ensemble has no stable topic", "Recluster it, or train more")
     # Without a dictionary, gensim makes up one that is not a mapping.
     if isinstance(model.id2word, Mapping):
         vocabulary = model.id2word
     # The sign of an LSI weight is arbitrary.
-    return np.abs(model.get_topics()), vocabulary
+    return np.abs(weights), vocabulary
 
 
 def _scikit_learn(model: Any, vocabulary: Any, source: object) -> tuple[Floats, Any]:

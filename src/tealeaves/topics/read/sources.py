@@ -13,7 +13,7 @@ from tealeaves.io.paths import PathLike, as_path, is_path, named_path
 from tealeaves.topics.read import fitted, saved
 from tealeaves.topics.read.entries import Entry
 from tealeaves.topics.read.terms import split_terms
-from tealeaves.topics.read.values import is_topic, plain
+from tealeaves.topics.read.values import is_topic, plain, topics_within
 
 _FILE_FORMATS = (".txt", ".log", ".keys", saved.SUFFIX, *streams.TABLE_FORMATS)
 
@@ -63,6 +63,7 @@ def single_sources(given: Any, name: str | None = None) -> Iterator[Source]:
 def _is_whole(value: Any) -> bool:
     kinds = (fitted.is_model, fitted.is_matrix, fitted.is_pair)
     whole = isinstance(value, saved.SavedModel) or hasattr(value, "columns")
+    whole = whole or topics_within(value) is not None
     return whole or any(is_kind(value) for is_kind in kinds)
 
 

@@ -3,19 +3,26 @@
 import ast
 import re
 import warnings
+from collections.abc import Mapping, Sequence
+from itertools import pairwise
+from numbers import Integral, Real
 from typing import Any
 
-_NUMBER = r"-?\d*\.\d+(?:[eE][-+]?\d+)?"
+from tealeaves.io.headers import find_column
+from tealeaves.topics.read.entries import WORD
+
+_DECIMAL = r"-?\d*\.\d+(?:[eE][-+]?\d+)?"
+NUMBER = r"-?(?:\d*[.])?\d+(?:[eE][-+]?\d+)?"
 _STRING = r"""(?:'(?:[^'\\\n]|\\.)*'|"(?:[^"\\\n]|\\.)*")"""
 
 # gensim's `0.035*"word" + ...`. Old versions wrote no quotes.
-GENSIM_START = re.compile(rf"(?<![\d.]){_NUMBER} ?\* ?(?=[^\s*])")
-_GENSIM_JOINT = re.compile(rf" ?\+ ?{_NUMBER} ?\* ?")
+GENSIM_START = re.compile(rf"(?<![\d.]){_DECIMAL} ?\* ?(?=[^\s*])")
+_GENSIM_JOINT = re.compile(rf" ?\+ ?{_DECIMAL} ?\* ?")
 
 # `word (0.03)`, `word: 0.03` or `word 0.03`, but not `web 2.0`.
 _WEIGHT = re.compile(
-    rf"(?: ?[(\[] ?(?:{_NUMBER}|\d+)%? ?[)\]]|[:=] ?{_NUMBER}|[ \t,]-?\d*\.\d\d+(?:[eE][-+]?\d+)?)"
-    r"(?=[\s,;]|$)"
+    rf"( ?[(\[] ?{NUMBER}%? ?[)\]]|[:=] ?{_DECIMAL}|(?<=[^\W\d])[:=] ?\d+"
+    r"|[ \t,]-?\d*\.\d\d+(?:[eE][-+]?\d+)?)(?=[\s,;]|$)"
 )
 # The first kind that a topic has divides it. A comma in `1,000` is part of the number.
 _SEPARATORS = [
@@ -46,12 +53,13 @@ def split_terms(text: str) -> list[str]:
         items = literal(text)
         if not isinstance(items, list | tuple):
             return split_terms(text[1:-1]) if _is_one_group(text) else _split(text)
-        # Terms may be paired with weights. BERTopic pads its lists with ''.
-        terms = [word_of(item) if isinstance(item, list | tuple) else item for item in items]
-        return [str(term) for term in terms if term not in ("", None)]
-    *weighted, rest = _WEIGHT.split(text)
-    if weighted and not rest:
-        return [term for part in weighted for term in _unquoted(part.strip(_AROUND))]
+        return list(filter(None, items)) if _PLAIN_LIST.fullmatch(text) else words_of(items)
+    *parts, rest = _WEIGHT.split(text)
+    terms = [_unquoted(part.strip(_AROUND)) for part in parts[::2]]
+    # One number after many words is not their weight.
+    if terms and not rest and (len(terms) > 1 or len(terms[0].split()) < 3):
+        weights = (float(weight.strip(" \t,:=([%])")) for weight in parts[1::2])
+        return words_of(list(zip(terms, weights, strict=True)))
     return _quoted_terms(text)
 
 
@@ -72,9 +80,39 @@ def literal(text: str) -> Any:
         return None
 
 
-def word_of(pair: Any) -> str | None:
-    parts = pair.values() if isinstance(pair, dict) else pair
-    return next((part for part in parts if isinstance(part, str)), None)
+def words_of(items: Sequence[Any]) -> list[str]:
+    """From words that may come with a weight and other fields. Blanks only pad a list."""
+    if items and all(isinstance(item, list | tuple | Mapping) for item in items):
+        # To CorEx, a sign of -1 says that the word's absence marks the topic.
+        items = _by_weight([item for item in items if _fields(item)[2:] != [-1]])
+    words = (_word(item) if isinstance(item, list | tuple | Mapping) else item for item in items)
+    return [
+        text for word in words if word is not None and word == word and (text := str(word).strip())
+    ]
+
+
+def is_fraction(value: Any) -> bool:
+    return isinstance(value, Real) and not isinstance(value, Integral)
+
+
+def _fields(item: Any) -> list[Any]:
+    return list(item.values() if isinstance(item, Mapping) else item)
+
+
+def _word(item: Any) -> Any:
+    if isinstance(item, Mapping) and (key := find_column(map(str, item), *WORD)):
+        return item[key]
+    return next((part for part in _fields(item) if isinstance(part, str)), None)
+
+
+def _by_weight(items: list[Any]) -> list[Any]:
+    """As given if any weight falls, in value or (as LSI's do) in size. Integers may be ranks."""
+    fields = zip(*map(_fields, items), strict=False)
+    weights = [f for f in fields if all(map(is_fraction, f)) and any(value % 1 for value in f)]
+    orders = [*weights, *(map(abs, field) for field in weights)]
+    if not weights or any(all(a >= b for a, b in pairwise(order)) for order in orders):
+        return items
+    return [items[at] for at in sorted(range(len(items)), key=lambda at: -weights[0][at])]
 
 
 def _is_one_group(text: str) -> bool:
@@ -106,10 +144,8 @@ def _gensim_terms(text: str) -> list[str]:
     return [term.replace("\\'", "'") for term in terms if term]
 
 
-def _unquoted(term: str) -> list[str]:
-    if quoted := _QUOTED.fullmatch(term):
-        term = quoted[quoted.lastindex or 0]
-    return [term] if term else []
+def _unquoted(term: str) -> str:
+    return quoted[quoted.lastindex or 0] if (quoted := _QUOTED.fullmatch(term)) else term
 
 
 def _quoted_terms(text: str) -> list[str]:
