@@ -189,6 +189,8 @@ TEXTS = {
     "GibbsLDA": each("Topic {n}th:\n{words}", "\n", "\t{word}   {p}"),
     "counts": each("Topic {n}\n{words}", "\n", "{word}\t{count}"),
     "counts, inline": each("Topic {n}: {words}", ", ", "{word}: {count}"),
+    "ruled off": each("Topic {n}\n*****\n{words}\n_____"),
+    "numbered pairs": each("({n}, [{words}])", ", ", "('{word}', {p})"),
     "another noun": each("Component {n} {words}", start=1),
     "two titles": each("{n}\t{words}", above="My model\nFitted on Monday\n"),
     "table": each("{n}\t{words}", ", ", above="Topic\tTop 5 words\n"),
@@ -218,6 +220,7 @@ def by_row(topics, names):
 FRAMES = {
     "keywords": lambda t: lists(t, name="Top Keywords").assign(Theme="Some theme"),
     "terms per topic": lambda t: lists(t, name="Terms per Topic").assign(num_words=SIZE),
+    "words first": lambda t: lists(t, name="words").set_index("words").set_axis(["a", "b"], axis=1),
     "a row a topic": lambda t: (
         by_row(t, "word{}").set_axis(list("abcd")[: len(t)]).rename_axis("topic")
     ),
@@ -283,6 +286,8 @@ VALUES = {
     "weights by word": lambda t: [dict(words[::-1]) for words in pairs(t)],
     "OCTIS": lambda t: {"topic-word-matrix": [[0.5]], "topics": t, "test-topics": t[::-1]},
     "TopMost": lambda t: {"top_words": list(map(" ".join, t)), "train_theta": [[0.5, 0.5]]},
+    "beside sizes": lambda t: {"topic_words": t, "topic_sizes": [9] * len(t)},
+    "beside a matrix": lambda t: {"topics": t, "theta": [[0.5]], "vocab": ["a", "b"], "k": 2},
     "Top2Vec": lambda t: (t, [WEIGHTS] * len(t), list(range(len(t)))),
     "FASTopic": lambda t: (list(map(" ".join, t)), [[0.5, 0.5]] * 9),
 }
@@ -399,6 +404,27 @@ SHARES = matrix(PETS).div(matrix(PETS).sum(axis=1), axis=0)
         ("t.csv", by_column(PETS, "{}").to_csv(), "Topic 1, Topic 2", by_column(PETS).to_csv()),
         ("t.txt", NUMBERED.removeprefix("Topic 0: "), "line 1 .* no topic number", NUMBERED),
         ("t.csv", "word" + matrix(PETS).to_csv().replace("0.5", "#REF!", 1), "#REF!", BY_ROW),
+        ("t.txt", each("Topic {name}\n{words}")(PETS), "line 1 ", PLAIN),
+        ("t.txt", "topic model results\n" + PLAIN, "line 1 ", PLAIN),
+        ("t.txt", "Top words of the model\n" + PLAIN, "line 1 ", PLAIN),
+        (
+            "t.txt",
+            each("{n}\t{name}\t5\t{words}")(PETS),
+            "other fields",
+            lists(PETS, a="words").to_csv(),
+        ),
+        (
+            "t.csv",
+            by_column(PETS, "{}").set_axis(list("abc"), axis=1).to_csv(index=False),
+            "Topic 1, Topic 2",
+            by_column(PETS).to_csv(index=False),
+        ),
+        (
+            "t.json",
+            json.dumps(np.array(pairs(PETS)).tolist()),
+            "where topics",
+            json.dumps(pairs(PETS)),
+        ),
         ("t.csv", LONG, "'lift'.*'weight'", LONG.replace("lift", "weight")),
         ("t.csv", NAMED, "first column.*'word'", "word" + NAMED),
         ("t.csv", SHARES.to_csv(), "documents.*'word'", "word" + matrix(PETS).to_csv()),
@@ -432,3 +458,8 @@ def test_a_vocabulary_is_used_or_refused():
     assert read({"topic-word-matrix": frame.T.to_numpy()}, vocabulary=frame.index) == PETS
     with pytest.raises(InputError, match=r"vocabulary: .*have their own"):
         read(PETS, vocabulary=frame.index)
+
+
+def test_weights_that_became_text_are_not_words():
+    with pytest.raises(InputError, match="likelier weights"):
+        read(list(np.array(pairs(PETS))))

@@ -43,7 +43,7 @@ class Rows:
         for mark in ",;\t" if quoted and streams.format_of(path) == ".csv" else "\t":
             head = list(islice(filter(width, _split(lines, mark, quoted)), _HEAD_ROWS))
             options.append(cls(path, encoding, mark, quoted, head))
-        return max(options, key=lambda rows: (rows.width > 1, rows.width))
+        return max(options, key=lambda rows: rows.width if rows.width > 1 else 0)
 
     @property
     def width(self) -> int:
@@ -60,9 +60,12 @@ class Rows:
             return None
         prose, first = self._prose(), self.head[0]
         headless = any(_is_prose(first[at]) for at in prose)
-        if wanted.isdecimal() and not re.fullmatch(r"\d*", "".join(first)):
-            is_name = prose and not headless and wanted in first
-            return None if is_name else (self._checked(int(wanted), prose), 0)
+        if wanted.isdecimal():
+            # pandas writes its columns' numbers as their names.
+            is_header = re.fullmatch(r"\d*", "".join(first)) or (prose and not headless)
+            if is_header and wanted in first and self.width:
+                return first.index(wanted), 1
+            return self._checked(int(wanted), prose), 0
         titles = len(list(takewhile(lambda row: width(row) == 1, self.head[:_MOST_TITLES])))
         if any(find_column(row, wanted) for row in self.head[1 : titles + 1]):
             return None
@@ -91,8 +94,7 @@ class Rows:
             rows = filter(any, _split(text, self.separator, self.quoted, strict=True))
             for number, row in enumerate(islice(rows, skipped, None), skipped + 1):
                 if len(row) != self.width and width(row):
-                    cause = f"row {number:,} has {len(row)} fields, but the first has {self.width}"
-                    raise InputError(self.path, cause, "Give every row the same columns")
+                    raise self._ragged(number)
                 yield row[position].encode() if width(row) else b""
 
         with streams.open_text(self.path, self.encoding, newline="") as text:
@@ -102,10 +104,11 @@ class Rows:
                 remedy = "Close the quote, and double any inside a value"
                 raise InputError(self.path, "its quotes do not pair up", remedy) from None
 
-    def _ragged(self) -> InputError:
+    def _ragged(self, row: int | None = None) -> InputError:
+        where = "" if row is None else f" from row {row:,} on"
         return InputError(
             self.path,
-            "it has no header, and its rows have different numbers of fields",
+            f"it has no header of names, and its rows differ in their number of fields{where}",
             "Give it a header, or if each line is a document end its name in .txt",
         )
 

@@ -69,6 +69,9 @@ def checked(entries: list[Entry], context: ReadContext) -> list[Entry]:
     if not any(topic.terms for topic in topics):
         cause = f"none of its {plural(len(topics), 'topic')} has any words"
         raise context.error(cause, "Check the model's vocabulary and how it was saved")
+    if all(2 * sum(map(_is_decimal, topic.terms)) >= len(topic.terms) for topic in topics):
+        cause = "half its words or more are decimal numbers, which are likelier weights"
+        raise context.error(cause, "Give words alone, or pairs in which the weight is not text")
 
     runs: dict[tuple[str | None, str | None], dict[str, list[str]]] = {}
     kept = []
@@ -93,6 +96,10 @@ def checked(entries: list[Entry], context: ReadContext) -> list[Entry]:
         text = f"{source} repeats {plural(repeats, 'topic')}; each counts once."
         context.note("repeated-topics", text)
     return kept
+
+
+def _is_decimal(term: str) -> bool:
+    return bool(re.fullmatch(r"-?\d*\.\d+(e-?\d+)?", term))
 
 
 def _without_furniture(entries: list[Entry], context: ReadContext) -> list[Entry]:

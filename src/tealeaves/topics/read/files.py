@@ -43,6 +43,8 @@ def read_file(path: Path, context: ReadContext) -> list[Entry]:
     if kind in (".csv", ".tsv"):
         return _delimited(path, text, context)
     # What Python prints: one value for all topics, or one for each.
+    if re.match(r"\s*\(\d+, \[", text):
+        text = f"[{re.sub(r'(?m)[)]$', '),', text)}]"
     if re.match(r"\s*[\[{]", text) and (value := literal(text.strip())) is not None:
         single = not isinstance(value, tuple | dict) and _is_one_topic(value)
         return read_values([value] if single else value, context)
@@ -175,9 +177,9 @@ def _delimited(path: Path, text: str, context: ReadContext) -> list[Entry]:
     if not rows:
         return entries
     # Among nothing but single words, two topics that share one can pass for rows of one topic.
-    only_words = len(rows) > 1 and len(rows[0]) > 2 and not re.search(r"\d|\w \w", str(rows))
+    only_words = len(rows) > 1 and len(rows[0]) > 1 and _are_single_words(rows)
     longest = max((len(entry.terms) for entry in entries), default=0)
-    if _is_borne_out(entries) and (longest > 3 or not only_words):
+    if _is_borne_out(entries) and (longest > 3 or len(rows[0]) < 3 or not only_words):
         return entries
     if not _has_header(rows, readable=failure is None):
         context.note("no-header", f"{path} has no header, so it was read as lines of text.")
@@ -196,7 +198,9 @@ def _has_header(rows: list[list[str]], *, readable: bool) -> bool:
     keys = [header_key(cell) for cell in first]
     if len(first) == 1:
         return bool(frames.word_lists(first))
-    if not keys[0] or all(map(POSITION.fullmatch, first)):
+    # Columns of words under their topics' names are likelier than many topics of so few words.
+    is_tall = len(first) < min(len(rows), 5) and _are_single_words(rows)
+    if is_tall or not keys[0] or all(map(POSITION.fullmatch, first)):
         return True
 
     def kinds(row: list[str]) -> list[bool]:
@@ -212,6 +216,10 @@ def _has_header(rows: list[list[str]], *, readable: bool) -> bool:
     if readable:
         return len(first) < 3 or not below or capitals or numbered
     return known[0] or 3 * sum(known) >= len(keys) or capitals or numbered
+
+
+def _are_single_words(rows: list[list[str]]) -> bool:
+    return not any(re.search(r"\d|\s", cell) for row in rows for cell in row)
 
 
 def _unquoted(text: str) -> str:

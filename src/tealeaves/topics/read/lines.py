@@ -58,13 +58,13 @@ def read_lines(text: str, context: ReadContext) -> list[Entry]:
         raise context.error("it is a Markdown table", "Save the table as CSV")
     starts = _starts(texts)
     entries = _labelled(lines, starts, context) if starts else _unlabelled(lines, context)
-    _check_figures([entry.terms for entry in entries if entry.terms], context)
+    _check_fields([entry.terms for entry in entries if entry.terms], context)
     return entries
 
 
 def _is_skipped(line: str) -> bool:
     comment = line.startswith(("# ", "## ", "### ", "---", "===", "```")) and not LABEL.match(line)
-    return comment or not line.strip(",;\t")
+    return comment or not line.strip(",;\t*_=~-")
 
 
 def _starts(lines: list[str]) -> _Starts:
@@ -225,22 +225,29 @@ def _odd_line(lines: list[str], entries: list[Entry]) -> int | None:
     sizes = [len(entry.terms) for entry in entries]
     if len(lines) < 2:
         return None
-    if len(lines) > 3 and 2 * max(sizes[::2]) <= min(sizes[1::2]) > 4:
+    # Some lines set off by their case or lack of commas, or the first or every other by place.
+    bare = {at for at, line in enumerate(lines) if "," not in line.strip(",")}
+    capitals = {at for at, line in enumerate(lines) if line != line.lower()}
+    by_place = [{0}, set(range(0, len(lines), 2))] if len(lines) > 2 else []
+    for apart in (capitals, bare, *(places for places in by_place if places <= bare)):
+        usual = {size for at, size in enumerate(sizes) if at not in apart}
+        if 0 < len(apart) <= len(lines) / 2:
+            longest = max(sizes[at] for at in apart)
+            differ = len(usual) == 1 and not any(sizes[at] in usual for at in apart)
+            if differ or 2 * longest < min(usual):
+                return min(apart)
+    is_prose = lines[0][0].isupper() and re.search(r"(?i)\btop(ics)?\b", lines[0])
+    if is_prose and all(line == line.lower() for line in lines[1:]):
         return 0
-    for at, others in ((0, slice(1, None)), (len(lines) - 1, slice(-1))):
-        line, rest = lines[at], "\n".join(lines[others])
-        unlike = (line != line.lower() and rest == rest.lower()) or (
-            "," not in line and all("," in other for other in lines[others])
-        )
-        short = 2 * sizes[at] < min(sizes[others]) and at == 0 and len(lines) > 2
-        if short or (unlike and sizes[at] not in sizes[others]) or _STATISTIC.fullmatch(line):
+    for at in (0, len(lines) - 1):
+        if _STATISTIC.fullmatch(lines[at]):
             return at
     named = [":" in line and bool(_NAMED.match(line)) for line in lines]
     return named.index(False) if len(lines) / 2 <= sum(named) and entries[0].label is None else None
 
 
-def _check_figures(topics: list[list[str]], context: ReadContext) -> None:
-    """Numbers can be words, but hardly in the same place in every topic."""
+def _check_fields(topics: list[list[str]], context: ReadContext) -> None:
+    """Numbers and long phrases can be terms, but hardly in the same place in every topic."""
     if len(topics) < 2:
         return
     if all(2 * sum(map(bool, map(_FIGURE.fullmatch, terms))) >= len(terms) for terms in topics):
@@ -248,12 +255,22 @@ def _check_figures(topics: list[list[str]], context: ReadContext) -> None:
             "its lines hold as many numbers as words, as do weights of documents or of words",
             "Give each topic's top words, such as MALLET's --output-topic-keys",
         )
+    if all(1 < len(terms) < 5 and _ends_in_a_list(terms) for terms in topics):
+        raise context.error(
+            f"its lines seem to have other fields before the words, such as {topics[0][0]!r}",
+            "Save it as CSV or TSV with a header, and 'words' over the words",
+        )
     for end, place in ((0, "begins"), (-1, "ends")):
-        if all(_FIGURE.fullmatch(terms[end]) for terms in topics):
+        if all(_FIGURE.fullmatch(terms[end].split("  ")[0]) for terms in topics):
             raise context.error(
                 f"every topic {place} with a number, such as {topics[0][end]}, that may be no word",
                 "Remove those numbers; if they are words, give a table with a 'words' column",
             )
+
+
+def _ends_in_a_list(terms: list[str]) -> bool:
+    *fields, last = (len(term.split()) for term in terms)
+    return last > max(fields) + 1
 
 
 def _on_all(

@@ -46,6 +46,8 @@ def matrix_in(frame: pl.DataFrame, source: str) -> Matrix | None:
     """None unless the columns, or all but the first, are numbers."""
     if frame.width < 2 or (weights := numbers_in(frame[:, 1:])) is None:
         return None
+    if header_key(frame.columns[0]) not in (*WORD, "topic") and _holds_lists(frame.to_series()):
+        return None
     first, *names = map(str.strip, frame.columns)
     key, numbers = header_key(first), numbers_in(frame[:, :1])
     unnamed, keys = bool(UNNAMED.fullmatch(first)), set(map(header_key, names))
@@ -102,6 +104,12 @@ def numbers_in(frame: pl.DataFrame) -> Floats | None:
     except InputError:
         return None
     return numbers.to_numpy().reshape(frame.width, -1).T if numbers.count() else None
+
+
+def _holds_lists(cells: pl.Series) -> bool:
+    if cells.dtype != pl.String:
+        return cells.dtype.is_nested()
+    return 2 * cells.str.contains(r"\D[\s,;、，]+\D").sum() > len(cells)
 
 
 def _without_totals(weights: Floats, words: list[str], topics: list[str] | None) -> Matrix:

@@ -29,7 +29,10 @@ def plain(value: Any) -> Any:
 def is_topic(value: Any) -> bool:
     """Whether this is one topic's words, and not a collection of topics."""
     if isinstance(value, Mapping):
-        return _is_record(value) or (bool(value) and all(map(_is_number, value.values())))
+        if not _is_record(value):
+            return bool(value) and all(map(_is_number, value.values()))
+        fields = frames.word_lists(key for key in value if isinstance(key, str))
+        return not any(isinstance(value[k], list) and not _is_terms(value[k]) for k in fields)
     return _is_terms(value) or _with_fields(value) is not None
 
 
@@ -40,7 +43,8 @@ def topics_within(value: Any) -> Any:
     if isinstance(value, Mapping):
         if _OCTIS_MATRIX in value:
             return value.get("topics", value[_OCTIS_MATRIX])
-        words = [key for key in value if not _depth(value[key])]
+        others = [key for key in value if not (_depth(value[key]) or _is_scalar(value[key]))]
+        words = [key for key in others if not _is_words(value[key])]
         is_named = len(words) == 1 and (words == ["topics"] or frames.word_lists(map(str, words)))
         return value[words[0]] if is_named and 2 in map(_depth, value.values()) else None
     # Top2Vec's words, weights and numbers; FASTopic's words and documents' weights.
@@ -184,14 +188,14 @@ def _with_fields(value: Any) -> tuple[str | None, Any] | None:
 
 def _are_labelled_lists(value: Mapping[Any, Any]) -> bool:
     """Several lists of distinct words are topics, even if their labels are `topic` and `words`."""
+    return len(value) > 1 and all(map(_is_words, value.values()))
 
-    def are_words(words: Any) -> bool:
-        if not isinstance(words, list | tuple) or not all(isinstance(w, str) for w in words):
-            return False
-        single = [word for word in words if not re.search(r"[\s,]", word)]
-        return len(set(words)) == len(words) > 1 and len(single) > len(words) / 2
 
-    return len(value) > 1 and all(map(are_words, value.values()))
+def _is_words(value: Any) -> bool:
+    if not isinstance(value, list | tuple) or not all(isinstance(word, str) for word in value):
+        return False
+    single = [word for word in value if not re.search(r"[\s,]", word)]
+    return len(set(value)) == len(value) > 1 and len(single) > len(value) / 2
 
 
 def _is_record(value: Mapping[Any, Any]) -> bool:
