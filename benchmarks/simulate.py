@@ -3,10 +3,11 @@
 from functools import partial
 
 import numpy as np
+from scipy import stats
 
 from tealeaves.stats import comparison
 from tealeaves.stats.runs import RunNoise
-from tealeaves.stats.split import Cells
+from tealeaves.stats.split import Cells, Scale
 
 compare_all = partial(comparison.compare_all, alpha=0.05)
 
@@ -41,7 +42,9 @@ def populations():
 def sampled(random, rates, samples):
     mean = random.binomial(samples, rates) / samples
     variance = mean * (1 - mean) * samples / (samples - 1) if samples > 1 else None
-    return Cells(np.full(mean.shape, samples), mean, variance, np.ones(len(mean), bool))
+    return Cells(
+        np.full(mean.shape, samples), mean, variance, np.ones(len(mean), bool), Scale(0, 1)
+    )
 
 
 def draw(random, population, questions):
@@ -113,18 +116,24 @@ def family_error(models, questions, samples, trials):
     return errors / trials
 
 
+def t_resolves(gaps, padding=0):
+    error = np.sqrt(gaps.var(1, ddof=1) / gaps.shape[1] + padding)
+    return np.abs(gaps.mean(1)) > stats.t.ppf(0.975, gaps.shape[1] - 1) * error
+
+
 def power(population, questions, samples, trials):
-    """Our power, and that of the plain paired t-test on the same trials."""
-    from scipy.stats import ttest_rel
+    """On the same trials: our power, the paired t-test's, and that of t with a padded error."""
 
     random = np.random.default_rng(4)
-    ours, plain = [], []
+    ours, plain, padded = [], [], []
     for _ in range(trials // BATCH):
         cells = sampled(random, draw(random, population, questions), samples)
         result = compare_all(cells)
         ours.append(result.p[trial_pairs(result)] < 0.05)
-        plain.append(ttest_rel(cells.mean[::2], cells.mean[1::2], axis=1).pvalue < 0.05)
-    return np.mean(ours), np.mean(plain)
+        gaps = cells.mean[::2] - cells.mean[1::2]
+        plain.append(t_resolves(gaps))
+        padded.append(t_resolves(gaps, (1 + 1 / samples) / (questions + 2) ** 2))
+    return np.mean(ours), np.mean(plain), np.mean(padded)
 
 
 def planned_power(population, samples, pilots, trials):

@@ -1,4 +1,4 @@
-"""Write simulated-results.csv: six made-up models answer 200 made-up questions 8 times each."""
+"""Write the simulated eval results. The models, questions and scores are all made up."""
 
 from pathlib import Path
 
@@ -17,6 +17,7 @@ QUESTIONS, SAMPLES, MISLABELLED = 200, 8, 2
 
 
 def simulate():
+    """Six models answer 200 questions 8 times each."""
     random = np.random.default_rng(0)
     difficulty = random.normal(0, 2, QUESTIONS)
     knack = random.normal(0, 0.8, (len(SKILLS), QUESTIONS))
@@ -34,5 +35,22 @@ def simulate():
     )
 
 
+def ratings():
+    """Answers rated from 1 to 5. The new model gains on the whole, and loses on billing."""
+    random = np.random.default_rng(1)
+    category = np.repeat(["how-to", "bugs", "billing"], [160, 100, 40])
+    gain = np.outer([0, 1], np.where(category == "billing", -0.8, 0.45))
+    quality = random.normal(3.5, 0.8, len(category)) + gain + random.normal(0, 0.5, gain.shape)
+    return pl.DataFrame(
+        {
+            "model": np.repeat(["toy-released", "toy-new"], len(category)),
+            "question": [f"q{number:03}" for number in range(len(category))] * 2,
+            "category": np.tile(category, 2),
+            "score": quality.round().clip(1, 5).astype(int).ravel(),
+        }
+    )
+
+
 if __name__ == "__main__":
     simulate().write_csv(Path(__file__).with_name("simulated-results.csv"))
+    ratings().write_csv(Path(__file__).with_name("simulated-ratings.csv"))

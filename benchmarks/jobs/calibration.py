@@ -4,7 +4,9 @@ from itertools import product
 
 import numpy as np
 
-from benchmarks import simulate
+from benchmarks import graded, simulate
+from benchmarks.timing import DATA
+from tealeaves.stats.split import Scale
 
 TRIALS = 4000
 
@@ -53,11 +55,44 @@ def run():
         row(f"N = {questions}, K = {samples}", simulate.family_error(100, questions, samples, 2000))
 
     close = populations["close models"]
-    header("Power at N = 500", "Ours", "Paired t-test")
-    for samples in (1, 4, 16, 64):
-        row(f"K = {samples}", *simulate.power(close, 500, samples, TRIALS))
+    header("Power on pass/fail scores", "Ours", "Paired t-test", "t with a padded error")
+    for questions, samples in product((30, 164, 500), (1, 4, 64)):
+        row(f"N = {questions}, K = {samples}", *simulate.power(close, questions, samples, TRIALS))
 
     header("An 80% plan", "Power reached")
     wider = np.array([close[0] + 0.05 * (1 - close[0]), close[1]])
     for samples in (1, 4, 16, 64):
         row(f"K = {samples}", simulate.planned_power(wider, samples, pilots=40, trials=100))
+    graded_scores()
+
+
+def graded_scores():
+    header("With rare collapses, at worst", "One model", "Difference", "Gate fooled")
+    shapes = [{"level": 0.8, "wobble": 0.1}, {"level": 1.1, "wobble": 0.03}]
+    for kind in graded.SCALES:
+        cases = product((20, 50, 200), (0, 0.01, 0.02, 0.03, 0.05, 0.08, 0.15), shapes)
+        found = np.array(
+            [
+                graded.errors(*graded.population(kind, share, **shape), n, TRIALS)
+                for n, share, shape in cases
+            ]
+        )
+        row(kind, *found[:, :2].min(0), found[:, 2].max())
+
+    header("Equal models", "False verdicts")
+    for design in graded.DESIGNS:
+        row(design, graded.false_verdicts(design, 2000))
+
+    pairs = graded.pairs_apart(graded.alpaca_eval(DATA), 0.03, 0.15)
+    header("Power on AlpacaEval, pairs 3-15 points apart", "Ours", "Paired t-test")
+    for questions in (50, 200):
+        row(f"N = {questions}", *graded.power(pairs, Scale(0, 1), questions, 200))
+
+    header("80% plans from 30 graded questions", "Mean power", "Under 50%")
+    scores, scale = graded.population("1-5", 0.05, wobble=0.05)
+    for name, pilots in {
+        "AlpacaEval": (pairs, Scale(0, 1)),
+        "1-5, 5% collapse": ([scores[::-1]], scale),
+    }.items():
+        reached = graded.planned_powers(*pilots, 400, 100)
+        row(name, reached.mean(), np.mean(reached < 0.5))

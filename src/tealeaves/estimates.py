@@ -56,7 +56,7 @@ def beta_columns(comparison: Comparison) -> dict[str, Any]:
 
     Its variance is the data variance, which is already free of the noise of K samples.
     """
-    split, top = comparison.models.split, comparison.measured.top
+    split, top = comparison.models.split, comparison.measured.top or 1
     prediction = split.prediction / top**2
     rate = np.where(comparison.measured.pass_fail & (prediction > 0), split.mean / top, np.nan)
     size = ratio(prediction, rate * (1 - rate) - prediction)

@@ -167,7 +167,8 @@ class Result:
         Raises:
             InputError: If `folder` cannot be used, or the `report` extra is not installed.
         """
-        export.write(as_path(folder), self.tables, self.figures)
+        tables = {name: self._frame(name) for name in self.tables}
+        export.write(as_path(folder), tables, self.figures)
 
     def _presenter(self) -> Presenter[Any]:
         kind: type[Presenter[Any]] = resolve_name(self.presenter)
@@ -178,10 +179,13 @@ class Result:
         return [*blocks, Notes(self.notes)] if self.notes else blocks
 
     def _frame(self, table: str | pl.DataFrame) -> pl.DataFrame:
-        if isinstance(table, pl.DataFrame):
-            return table
-        check_choice("table", table, self.tables)
-        return self.tables[table]
+        """A table to be shared, in which a question that has a label goes by that alone."""
+        if not isinstance(table, pl.DataFrame):
+            check_choice("table", table, self.tables)
+            table = self.tables[table]
+        if "question" in table and "label" in table:
+            return table.with_columns(question="label").drop("label")
+        return table
 
     def _repr_html_(self) -> str:
         from tealeaves.report import page

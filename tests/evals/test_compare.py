@@ -25,7 +25,7 @@ PAIR = ("--baseline", "toy-small", "--candidate", "toy-huge")
 def test_verdicts_and_gates(gain, margin, verdict, not_worse, sign):
     """The differences have a standard error of 0.1."""
     scores = sign * np.array([np.zeros(100), gain + np.tile([1, -1], 50)]) + 5.5
-    options = {"margin": margin, "lower_is_better": sign < 0}
+    options = {"margin": margin, "lower_is_better": sign < 0, "scale": (4, 7)}
     result = compare(scores, require="not-worse", **options)
     assert (result.verdict, result.passed) == (verdict, not_worse)
     assert compare(scores, require="better", **options).passed == (verdict == "better")
@@ -56,7 +56,7 @@ def no_evidence(long):
     same = np.array([[1, 0, 1, 1, 0, 1, 1, 1]] * 2)
     yield long(same)
     yield long(same * 0.9)
-    yield long(np.full((2, 500), 0.5))
+    yield long(np.full((2, 500), 250))
     yield long([[0, 0, np.nan, np.nan], [np.nan, np.nan, 1, 1]])
     yield long([[0, 0, np.nan], [np.nan, 1, 1]])
     won = long([[0] * 50, [1] * 50])
@@ -118,12 +118,17 @@ def test_a_suite_names_the_eval_that_regressed(long):
     assert result.pairs["verdict"].to_list() == ["better", "better", "worse"]
     assert result.pairs["p_adjusted"].min() == pytest.approx(3 * result.pairs["p"].min(), abs=0)
     assert repr(result).startswith("1 is better than 0 over 3 evals. It is worse on 2.")
+    assert "Higher is better; each eval counts equally." in result.verdicts[0].text
 
 
 @pytest.mark.parametrize(
     ("options", "cause"),
     [
         ((), "Name two"),
+        ((*PAIR, "--scale", "5", "1"), "not a scale"),
+        ((*PAIR, "--scale", "1", "5"), "outside 1 to 5"),
+        ((*PAIR, "--by", "subject"), "--by"),
+        ((*PAIR, "--at-least", "70"), "outside the scores' scale"),
         (("--baseline", "toy-smal", "--candidate", "toy-huge"), "toy-small"),
         (("--baseline", "toy-huge", "--candidate", "toy-huge"), "same as the baseline"),
         ((*PAIR, "--require", "not-worse"), "--margin"),

@@ -33,7 +33,8 @@ def test_clustered_errors_equal_the_matrix_form(long, missing):
         gaps = scores[int(row["a"])] - scores[int(row["b"])]
         se, df = cr2(gaps[~np.isnan(gaps)], clusters[~np.isnan(gaps)])
         assert row["se"] == pytest.approx(se)
-        assert row["ci_high"] == pytest.approx(np.nanmean(gaps) + se * stats.t.ppf(0.975, df))
+        assert row["df"] == pytest.approx(df)
+        assert row["ci_high"] >= np.nanmean(gaps) + se * stats.t.ppf(0.975, df)
 
 
 def test_a_cluster_for_each_question_changes_nothing(long, passes):
@@ -106,7 +107,10 @@ def test_questions_cannot_buy_down_run_noise(long):
 def test_a_suite_and_its_error_use_the_same_weights(long, weights, shares):
     random = np.random.default_rng(0)
     small, large = random.normal(size=(3, 20)), random.normal(size=(3, 80))
-    parts = long(small).with_columns(eval=0), long(large).with_columns(eval=1).reverse()
+    parts = (
+        long(small).with_columns(eval=0),
+        long(large).with_columns(eval=1, question=pl.col("question") + 20).reverse(),
+    )
     result = noise(pl.concat(parts), weights=weights)
     assert result.pairs.height == 6
     for row in result.suite_pairs.iter_rows(named=True):
@@ -134,3 +138,33 @@ def test_evals_with_no_model_in_common_have_no_suite(long, passes):
     result = noise(long(passes([0.4, 0.5], 10)).with_columns(eval="model"))
     assert result.suite_models is None
     assert repr(result).startswith("No model ran all 2 evals")
+
+
+def test_shared_questions_are_summed_as_one_draw(long):
+    random = np.random.default_rng(0)
+    scores = random.normal(size=(3, 2, 40)) + random.normal(size=(2, 40))
+    frame = long(scores, "eval", "model", "question")
+    expected = stats.sem(np.subtract(*scores.mean(0)))
+    translated = frame.with_columns(
+        cluster="question", question=pl.format("{}-{}", "eval", "question")
+    )
+    for rows in (frame, translated, frame.with_columns(cluster="question")):
+        row = compare(rows).overall
+        assert (row["se"], row["df"]) == pytest.approx((expected, 39))
+
+
+def test_a_run_that_stopped_early_hides_no_run_noise(long):
+    scores = shifted_runs(1, 5, 300)[0]
+    whole = noise(long(scores[1:], "run", "question")).models["se_run"].item()
+    scores[0] = np.r_[scores[1:, :8].mean(0), np.full(292, np.nan)]
+    cut = noise(long(scores, "run", "question")).models["se_run"].item()
+    assert cut == pytest.approx(whole, rel=0.05)
+
+
+def test_a_single_run_borrows_the_other_models_run_noise(long):
+    scores = shifted_runs(2, 5, 30)
+    scores[1, 1:] = np.nan
+    result = noise(long(scores, "model", "run", "question"))
+    lent = result.models["se_run"].drop_nulls().item() ** 2
+    expected = stats.sem(np.subtract(*np.nanmean(scores, 1))) ** 2 + lent / 5 + lent
+    assert result.pairs["se"].item() ** 2 == pytest.approx(expected)

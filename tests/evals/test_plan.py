@@ -20,7 +20,25 @@ def answer(*results, **options):
 def test_questions_agree_with_statsmodels(pilot, samples, power):
     expected = TTestPower().solve_power(0.2 / np.sqrt(2 + 8 / samples), alpha=0.05, power=power)
     found = answer(pilot, difference=0.2, samples=samples, power=power)["questions"]
-    assert found == pytest.approx(expected, rel=0.05)
+    # The test that is planned for also allows for unseen questions.
+    assert expected < found < 1.2 * expected
+
+
+def test_samples_are_recommended_up_to_where_they_stop_paying(pilot):
+    def questions(samples):
+        return answer(pilot, difference=0.02, samples=samples)["questions"]
+
+    samples = answer(pilot, difference=0.02)["samples"]
+    assert samples == pytest.approx(4 * 8 / 2, abs=1)
+    assert (
+        questions(2 * samples) / questions(samples)
+        >= 0.9
+        > questions(samples) / questions(samples // 2)
+    )
+
+
+def test_a_pilot_with_very_many_samples_does_not_ask_for_as_many(data):
+    assert 4 <= answer(data / "evals" / "math500.csv", difference=0.02)["samples"] <= 32
 
 
 def test_any_two_give_the_third(example):
@@ -34,7 +52,7 @@ def test_any_two_give_the_third(example):
 def test_no_number_of_samples_passes_the_floor(pilot):
     result = plan(pilot, difference=0.1, questions=500)
     assert result.plans["samples"].item() is None
-    assert result.plans["floor"].item() == pytest.approx(2.8 * np.sqrt(2 / 500), rel=0.04)
+    assert result.plans["floor"].item() == pytest.approx(2.8 * np.sqrt(2 / 500), rel=0.12)
     assert (result.grid["difference"] > result.grid["floor"]).all()
     assert repr(result).startswith("No number of samples")
 

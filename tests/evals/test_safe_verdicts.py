@@ -36,7 +36,7 @@ def test_passes_of_100_give_the_results_of_passes_of_1(passes, long, average):
 
 def test_thirty_passes_of_100_prove_no_tight_margin():
     result = tealeaves.compare([[100] * 30] * 2, require="not-worse", margin=5)
-    assert result.overall["ci_low"] == pytest.approx(-100 * 2.04523 * 2**0.5 / 32, rel=1e-5)
+    assert result.overall["ci_low"] == pytest.approx(-100 * (1 - np.exp(-3.35 / 30)), rel=1e-3)
     assert result.passed is False
     with pytest.raises(InputError, match="a pass is 1 for 0 but 100 for 1"):
         tealeaves.compare([[0, 1, 1], [0, 100, 100]])
@@ -81,13 +81,13 @@ def test_lighteval_gives_the_direction(write, tmp_path):
 @pytest.mark.parametrize("top", [1, 100])
 def test_blank_samples_count_as_failures_in_a_gate(top):
     scores = np.full((2, 100, 4), float(top))
-    scores[1, :40, 0] = np.nan  # A tenth of the samples, beside an interval of about 0.023.
+    scores[1, :40, 0] = np.nan  # A tenth of the samples, beside an interval of about 0.03.
 
     def passed(margin, scores=scores):
         return tealeaves.compare(scores, require="not-worse", margin=margin * top).passed
 
-    assert (passed(0.12), passed(0.125)) == (False, True)
-    assert passed(0.03, scores[::-1])
+    assert (passed(0.125), passed(0.135)) == (False, True)
+    assert passed(0.035, scores[::-1])
 
 
 def test_errored_epochs_count_as_failures_in_a_gate(write):
@@ -118,15 +118,12 @@ def test_an_eval_of_one_question_is_left_out_unless_that_opens_a_gate(long):
 
 
 def test_constant_scores_claim_no_certainty():
-    same = tealeaves.compare([[3] * 20] * 2, require="not-worse", margin=0.5)
-    assert (same.overall["ci_low"], same.overall["p"], same.passed) == (None, 1, False)
-    result = tealeaves.noise([[5] * 20, [3] * 20])
-    assert result.models["ci_low"].to_list() == [None, None]
-    unseen = 2 * (1 - 0.025 ** (1 / 20))
-    shown = result.pairs.select("ci_low", "ci_high", "p").row(0)
-    assert shown == pytest.approx((2 - unseen, 2 + unseen, 0.5**19))
-    slight = tealeaves.compare([np.arange(20), np.arange(20) + 0.5])
-    assert (slight.verdict, slight.overall["ci_low"]) == ("better", 0)
+    gate = {"require": "not-worse", "margin": 0.5}
+    rated = tealeaves.compare([[3] * 20] * 2, **gate)
+    unseen = 4 * (1 - np.exp(-3.35 / 20))
+    assert (rated.overall["ci_low"], rated.passed) == (pytest.approx(-unseen, rel=1e-3), False)
+    unscaled = tealeaves.compare([[250] * 20] * 2, **gate)
+    assert (unscaled.overall["ci_low"], unscaled.overall["p"], unscaled.passed) == (None, 1, False)
 
 
 def test_no_gap_between_pass_rates_is_over_one():
@@ -136,5 +133,5 @@ def test_no_gap_between_pass_rates_is_over_one():
     assert results[1].next_steps["detectable"][0] is None
     assert results[2].plans["difference"][0] is None
     for result in [*results, tealeaves.plan(questions=2)]:
-        assert any("No difference in pass rates is detectable" in note for note in result.notes)
+        assert any("No difference is detectable" in note for note in result.notes)
         assert result.to_html()

@@ -23,6 +23,7 @@ def rows_of(figure, layer=None):
 
 def test_the_matrix_is_row_minus_column_and_knows_which_way_is_better():
     losses = {"low": [1, 2, 3, 1.1], "high": [5, 6.1, 7, 5], "near": [1.5, 1, 4, 1]}
+    losses = {name: scores * 5 for name, scores in losses.items()}
     cells = rows_of(tealeaves.noise(losses, lower_is_better=True).figures["pairs"], 0)
     found = {(cell["row"], cell["column"]): (cell["difference"], cell["verdict"]) for cell in cells}
     assert found["low", "high"] == (-4, "better")

@@ -1,17 +1,13 @@
 """Quick runs of the simulations that `python -m benchmarks calibration` runs in full."""
 
-import runpy
-from pathlib import Path
-from types import SimpleNamespace
-
 import numpy as np
 import pytest
 from scipy import stats
 
+from benchmarks import graded, simulate
 from tealeaves.stats.comparison import compare_all
-from tealeaves.stats.split import Cells
+from tealeaves.stats.split import Cells, Scale
 
-simulate = SimpleNamespace(**runpy.run_path(Path(__file__).parents[2] / "benchmarks/simulate.py"))
 POPULATIONS = simulate.populations()
 
 
@@ -27,7 +23,7 @@ def test_a_pass_rate_is_covered_at_every_true_rate(questions):
     passes, rates = np.arange(questions + 1), np.linspace(0.0005, 0.9995, 2000)[:, None]
     scores = (np.arange(questions) < passes[:, None]).astype(float)
     models = compare_all(
-        Cells(np.ones(scores.shape, int), scores, None, passes >= 0), alpha=0.05
+        Cells(np.ones(scores.shape, int), scores, None, passes >= 0, Scale(0, 1)), alpha=0.05
     ).models
     covered = (models.low <= rates) & (rates <= models.high)
     assert (stats.binom.pmf(passes, questions, rates) * covered).sum(1).min() >= 0.93
@@ -54,7 +50,8 @@ def test_family_wise_error_at_100_equal_models():
 
 @pytest.mark.parametrize("samples", [1, 16])
 def test_power_is_near_the_paired_t_test(samples):
-    ours, plain = simulate.power(POPULATIONS["close models"], 500, samples, 1000)
+    ours, plain, padded = simulate.power(POPULATIONS["close models"], 500, samples, 1000)
+    assert ours >= padded
     assert ours >= plain - 0.05
 
 
@@ -63,3 +60,32 @@ def test_a_plan_reaches_its_power(samples):
     better, worse = POPULATIONS["close models"]
     rates = np.array([better + 0.05 * (1 - better), worse])
     assert 0.77 <= simulate.planned_power(rates, samples, pilots=25, trials=50) <= 0.88
+
+
+@pytest.mark.parametrize("kind", graded.SCALES)
+@pytest.mark.parametrize(
+    ("questions", "collapse"), [(20, 0.13), (50, 0.03), (50, 0.08), (200, 0.02)]
+)
+def test_graded_scores_with_rare_collapses(kind, questions, collapse):
+    scores, scale = graded.population(kind, collapse, level=1.1, wobble=0.03)
+    alone, paired, fooled = graded.errors(scores, scale, questions, 2000)
+    assert min(alone, paired) >= 0.93
+    assert fooled <= 0.04
+
+
+def test_power_on_alpaca_eval(data):
+    pairs = graded.pairs_apart(graded.alpaca_eval(data), 0.03, 0.15)
+    assert graded.power(pairs, Scale(0, 1), 50, 50)[0] >= 0.38
+    ours, plain = graded.power(pairs[::3], Scale(0, 1), 200, 25)
+    assert ours >= plain - 0.04
+
+
+def test_small_graded_pilots_seldom_give_weak_plans():
+    scores, scale = graded.population("1-5", 0.05, wobble=0.05)
+    assert np.mean(graded.planned_powers([scores[::-1]], scale, 60) < 0.5) <= 0.1
+
+
+@pytest.mark.parametrize("design", graded.DESIGNS)
+def test_equal_models_are_seldom_told_apart_in_suites_and_runs(design):
+    # 150 trials at 5% exceed this once in a hundred, and at 14% stay under it once in ten.
+    assert graded.false_verdicts(design, 150) <= 0.1

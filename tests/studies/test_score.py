@@ -12,6 +12,7 @@ from scipy import stats
 from tealeaves import study_create, study_import, study_score
 from tealeaves.stats.comparison import infer
 from tealeaves.stats.raters import Ratings, krippendorff_alpha
+from tealeaves.stats.split import Scale
 from tealeaves.stats.unpaired import measure_unpaired
 
 
@@ -98,7 +99,7 @@ def simulated(random, topics, raters, gap=0.0, leaning=0.0):
     scores += random.normal(0, leaning, (2, raters))[model]
     item, rater = np.indices(scores.shape).reshape(2, -1)
     ratings = Ratings(item, rater, scores.ravel(), 2 * topics)
-    return measure_unpaired(ratings, model, pass_fail=False, crossed=True)
+    return measure_unpaired(ratings, model, Scale(1, 3), crossed=True)
 
 
 @pytest.mark.parametrize("leaning", [0, 0.4])
@@ -118,7 +119,7 @@ def test_the_topics_said_to_settle_a_gap_do():
     topics = pilot.to_settle(0.05)[0][0]
     # The textbook size for the pilot's own spread.
     variance = pilot.measured.split.se[2] ** 2 * 30
-    assert topics == pytest.approx(variance * (2.8 / pilot.measured.split.mean[2]) ** 2, abs=3)
+    assert topics == pytest.approx(variance * (2.8 / pilot.measured.split.mean[2]) ** 2, rel=0.06)
 
 
 def test_the_answer_and_its_figures(study, command, tmp_path):
@@ -148,7 +149,9 @@ def test_each_pair_gets_its_own_plan():
     wobble = np.array([1, -1, 1, -1])[(rater + item) % 4] + 0.45 * (-1) ** (item // 2)
     model = np.arange(120) // 40
     ratings = Ratings(item, rater, wobble + np.array([0, 0.1, 0.3])[model][item], 120)
-    noise = measure_unpaired(ratings, model, pass_fail=False, crossed=False)
+    noise = measure_unpaired(
+        ratings, model, Scale(0, 1e-6), crossed=False
+    )  # Leaves no unseen topics.
     topics, raters = noise.to_settle(0.05)
     textbook = 2 * 0.45**2 * 40 / 39 * (2.8 / np.array([0.1, 0.3, 0.2])) ** 2
     assert topics == pytest.approx(textbook, abs=3)
@@ -157,9 +160,11 @@ def test_each_pair_gets_its_own_plan():
     assert raters.tolist() == np.ceil(textbook * (errors / 2.8) ** 2 * 4 / 40).tolist()
 
 
-def test_equal_answers_give_no_interval(study):
+def test_equal_answers_show_no_error_but_claim_no_certainty(study):
     answer(study, lambda task, _: task["worst"], range(3))
     result = study_score(study.path)
     for rows in (result.models, result.pairs):
-        assert set(rows.filter(task="rating")["se", "ci_low", "ci_high"].rows()) == {(None,) * 3}
+        rated = rows.filter(task="rating")
+        assert not rated["se"].count()
+        assert (rated["ci_high"] - rated["ci_low"]).min() > 0.5
     assert "topic that this sample missed" in " ".join(str(result).split())

@@ -63,11 +63,11 @@ def every_way(scores: Eval) -> Iterator[tuple[str, Eval]]:
 
 
 def rescored(scores: Eval, values: Floats) -> Eval:
-    """`values` takes the place of `scores.sampled`. Chances of passing are padded as passes are."""
+    """`values` takes the place of `scores.sampled`."""
     runs = scores.runs
     if runs is not None:
-        runs, values = replace(runs, cells=Cells.single(values)), runs.average(values)
-    cells = replace(Cells.single(values), pass_fail=scores.cells.pass_fail, top=scores.cells.top)
+        runs, values = replace(runs, cells=Cells.single(values, scores.scale)), runs.average(values)
+    cells = replace(Cells.single(values, scores.scale), pass_fail=scores.cells.pass_fail)
     return replace(scores, cells=cells, runs=runs, answers=None)
 
 

@@ -6,13 +6,13 @@ import numpy as np
 
 from tealeaves.arrays import Ints
 from tealeaves.evals.details import Details
-from tealeaves.messages import Note, listed, plural
+from tealeaves.evals.scales import USUAL
+from tealeaves.messages import Note, listed, option, plural
 from tealeaves.stats.comparison import Comparison
 
 _FEW_CLUSTERS = 10
-UNDETECTABLE = Note(
-    "undetectable", "No difference in pass rates is detectable at this size, however large."
-)
+_CARRYING = 0.25
+UNDETECTABLE = Note("undetectable", "No difference is detectable at this size, however large.")
 
 
 def caveats(details: Details) -> Iterator[Note]:
@@ -48,16 +48,12 @@ def caveats(details: Details) -> Iterator[Note]:
             "too-few-shared-questions",
             f"{plural(apart, 'pair')} cannot be compared: fewer than two shared questions.",
         )
-    if len(level := scores.models.filter((comparison.models.se == 0) & ~cells.pass_fail)):
+    yield from _about_the_scale(details)
+    if scores.is_private and not details.criteria.show_text:
         yield Note(
-            "constant-scores",
-            f"Every question has the same score for {listed(level, 3)}, which gives no interval.",
-        )
-    if (comparison.tested_se == 0).any():
-        yield Note(
-            "constant-difference",
-            "Where two models differ alike on every question, p is the sign test's, and the "
-            "interval allows for unseen questions as far as the scores show a range.",
+            "labelled-questions",
+            "The questions are free text, so reports give only each one's number in the input and "
+            f"a label, the start of its SHA-256. {option('show_text', True)} shows the text.",
         )
     if scores.clusters is not None:
         yield from _about_clusters(np.bincount(scores.clusters), comparison)
@@ -67,8 +63,32 @@ def caveats(details: Details) -> Iterator[Note]:
             yield Note(
                 "run-noise-unknown",
                 f"Run noise cannot be measured for {listed(unknown, 3)}: it takes two runs on the "
-                "same questions. The errors leave it out, so they hold for these weights only.",
+                "same questions. Against a model that has several, its runs are taken to vary as "
+                "much. Otherwise the errors hold for these weights only.",
             )
+
+
+def _about_the_scale(details: Details) -> Iterator[Note]:
+    scores, scale = details.scores, details.scores.scale
+    if not scale.width:
+        text = f"Every score is {scale.low:g}, which shows no scale, so there is no interval."
+        yield Note("constant-scores", f"{text} {option('scale')} would give one.")
+    elif details.criteria.scale is None and not scores.cells.pass_fail.all():
+        how = "to run" if scale in USUAL else "to stay within their range,"
+        yield Note(
+            "assumed-scale",
+            f"Scores are taken {how} from {scale}; {option('scale')} states another scale.",
+        )
+    if not scores.cells.open_ended or len(scores.questions) < 20:
+        return
+    sizes = np.sort(np.abs(np.nan_to_num(scores.cells.mean)), axis=1)
+    few = len(scores.questions) // 20
+    if len(heavy := scores.models.filter(sizes[:, -few:].sum(1) > _CARRYING * sizes.sum(1))):
+        yield Note(
+            "heavy-tail",
+            f"A twentieth of the questions carry over {_CARRYING:.0%} of the mean for "
+            f"{listed(heavy, 3)}. With no upper bound on such scores, no interval is sure to hold.",
+        )
 
 
 def _about_clusters(sizes: Ints, comparison: Comparison) -> Iterator[Note]:

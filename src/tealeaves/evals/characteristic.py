@@ -6,6 +6,7 @@ import numpy as np
 
 from tealeaves.arrays import Bools, Floats
 from tealeaves.evals.grid import Eval
+from tealeaves.stats.bounded import least_significant
 from tealeaves.stats.comparison import Comparison
 from tealeaves.stats.intervals import t_quantile
 from tealeaves.stats.power import POWER, possible
@@ -22,7 +23,7 @@ def close_pairs(comparison: Comparison) -> Bools:
     se_total = split.error_of(split.total)
     close: Bools = np.abs(split.mean) < _CLOSE_WITHIN_ERRORS * se_total
     # Models that fail or pass nearly everything are all close, and would hide the others' noise.
-    rate = comparison.models.split.mean / comparison.measured.top
+    rate = comparison.models.split.mean / (comparison.measured.top or 1)
     extreme: Bools = comparison.measured.pass_fail & (np.minimum(rate, 1 - rate) < _FLOOR)
     if (inside := close & ~extreme[comparison.a] & ~extreme[comparison.b]).sum() >= _ENOUGH_PAIRS:
         return inside
@@ -81,10 +82,12 @@ def characteristic_noise(scores: Eval, comparison: Comparison, alpha: float) -> 
 def gaps(comparison: Comparison, alpha: float) -> Floats:
     """For a close pair: the gap that is just significant, and the one that is usually found."""
     close, measured = close_pairs(comparison), comparison.measured
-    se = _root_mean(comparison.tested_se[close] ** 2) or np.nan
-    df = np.array([np.median(comparison.pairs.df[close]) if close.any() else np.nan])
-    errors = np.cumsum([t_quantile(df, 1 - alpha / 2), t_quantile(df, POWER)])
-    return possible(errors * se, bool(measured.pass_fail.all()), measured.top)
+    if not close.any() or not (se := _root_mean(comparison.pairs.se[close] ** 2)) > 0:
+        return np.full(2, np.nan)
+    df = np.array([np.median(comparison.pairs.df[close])])
+    units = np.array([np.median(measured.units[len(measured.pass_fail) :][close])])
+    significant = least_significant(np.array([se]), df, units, measured.width, alpha)
+    return possible([significant, significant + t_quantile(df, POWER) * se], measured.width).ravel()
 
 
 def _run_noise(comparison: Comparison) -> dict[str, float]:

@@ -1,86 +1,130 @@
 """Is the candidate better than the baseline?"""
 
-from collections.abc import Mapping, Sequence
-from typing import Annotated, Any, Literal, Unpack
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, replace
+from itertools import zip_longest
+from typing import Any, Unpack
 
 import numpy as np
 import polars as pl
 
-from tealeaves.errors import InputError
+from tealeaves.errors import InputError, OptionError
 from tealeaves.evals import design
 from tealeaves.evals.caveats import UNDETECTABLE, caveats
-from tealeaves.evals.criteria import Criteria, EvalOptions, check_gap, gathered_notes, stacked
+from tealeaves.evals.criteria import (
+    Criteria,
+    EvalOptions,
+    check_gap,
+    gathered_notes,
+    read_results,
+    stacked,
+)
 from tealeaves.evals.details import Details
-from tealeaves.evals.gate import decided
-from tealeaves.evals.grid import one_question
-from tealeaves.evals.noise import pairs_table
-from tealeaves.evals.read.rows import Results
-from tealeaves.evals.read.sources import read_rows
-from tealeaves.evals.selection import PairOptions, chosen, head_to_head
-from tealeaves.evals.suite import suite_of
+from tealeaves.evals.gate import Gate, GateOptions, check_gate, gate_table, needs_baseline
+from tealeaves.evals.read.rows import Results, Rows
+from tealeaves.evals.selection import (
+    Match,
+    PairOptions,
+    chosen,
+    head_to_head,
+    on_shared_questions,
+    only_models,
+)
+from tealeaves.evals.slices import slices_of
+from tealeaves.evals.suite import Suite, suite_notes, suite_of
+from tealeaves.evals.verdicts import judged, pair_row
 from tealeaves.messages import Note, option
-from tealeaves.options import Option, takes_options
+from tealeaves.options import takes_options
 from tealeaves.result import Result, table
-from tealeaves.stats import multiple
 from tealeaves.stats.comparison import Comparison
 
 
 class CompareResult(Result, presenter="compare:ComparePresenter"):
+    """In every table, `a` is the candidate and `b` the baseline."""
+
     pairs: pl.DataFrame
-    """A row per eval: a is the candidate and b the baseline."""
-    suite_pairs: pl.DataFrame | None
+    """A row for each candidate and eval. Empty if there is no baseline."""
+    suite_pairs: pl.DataFrame | None = None
     """With several evals, the mean over them, which gives the verdict."""
-    gate: pl.DataFrame | None
+    slices: pl.DataFrame | None = None
+    """With `by`, a row for each candidate and slice."""
+    gate: pl.DataFrame | None = None
+    """A row for each candidate: which requirements it met, and whether it `passed` them all."""
     moved: pl.DataFrame
     """The questions whose score changed, largest change first."""
     next_steps: pl.DataFrame
     """What it would take to detect `difference`: more questions, or else more samples."""
-    averaging: pl.DataFrame | None
+    averaging: pl.DataFrame | None = None
     details: Mapping[str, Details]
+    """By eval, for the first candidate where it ran that eval."""
     criteria: Criteria
+    rescaled: bool
+    """Whether evals on unlike scales were each put on 0 to 1 for the overall figures."""
+
+    @property
+    def overall_pairs(self) -> pl.DataFrame:
+        """For each candidate, the row that its verdict rests on."""
+        return self.pairs if self.suite_pairs is None else self.suite_pairs
 
     @property
     def overall(self) -> dict[str, Any]:
-        """The row that the verdict rests on."""
-        return (self.pairs if self.suite_pairs is None else self.suite_pairs).row(0, named=True)
+        """That row, for the first or only candidate."""
+        return next(self.overall_pairs.iter_rows(named=True), {})
 
     @property
-    def verdict(self) -> str:
-        """One of "better", "worse", "equivalent" and "not resolved"."""
-        return str(self.overall["verdict"])
+    def verdict(self) -> str | None:
+        """ "better", "worse", "equivalent" or "not resolved"; "mixed" if the candidates' differ.
+
+        None if there is no baseline.
+        """
+        found = self.overall_pairs["verdict"].unique().to_list()
+        return "mixed" if len(found) > 1 else next(iter(found), None)
 
     @property
     def passed(self) -> bool | None:
-        """Whether `require` was met; None if nothing was required."""
-        return None if self.gate is None else bool(self.gate["passed"].item())
+        """Whether every candidate met every requirement; None if nothing was required."""
+        return None if self.gate is None else self.gate["passed"].all()
 
 
-class CompareOptions(EvalOptions, PairOptions, total=False):
-    require: Annotated[
-        Literal["better", "not-worse"] | None,
-        Option(
-            None,
-            "What a release needs; not-worse takes a margin. A command exits with 1 if it is "
-            "unmet.",
-            python="See `CompareResult.passed`.",
-        ),
-    ]
-    margin: Annotated[
-        float | None,
-        Option(None, "The largest difference that does not matter, on the scores' scale.", above=0),
-    ]
+class CompareOptions(EvalOptions, PairOptions, GateOptions, total=False):
+    pass
+
+
+@dataclass(frozen=True)
+class _Trial:
+    """One candidate against the baseline."""
+
+    match: Match
+    details: list[Details]
+    suite: Suite
+
+    @classmethod
+    def of(cls, match: Match, criteria: Criteria) -> "_Trial":
+        details = [Details.of(scores, criteria) for scores in match.shared]
+        suite = suite_of(details, criteria)
+        assert suite is not None
+        return cls(match, details, suite)
+
+    def eval_rows(self, margin: float | None) -> pl.DataFrame:
+        def row(details: Details) -> pl.DataFrame:
+            stretch = details.scores.scale.width if self.suite.rescaled else 1
+            return pair_row(details.comparison, [details], margin and margin * stretch)
+
+        return stacked(self.match.shared, map(row, self.details))
 
 
 @takes_options
 def compare(*results: Results, **options: Unpack[CompareOptions]) -> CompareResult:
     """Decide whether a candidate model beats a baseline, on the questions that both answered.
 
+    With a baseline alone, every other model is a candidate.
+
     Returns:
-        The `verdict`, whether a requirement `passed`, and the tables `pairs`, `moved` and
+        The `verdict`, whether the requirements `passed`, and the tables `pairs`, `moved` and
         `next_steps`.
 
     Raises:
-        InputError: If the results cannot be read, or do not show which two models are meant.
+        InputError: If the results cannot be read, or do not show which models are meant.
 
     Examples:
         >>> import tealeaves
@@ -89,106 +133,159 @@ def compare(*results: Results, **options: Unpack[CompareOptions]) -> CompareResu
         >>> result.verdict, result.passed
         ('better', True)
     """
-    require, margin, alpha = options["require"], options["margin"], options["alpha"]
-    if require == "not-worse" and margin is None:
-        cause = "no test can show that a loss is exactly zero"
-        raise InputError(
-            option("require", require), cause, f"Add {option('margin')}, the loss you would accept"
-        )
-    rows = read_rows(results, options)
-    names = chosen(rows, options)
-    match = head_to_head(rows, *names)
-    evals, notes = match.evals, match.notes
-    criteria, direction = Criteria.of(options).directed(rows, evals)
-    notes += direction
-    pass_fail = all(scores.cells.pass_fail.all() for scores in evals)
-    check_gap("margin", margin, pass_fail, max(scores.cells.top for scores in evals))
-    if options["baseline"] is None and options["candidate"] is None:
-        text = f"{names[0]} came first, so it is the baseline. {option('baseline')} changes that."
-        notes.insert(0, Note("default-baseline", text))
-
-    details = [Details.of(scores, criteria) for scores in evals]
-    pairs = stacked(evals, (_row(e.comparison, e.scores.models, [e]) for e in details))
-    adjusted = multiple.adjust(pairs["p"].to_numpy())
-    pairs = _judged(pairs.with_columns(table(p_adjusted=adjusted)), margin, criteria)
-    suite, suite_notes = suite_of(details)
-    overall = None
-    if suite is not None:
-        overall = _judged(_row(suite.comparison, suite.models, details), margin, criteria)
-    gate = None
-    if require is not None:
-        deciding = (pairs if overall is None else overall).row(0, named=True)
-        gate, reasons = decided(require, margin, deciding, match, details)
-        if gate["passed"].item() and match.single:  # Leaving an eval out must not open the gate.
-            raise one_question(match.single[0], rows.source)
-        notes = reasons + notes
-    steps = _next_steps(suite.comparison if suite else details[0].comparison, margin, alpha)
-    if steps["detectable"].item() is None and pass_fail and pairs["se"].fill_null(0).gt(0).all():
+    check_gate(options)
+    rows = read_results(results, options)
+    baseline, candidates = chosen(rows, options, alone=not needs_baseline(options))
+    rows = only_models(rows, [baseline, *candidates])
+    criteria, notes = Criteria.of(options).directed(rows)
+    evals = criteria.evals_of(rows)
+    trials = [
+        _Trial.of(head_to_head(evals, one, baseline, rows.source), criteria) for one in candidates
+    ]
+    gate, first = Gate(options, criteria, rows, len(candidates)), trials[0]
+    check_gap("margin", options["margin"], first.suite.comparison.measured.scale)
+    if baseline is None:
+        tables = _without_baseline(options)
+    else:
+        tables = _against_baseline(trials, rows, criteria, options)
+        if options["baseline"] is None and options["candidate"] is None:
+            text = (
+                f"{baseline} came first, so it is the baseline. {option('baseline')} changes that."
+            )
+            notes.insert(0, Note("default-baseline", text))
+    decided, reasons = _decided(trials, tables, gate)
+    if options["weights"] is None and any(len(trial.details) > 1 for trial in trials):
+        notes += _if_weighted_by_questions(trials, tables, gate, decided)
+    details = [each for trial in trials for each in trial.details]
+    notes += (note for trial in trials for note in _trial_notes(trial))
+    notes += gathered_notes([each.scores for each in details], map(caveats, details))
+    if (
+        tables["next_steps"]["detectable"].has_nulls()
+        and tables["pairs"]["se"].fill_null(0).gt(0).all()
+    ):
         notes.append(UNDETECTABLE)
     return CompareResult(
-        pairs=pairs,
-        suite_pairs=overall,
-        gate=gate,
-        moved=_largest_first(stacked(evals, map(_moved, details))),
-        next_steps=steps,
-        averaging=stacked(evals, (e.averaging_pairs for e in details))
-        if options["averaging"]
-        else None,
-        details={each.scores.name: each for each in details},
+        **tables | decided,
+        details={each.scores.name: each for each in details}
+        | {each.scores.name: each for each in first.details},
         criteria=criteria,
-        signatures=(criteria.signature("compare", suite=suite is not None, margin=margin),),
-        notes=(*rows.notes, *notes, *suite_notes, *gathered_notes(evals, map(caveats, details))),
+        rescaled=first.suite.rescaled,
+        signatures=(criteria.signature("compare", evals, options["margin"]),),
+        notes=tuple(dict.fromkeys([*rows.notes, *reasons, *notes])),
     )
 
 
-def _row(comparison: Comparison, models: pl.Series, details: Sequence[Details]) -> pl.DataFrame:
-    alone, pair = comparison.models.split, comparison.pairs.split
-    moves = np.concatenate([np.subtract(*each.scores.cells.mean) for each in details])
-    drawn = np.hstack([each.samples.cells.count for each in details])
-    samples = drawn.sum(1) / (drawn > 0).sum(1)
-    more = table(
-        candidate_mean=alone.mean[:1],
-        baseline_mean=alone.mean[1:],
-        candidate_samples=samples[:1],
-        baseline_samples=samples[1:],
-        se_unpaired=np.hypot(*alone.error_of(alone.total)) + 0 * pair.total,
-        rose=[np.count_nonzero(moves > 1e-12)],
-        fell=[np.count_nonzero(moves < -1e-12)],
-    )
-    return pairs_table(comparison, models).hstack(more)
+def _trial_notes(trial: _Trial) -> list[Note]:
+    return [*trial.match.notes, *suite_notes(trial.match.shared, trial.suite)]
 
 
-def _judged(pairs: pl.DataFrame, margin: float | None, criteria: Criteria) -> pl.DataFrame:
-    """Every claim needs evidence, so an unknown on either side of a comparison fails it."""
-    low, high = pl.col("ci_low"), pl.col("ci_high")
-    gain, least, most = pl.col("difference"), low, high
-    if criteria.lower_is_better:
-        gain, least, most = -gain, -high, -low
-    limit = pl.lit(margin, pl.Float64)
-    resolved = pl.col("p_adjusted") < criteria.alpha
-    within = (least > -limit) & (most < limit)
-    verdict = (
-        pl.when(resolved & (gain > 0))
-        .then(pl.lit("better"))
-        .when(resolved & (gain < 0))
-        .then(pl.lit("worse"))
-        .when(within)
-        .then(pl.lit("equivalent"))
-        .otherwise(pl.lit("not resolved"))
-    )
-    shown = {"not_worse": (least > -limit) | (verdict == "better"), "within_margin": within}
-    claims = {
-        name: pl.when(limit.is_not_null()).then(claim.fill_null(False))
-        for name, claim in shown.items()
+def _joined(frames: Iterable[pl.DataFrame]) -> pl.DataFrame:
+    return pl.concat(frames, how="diagonal_relaxed")
+
+
+def _without_baseline(options: CompareOptions) -> dict[str, Any]:
+    for name in ("by", "averaging"):
+        if options.get(name):
+            remedy = f"Name a baseline, or use tealeaves noise with {option(name)}"
+            raise OptionError(name, "there is no baseline to compare with", remedy)
+    names = dict.fromkeys(("eval", "a", "b", "verdict"), pl.String)
+    return {
+        "pairs": pl.DataFrame(schema=names | dict.fromkeys(("difference", "se"), pl.Float64)),
+        "moved": pl.DataFrame(schema={"question": pl.String, "label": pl.String}),
+        "next_steps": pl.DataFrame(schema={"detectable": pl.Float64}),
     }
-    return pairs.with_columns(verdict=verdict, **claims)
+
+
+def _against_baseline(
+    trials: list[_Trial], rows: Rows, criteria: Criteria, options: CompareOptions
+) -> dict[str, Any]:
+    margin = options["margin"]
+    details = [each for trial in trials for each in trial.details]
+    evals = [each.scores for each in details]
+    tables = {
+        "pairs": judged(
+            _joined(trial.eval_rows(margin) for trial in trials), criteria, margin, "eval"
+        ),
+        "moved": _largest_first(stacked(evals, map(_moved, details))),
+        "next_steps": _joined(
+            _next_steps(t.suite.comparison, margin, criteria.alpha) for t in trials
+        ),
+    }
+    if options["averaging"]:
+        ways = (
+            each.averaging_pairs.with_columns(a=pl.lit(each.scores.models[0])) for each in details
+        )
+        tables["averaging"] = stacked(evals, ways)
+    if options["by"] is not None:
+        whole = {scores.name: scores for trial in trials for scores in trial.match.whole}
+        slices = slices_of(rows, list(whole.values()), criteria)
+        sliced = [
+            Details.of(on_shared_questions(scores.of_models(trial.suite.models)), criteria)
+            for trial in trials
+            for scores in slices
+            if trial.suite.models.is_in(scores.models.implode()).all()
+        ]
+        if not sliced:
+            raise OptionError(
+                "by", "no slice has both models", "Name a column that groups questions"
+            )
+        own = (pair_row(each.comparison, [each], margin) for each in sliced)
+        tables["slices"] = judged(
+            stacked([e.scores for e in sliced], own, "slice"), criteria, margin, "slice"
+        )
+    return tables
+
+
+def _decided(
+    trials: list[_Trial], tables: Mapping[str, pl.DataFrame], gate: Gate
+) -> tuple[dict[str, Any], list[Note]]:
+    """The tables that depend on how evals are weighted, and what keeps the gate shut."""
+    decided, overall, margin = {}, tables["pairs"], gate.options["margin"]
+    if overall.height > len(trials):
+        rows = _joined(pair_row(trial.suite.comparison, trial.details, margin) for trial in trials)
+        overall = decided["suite_pairs"] = judged(rows, gate.criteria, margin, None)
+    if not gate.is_set:
+        return decided, []
+    parts = (tables[name] for name in ("pairs", "slices") if name in tables)
+    worse = {model for part in parts for model in part.filter(verdict="worse")["a"]}
+    found = [
+        gate.decide(trial.match, trial.suite, row, trial.suite.models[0] in worse)
+        for trial, row in zip_longest(trials, overall.iter_rows(named=True))
+    ]
+    decided["gate"] = gate_table([row for row, _ in found])
+    return decided, [reason for _, reasons in found for reason in reasons]
+
+
+def _if_weighted_by_questions(
+    trials: list[_Trial], tables: Mapping[str, pl.DataFrame], gate: Gate, decided: Mapping[str, Any]
+) -> list[Note]:
+    """Evals count equally unless the user says otherwise, and that must not decide in silence."""
+    gate = replace(gate, criteria=replace(gate.criteria, weights="questions"))
+    trials = [
+        replace(one, suite=suite_of(one.details, gate.criteria) or one.suite) for one in trials
+    ]
+    other, _ = _decided(trials, tables, gate)
+    outcomes = {"suite_pairs": "verdict", "gate": "passed"}
+    if all(other[t][outcomes[t]].equals(decided[t][outcomes[t]]) for t in decided):
+        return []
+    by_evals, by_questions = option("weights", "evals"), option("weights", "questions")
+    if any(note.code == "evals-from-column" for note in gate.rows.notes):
+        raise InputError(
+            gate.rows.source,
+            f"a column divides it into {len(trials[0].details)} parts of unequal size, and the "
+            "answer depends on how they are weighted",
+            f"Add {by_questions} for the plain mean, or {by_evals} to count each part equally",
+        )
+    text = f"The answer depends on evals counting equally: {by_questions} gives another."
+    return [Note("weights-decide", text)]
 
 
 def _moved(details: Details) -> pl.DataFrame:
     candidate, baseline = details.scores.cells.mean
     columns = {"baseline": baseline, "candidate": candidate, "difference": candidate - baseline}
-    moves = table(question=details.scores.questions, **columns)
-    return moves.filter(pl.col("difference").abs() > 1e-12)
+    moves = table(question=details.scores.questions, **columns, position=details.scores.positions)
+    moves = details.labelled(moves.filter(pl.col("difference").abs() > 1e-12))
+    return moves.with_columns(a=pl.lit(details.scores.models[0]))
 
 
 def _largest_first(moved: pl.DataFrame) -> pl.DataFrame:
@@ -207,6 +304,7 @@ def _next_steps(comparison: Comparison, margin: float | None, alpha: float) -> p
     if planner is not None:
         steps["detectable"] = design.designs(planner, questions, samples)["difference"].to_numpy()
         if target > 0:
+            planner = design.allowing_for_the_pilot(planner, questions)
             steps["difference"] = np.array([target])
             steps["questions"] = planner.questions_for(target, samples)
             steps["samples"] = planner.samples_for(target, questions)

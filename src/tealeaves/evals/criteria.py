@@ -1,6 +1,6 @@
 """How the models of an eval are judged, and how the answers for several evals are joined."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
 from typing import Annotated, Any, Literal
@@ -11,24 +11,50 @@ import polars as pl
 from tealeaves.arrays import Floats
 from tealeaves.errors import InputError, OptionError
 from tealeaves.evals.averaging import parsed
-from tealeaves.evals.grid import Eval
+from tealeaves.evals.grid import Eval, evals_of, number_labels
 from tealeaves.evals.read.rows import ReadOptions, Rows
+from tealeaves.evals.read.sources import read_rows
+from tealeaves.evals.scales import UNIT, check_scale
 from tealeaves.messages import Note, listed, option
 from tealeaves.options import (
     Alpha,
     Option,
 )
 from tealeaves.signature import Signature
-from tealeaves.stats.comparison import Comparison, Measured, allowing_for_unseen, infer, measure
+from tealeaves.stats.comparison import Comparison, Measured, infer, measure
 from tealeaves.stats.runs import RunNoise
+from tealeaves.stats.split import Scale
 
 _scoring = partial(Option, group="Scoring")
 
 
-class EvalOptions(ReadOptions, total=False):
-    """What `noise` and `compare` share."""
+class ScoreOptions(ReadOptions, total=False):
+    """What every analysis of question-level scores takes."""
 
     alpha: Alpha
+    scale: Annotated[
+        tuple[float, float] | None,
+        _scoring(
+            None,
+            "The lowest and the highest possible score. By default, the usual scale that the "
+            "scores fit, or else their range.",
+            check=check_scale,
+            metavar="LOW HIGH",
+        ),
+    ]
+
+
+class EvalOptions(ScoreOptions, total=False):
+    """What `noise` and `compare` share."""
+
+    by: Annotated[
+        str | None,
+        Option(
+            None,
+            "A column, or a key of a log's metadata, to slice the results by.",
+            metavar="COLUMN",
+        ),
+    ]
     lower_is_better: Annotated[
         bool, _scoring(False, "For scores such as loss or error rate, unless the log says so.")
     ]
@@ -44,9 +70,15 @@ class EvalOptions(ReadOptions, total=False):
         bool, _scoring(False, "Show what each way of averaging does to the score and the noise.")
     ]
     weights: Annotated[
-        Literal["evals", "questions"],
-        _scoring("evals", "What counts equally in a suite of several evals."),
+        Literal["evals", "questions"] | None,
+        _scoring(None, "What counts equally in a suite of several evals. By default, evals."),
     ]
+
+
+def read_results(results: Sequence[Any], options: EvalOptions) -> Rows:
+    if options["by"] is not None:
+        options = options | {"columns": {**(options["columns"] or {}), "slice": options["by"]}}
+    return read_rows(results, options)
 
 
 @dataclass(frozen=True)
@@ -58,26 +90,42 @@ class Criteria:
     lower_is_better: bool = False
     weights: str = "evals"
     average: str = "mean"
+    scale: Scale | None = None
+    """As the user stated it."""
+    show_text: bool = False
 
     @classmethod
-    def of(cls, options: EvalOptions, adjust: str = "holm") -> "Criteria":
-        alpha, lower = options["alpha"], options["lower_is_better"]
-        return cls(alpha, adjust, lower, options["weights"], options["average"])
+    def of(cls, options: Mapping[str, Any]) -> "Criteria":
+        names = ("alpha", "adjust", "lower_is_better", "weights", "average", "show_text")
+        scale = None if options["scale"] is None else Scale(*map(float, options["scale"]))
+        return cls(**{name: options[name] for name in names if options.get(name)}, scale=scale)
 
-    def signature(self, analysis: str, *, suite: bool, margin: float | None = None) -> Signature:
+    @property
+    def sign(self) -> int:
+        """Turns a score so that higher is better."""
+        return -1 if self.lower_is_better else 1
+
+    def evals_of(self, rows: Rows) -> list[Eval]:
+        return evals_of(rows, self.lower_is_better, self.scale)
+
+    def signature(
+        self, analysis: str, evals: Sequence[Eval], margin: float | None = None
+    ) -> Signature:
         fields = {
             "average": self.average,
             "alpha": self.alpha,
             "adjust": self.adjust,
             "lower-is-better": self.lower_is_better,
             "margin": margin,
-            "weights": self.weights if suite else None,
+            "weights": self.weights if len(evals) > 1 else None,
+            "scale": ";".join({f"{e.scale.low:g},{e.scale.high:g}": None for e in evals}),
         }
         return Signature(analysis, fields)
 
-    def directed(self, rows: Rows, evals: Sequence[Eval]) -> tuple["Criteria", list[Note]]:
+    def directed(self, rows: Rows) -> tuple["Criteria", list[Note]]:
         """With the direction that the logs give, and a note if that is news."""
-        stated = {scores.name: rows.lower_is_better.get(scores.name) for scores in evals}
+        names = number_labels(rows.frame, "eval")[0].to_list() if rows.lower_is_better else []
+        stated = {name: rows.lower_is_better.get(name) for name in names}
         lower = [name for name, way in stated.items() if way]
         if self.lower_is_better:
             if higher := [name for name, way in stated.items() if way is False]:
@@ -103,27 +151,28 @@ class Criteria:
         return shares
 
     def compared(self, scores: Eval) -> Comparison:
-        runs = None if scores.runs is None else scores.runs.tables(len(scores.models))
-        return self.inferred(measure(scores.cells, scores.clusters), runs, [scores])
+        tables = (np.array([*scores.runs_of(m).values()]) for m in range(len(scores.models)))
+        return self.inferred(
+            measure(scores.cells, scores.clusters), tables if scores.runs else None
+        )
 
-    def inferred(
-        self, measured: Measured, runs: Iterable[dict[str, Floats]] | None, evals: Sequence[Eval]
-    ) -> Comparison:
-        tables = None if runs is None else [np.array([*each.values()], ndmin=2) for each in runs]
-        comparison = infer(
+    def inferred(self, measured: Measured, runs: Iterable[Floats] | None) -> Comparison:
+        """`runs` has each model's table of runs by questions."""
+        return infer(
             measured,
             alpha=self.alpha,
             adjust=self.adjust,
             lower_is_better=self.lower_is_better,
-            runs=None if tables is None else RunNoise.of(tables),
+            runs=None if runs is None else RunNoise.of(list(runs), borrow=True),
         )
-        return allowing_for_unseen(comparison, [each.cells.mean for each in evals], self.alpha)
 
 
-def stacked(evals: Sequence[Eval], frames: Iterable[pl.DataFrame]) -> pl.DataFrame:
-    """One table from one per eval, led by the eval's name."""
+def stacked(
+    evals: Sequence[Eval], frames: Iterable[pl.DataFrame], kind: str = "eval"
+) -> pl.DataFrame:
+    """One table from one for each eval or slice, led by its name."""
     named = (
-        frame.select(pl.lit(scores.name).alias("eval"), pl.all())
+        frame.select(pl.lit(scores.name).alias(kind), pl.all())
         for scores, frame in zip(evals, frames, strict=True)
     )
     return pl.concat(named, how="diagonal_relaxed")
@@ -135,18 +184,19 @@ def one_row(**values: Any) -> pl.DataFrame:
 
 def gathered_notes(evals: Sequence[Eval], notes: Iterable[Iterable[Note]]) -> list[Note]:
     """Each note once, naming its evals unless it is true of all."""
-    where: dict[Note, list[str]] = {}
+    where: dict[Note, dict[str, None]] = {}
     for scores, texts in zip(evals, notes, strict=True):
         for text in texts:
-            where.setdefault(text, []).append(scores.name)
+            where.setdefault(text, {})[scores.name] = None
     return [
-        text if len(names) == len(evals) else text.about(listed(names, 3))
+        text if len(names) == len({each.name for each in evals}) else text.about(listed(names, 3))
         for text, names in where.items()
     ]
 
 
-def check_gap(parameter: str, gap: float | None, pass_fail: bool, top: float) -> None:
-    if gap is not None and pass_fail and gap >= top:
-        cause = f"pass rates run from 0 to {top:g}, so {gap:g} is out of range"
-        points = f"If that is in percentage points, write {gap / 100:g}"
-        raise OptionError(parameter, cause, points if top == 1 else "Give it in percentage points")
+def check_gap(parameter: str, gap: float | None, scale: Scale | None) -> None:
+    if gap is not None and scale is not None and 0 < scale.width <= gap:
+        remedy = f"Give it on that scale, or state another with {option('scale')}"
+        if scale == UNIT:
+            remedy = f"If that is in percentage points, write {gap / 100:g}"
+        raise OptionError(parameter, f"scores run from {scale}, so {gap:g} is out of range", remedy)

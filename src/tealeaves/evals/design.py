@@ -1,8 +1,11 @@
 """From the noise that a pilot showed to the designs worth considering."""
 
+from dataclasses import replace
+
 import numpy as np
 import polars as pl
 from numpy.typing import ArrayLike
+from scipy import special
 
 from tealeaves.evals.characteristic import close_pairs, with_split
 from tealeaves.messages import Note
@@ -11,6 +14,10 @@ from tealeaves.stats.comparison import Comparison
 from tealeaves.stats.power import POWER, Planner, possible
 from tealeaves.stats.split import ratio
 
+_CAUTION = 0.7
+"""The chance that the true variance is below the one planned for, were the scores normal."""
+_UNSEEN = 0.25
+"""Questions that span the whole scale, added to the pilot's."""
 _GRID_SAMPLES = (1, 2, 4, 8, 16, 64)
 _GRID_SCALES = (0.25, 0.5, 1, 2, 4, 8)
 
@@ -75,12 +82,11 @@ def planner_from(
             )
     measured = comparison.measured
     asked = measured.split.questions
-    units, worth = (np.nanmean(ratio(n, asked)) for n in (measured.df + 1, measured.independent))
+    units, worth = (np.nanmean(ratio(n, asked)) for n in (measured.df + 1, measured.units))
     planner = Planner(
         data=sides * data,
         prediction=sides * prediction,
-        pass_fail=bool(measured.pass_fail.all()),
-        top=measured.top,
+        width=measured.width,
         alpha=alpha,
         power=power,
         units_per_question=min(float(units), 1),
@@ -89,6 +95,16 @@ def planner_from(
         run_df=run_df,
     )
     return planner, notes
+
+
+def allowing_for_the_pilot(planner: Planner, questions: int) -> Planner:
+    """More noise than the pilot showed, by as much as a pilot of that size may well have missed."""
+    df = max(questions * planner.units_per_question - 1, 1)
+    factor = df / special.chdtri(df, _CAUTION)
+    unseen = _UNSEEN * planner.width**2 / (questions * planner.worth_per_question)
+    return replace(
+        planner, data=factor * planner.data + unseen, prediction=factor * planner.prediction
+    )
 
 
 def pilot_size(comparison: Comparison) -> tuple[int, int]:
@@ -105,10 +121,10 @@ def designs(planner: Planner, questions: ArrayLike, samples: ArrayLike) -> pl.Da
     return table(
         questions=n,
         samples=k,
-        difference=possible(planner.detectable(n, k), planner.pass_fail, planner.top),
+        difference=possible(planner.detectable(n, k), planner.width),
         power=np.full(len(n), planner.power),
         se=planner.se(n, k),
-        floor=possible(planner.floor(n), planner.pass_fail, planner.top),
+        floor=possible(planner.floor(n), planner.width),
     ).cast({"questions": pl.Int64, "samples": pl.Int64})
 
 

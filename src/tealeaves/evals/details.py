@@ -41,7 +41,13 @@ class Details:
     @cached_property
     def questions(self) -> pl.DataFrame:
         """Each question's diagnosis."""
-        return diagnosed(self.scores, self.criteria.lower_is_better)
+        return self.labelled(diagnosed(self.scores, self.criteria.lower_is_better))
+
+    def labelled(self, rows: pl.DataFrame) -> pl.DataFrame:
+        """With the `label` that stands for each question in reports."""
+        return rows.with_columns(
+            label=self.scores.labels(rows["question"], self.criteria.show_text)
+        )
 
     @cached_property
     def close_pairs(self) -> pl.DataFrame:
@@ -119,7 +125,7 @@ class Details:
         ease = _known_mean(means, 0)
         order = np.argsort(ease if self.criteria.lower_is_better else -ease, kind="stable")
         edges = np.linspace(0, len(order), min(columns, len(order)) + 1).round().astype(np.int64)
-        own = models.replace_strict(self.scores.models, np.arange(len(means))).to_numpy()
+        own = self.scores.rows_of(models)
         values, starts = means[np.ix_(own, order)], edges[:-1]
         sums, known = (
             np.add.reduceat(part, starts, 1, float)
@@ -128,7 +134,8 @@ class Details:
         more = pl.Series(
             [f" and {size - 1:,} more" if size > 1 else "" for size in np.diff(edges).tolist()]
         )
-        runs = table(questions=names.gather(order[starts]) + more, start=starts, end=edges[1:])
+        firsts = self.scores.labels(names.gather(order[starts]), self.criteria.show_text)
+        runs = table(questions=firsts + more, start=starts, end=edges[1:])
         cells = models.to_frame("model").join(runs, how="cross", maintain_order="left_right")
         return cells.hstack(table(score=ratio(sums, known).ravel())).drop_nulls("score")
 

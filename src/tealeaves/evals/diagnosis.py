@@ -48,6 +48,7 @@ def diagnosed(scores: Eval, lower_is_better: bool) -> pl.DataFrame:
     kind = np.select(tests, range(len(KINDS)), len(KINDS))
     questions = table(
         question=scores.questions,
+        position=scores.positions,
         diagnosis=pl.Series([*KINDS, None]).gather(kind),
         mean=mean,
         models=models,

@@ -1,7 +1,7 @@
 """Sum rows up into one grid of models by questions for each eval."""
 
-from collections.abc import Iterator
 from dataclasses import dataclass, replace
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -9,13 +9,14 @@ import polars as pl
 
 from tealeaves.arrays import Bools, Floats, Ints
 from tealeaves.errors import InputError
+from tealeaves.evals.read.labels import holds_free_text, label_of, shown
 from tealeaves.evals.read.rows import Rows
+from tealeaves.evals.scales import PERCENT, USUAL, scales_of
 from tealeaves.messages import Note, listed, plural
-from tealeaves.stats.split import Cells, ratio
+from tealeaves.stats.split import Cells, Scale, ratio
 
 MAX_MODELS = 6_000
 MAX_CELLS = 300_000_000
-_PERCENT = 100
 
 
 @dataclass(frozen=True)
@@ -25,12 +26,6 @@ class Runs:
     model: Ints
     names: list[str]
     cells: Cells
-
-    def tables(self, models: int) -> Iterator[dict[str, Floats]]:
-        """For each model, its scores by the name of the run."""
-        for model in range(models):
-            rows = np.flatnonzero(self.model == model)
-            yield {self.names[row]: self.cells.mean[row] for row in rows}
 
     def average(self, scores: Floats) -> Floats:
         """From a row per run to a row per model, each run counting the same."""
@@ -45,8 +40,11 @@ class Eval:
     models: pl.Series
     questions: pl.Series
     cells: Cells
-    clusters: Ints | None = None
-    """The number of each question's group."""
+    scale: Scale
+    positions: Ints
+    """Each question's place in the input, from 1."""
+    cluster_codes: Ints | None = None
+    """Each question's cluster, under a number that holds across evals; negative for none."""
     runs: Runs | None = None
     answers: pl.DataFrame | None = None
     """Each sample's answer and score, and its place in the flattened `sampled` cells."""
@@ -56,35 +54,104 @@ class Eval:
         """Cells whose samples all come from one set of weights."""
         return self.cells if self.runs is None else self.runs.cells
 
+    @cached_property
+    def clusters(self) -> Ints | None:
+        """The number of each question's group, from 0."""
+        codes = self.cluster_codes
+        return None if codes is None else np.unique(codes, return_inverse=True)[1]
+
+    @cached_property
+    def is_private(self) -> bool:
+        return holds_free_text(self.questions)
+
+    def labels(self, questions: pl.Series, show_text: bool) -> pl.Series:
+        """What a report calls these questions."""
+        if show_text or not self.is_private:
+            return questions
+        return pl.Series(list(map(label_of, questions)), dtype=pl.String)
+
+    def rows_of(self, models: pl.Series) -> Ints:
+        return models.replace_strict(self.models, np.arange(len(self.models))).to_numpy()
+
+    def runs_of(self, model: int) -> dict[str, Floats]:
+        """A model's scores by the name of the run."""
+        if self.runs is None:
+            return {"": self.cells.mean[model]}
+        rows = np.flatnonzero(self.runs.model == model)
+        return {self.runs.names[row]: self.runs.cells.mean[row] for row in rows}
+
     def of_questions(self, kept: Bools) -> "Eval":
-        clusters, runs, answers = self.clusters, self.runs, self.answers
-        if clusters is not None:
-            clusters = np.unique(clusters[kept], return_inverse=True)[1]
-        if runs is not None:
-            runs = replace(runs, cells=runs.cells.of_questions(kept))
+        codes, runs, answers = self.cluster_codes, self.runs, self.answers
         if answers is not None:
             row, question = np.divmod(answers["cell"].to_numpy(), len(kept))
             cell = row * kept.sum() + kept.cumsum()[question] - 1
             answers = answers.with_columns(cell=cell).filter(kept[question])
-        questions, cells = self.questions.filter(kept), self.cells.of_questions(kept)
-        return Eval(self.name, self.models, questions, cells, clusters, runs, answers)
+        return replace(
+            self,
+            questions=self.questions.filter(kept),
+            cells=self.cells.of_questions(kept),
+            positions=self.positions[kept],
+            cluster_codes=None if codes is None else codes[kept],
+            runs=runs and replace(runs, cells=runs.cells.of_questions(kept)),
+            answers=answers,
+        )
+
+    def of_models(self, models: pl.Series) -> "Eval":
+        """These, in this order, on the questions that any of them answered."""
+        sampled = kept = self.rows_of(models)
+        runs, answers, size = self.runs, self.answers, len(self.questions)
+        if runs is not None:
+            owner, sampled = np.nonzero(runs.model == kept[:, None])
+            runs = Runs(owner, [runs.names[row] for row in sampled], runs.cells.of_rows(sampled))
+        if answers is not None:
+            new_row = np.full(len(self.sampled.mean), -1)
+            new_row[sampled] = np.arange(len(sampled))
+            row, question = np.divmod(answers["cell"].to_numpy(), size)
+            answers = answers.with_columns(cell=new_row[row] * size + question).filter(
+                new_row[row] >= 0
+            )
+        own = replace(
+            self, models=models, cells=self.cells.of_rows(kept), runs=runs, answers=answers
+        )
+        answered = own.cells.count.max(0) > 0
+        return own if answered.all() else own.of_questions(answered)
+
+    def as_shares(self) -> "Eval":
+        """The same scores, put on the scale from 0 to 1."""
+        runs = self.runs and replace(self.runs, cells=self.runs.cells.as_shares(self.scale))
+        return replace(self, cells=self.cells.as_shares(self.scale), scale=Scale(0, 1), runs=runs)
 
 
-def evals_of(rows: Rows) -> list[Eval]:
-    """In the order in which they first appear, as are their models and questions."""
+def evals_of(
+    rows: Rows, lower_is_better: bool, scale: Scale | None, *, exactly: bool = False
+) -> list[Eval]:
+    """In the order in which they first appear, as are their models and questions.
+
+    A stated `scale` is that of the graded evals, or `exactly` that of all.
+    """
     frame = rows.frame
     several = frame.select(pl.col("eval").n_unique()).item() > 1
-    frames = frame.partition_by("eval") if several else [frame]
-    evals = [_eval(part, rows.source) for part in frames]
-    if (top := max(scores.cells.top for scores in evals)) > 1:
-        # Scores that are all 0 show no scale of their own.
-        evals = [
-            scores
-            if np.nansum(abs(scores.cells.mean))
-            else replace(scores, cells=replace(scores.cells, top=top))
-            for scores in evals
-        ]
-    return evals
+    frames = {
+        part["eval"][0]: part for part in (frame.partition_by("eval") if several else [frame])
+    }
+    scales = dict.fromkeys(frames, scale) if scale and exactly else scales_of(frames, scale)
+    evals = (
+        _eval(_errors_as_worst(part, scales[name], lower_is_better), scales[name], rows.source)
+        for name, part in frames.items()
+    )
+    return [
+        one
+        if scale or one.scale in USUAL
+        else replace(one, cells=replace(one.cells, open_ended=True))
+        for one in evals
+    ]
+
+
+def _errors_as_worst(frame: pl.DataFrame, scale: Scale, lower_is_better: bool) -> pl.DataFrame:
+    if "errored" not in frame:
+        return frame
+    worst = float(scale.high if lower_is_better else scale.low)
+    return frame.with_columns(score=pl.when("errored").then(worst).otherwise("score"))
 
 
 def measurable(evals: list[Eval], source: str) -> tuple[list[Eval], list[Note]]:
@@ -116,7 +183,7 @@ def _streamed(frame: pl.DataFrame, expression: pl.Expr) -> pl.Series:
     return frame.lazy().select(expression).collect(engine="streaming").to_series()
 
 
-def _eval(frame: pl.DataFrame, source: str) -> Eval:
+def _eval(frame: pl.DataFrame, scale: Scale, source: str) -> Eval:
     name = frame.head(1)["eval"].item()
     models, model = number_labels(frame, "model")
     questions, question = number_labels(frame, "question")
@@ -133,7 +200,7 @@ def _eval(frame: pl.DataFrame, source: str) -> Eval:
     cell = _streamed(frame, model * len(questions) + question).to_numpy()
     score, counts = frame["score"].to_numpy(), frame.get_column("count", default=None)
     shape = len(models), len(questions)
-    cells, runs = _cells(cell, score, counts, shape), None
+    cells, runs = _cells(cell, score, counts, shape, scale), None
     _check_one_scale(cells, models, source)
     clusters = _clusters(frame, cell, questions, source) if _has(frame, "cluster") else None
     if _has(frame, "run"):
@@ -142,27 +209,25 @@ def _eval(frame: pl.DataFrame, source: str) -> Eval:
             cause = f"{len(owner):,} runs by {len(questions):,} questions is over the limit"
             raise InputError(source, cause, "Check that the run column names training runs")
         shift = _run_shifts(run, score - cells.mean.take(cell), counts)
-        variance = _cells(cell, score, counts, shape, shift).variance
+        variance = _cells(cell, score, counts, shape, scale, shift).variance
         cell = run * len(questions) + cell % len(questions)
-        runs = Runs(owner, names, _cells(cell, score, counts, (len(owner), len(questions))))
+        runs = Runs(owner, names, _cells(cell, score, counts, (len(owner), len(questions)), scale))
         cells = replace(cells, mean=runs.average(runs.cells.mean), variance=variance)
     answers = frame.select("answer", "score", cell=cell) if _has(frame, "answer") else None
-    return Eval(name, models, questions, cells, clusters, runs, answers)
+    positions = np.arange(1, len(questions) + 1)
+    return Eval(name, models, questions, cells, scale, positions, clusters, runs, answers)
 
 
 def _check_one_scale(cells: Cells, models: pl.Series, source: str) -> None:
-    if cells.pass_fail.all() or not cells.pass_fail.any():
+    if cells.scale != PERCENT or cells.pass_fail.all():
         return
-    highest, others = np.fmax.reduce(cells.mean, 1), ~cells.pass_fail
-    ones = cells.pass_fail & (highest > 0)
-    if not ones.any() or highest.max() != _PERCENT:
-        return
-    passes = np.nan_to_num(cells.mean[others] * cells.count[others]) / _PERCENT
-    if np.allclose(passes, passes.round()):
+    highest = np.fmax.reduce(cells.mean, 1)
+    ones, hundreds = highest == 1, cells.pass_fail & (highest > 1)
+    if ones.any() and hundreds.any():
         raise InputError(
             source,
             f"a pass is 1 for {listed(models.filter(ones), 3)} but 100 for "
-            f"{listed(models.filter(others), 3)}",
+            f"{listed(models.filter(hundreds), 3)}",
             "Put all models on one scale",
         )
 
@@ -181,11 +246,11 @@ def _clusters(frame: pl.DataFrame, cell: Ints, questions: pl.Series, source: str
     if len(torn := np.unique(question[clusters[question] != label])):
         raise InputError(
             source,
-            f"{plural(len(torn), 'question')}, such as {questions[int(torn[0])]!r}, "
+            f"{plural(len(torn), 'question')}, such as {shown(questions[int(torn[0])])!r}, "
             "cannot be in more than one cluster",
             "Give each question one cluster, and questions of different clusters different names",
         )
-    return np.unique(clusters, return_inverse=True)[1]
+    return clusters
 
 
 def _number_runs(frame: pl.DataFrame, model: Ints) -> tuple[Ints, list[str], Ints]:
@@ -219,6 +284,7 @@ def _cells(
     score: Floats,
     counts: pl.Series | None,
     shape: tuple[int, int],
+    scale: Scale,
     shift: Floats | None = None,
 ) -> Cells:
     def add_up(values: Any) -> Any:
@@ -236,14 +302,13 @@ def _cells(
         mean = add_up(score if weight is None else score * weight)
         with np.errstate(invalid="ignore"):
             mean /= count
-    pass_fail = np.ones(shape[0], bool)
-    other, top = (score != 0) & (score != 1) & np.logical_not(is_rate), 1
-    if score[other.argmax()] == _PERCENT and ((score == 0) | (score == _PERCENT)).all():
-        top = _PERCENT
-    else:
-        pass_fail[cell[other] // shape[1]] = False
+    pass_fail = np.full(shape[0], scale.low == 0)
+    graded = (score != 0) & (score != scale.high)
+    if scale.high == 1:
+        graded &= np.logical_not(is_rate)
+    pass_fail[cell[graded] // shape[1]] = False
     if count.max() < 2:
-        return Cells(count, mean, None, pass_fail, top)
+        return Cells(count, mean, None, pass_fail, scale)
 
     squares = score - mean.take(cell)
     if shift is not None:
@@ -254,4 +319,4 @@ def _cells(
     if weight is not None:
         squares = weight * (squares + is_rate * score * (1 - score))
     variance = add_up(squares) / np.where(count > 1, count - 1, np.nan)
-    return Cells(count, mean, variance, pass_fail, top)
+    return Cells(count, mean, variance, pass_fail, scale)

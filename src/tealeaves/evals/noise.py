@@ -1,6 +1,7 @@
 """The leaderboard, the split of its noise, and all pairs of models."""
 
 from collections.abc import Iterator, Mapping
+from dataclasses import replace
 from typing import Annotated, Any, Literal, Unpack
 
 import numpy as np
@@ -9,18 +10,26 @@ import polars as pl
 from tealeaves import estimates
 from tealeaves.evals.caveats import UNDETECTABLE, caveats
 from tealeaves.evals.characteristic import characteristic_noise
-from tealeaves.evals.criteria import Criteria, EvalOptions, gathered_notes, one_row, stacked
+from tealeaves.evals.criteria import (
+    Criteria,
+    EvalOptions,
+    gathered_notes,
+    one_row,
+    read_results,
+    stacked,
+)
 from tealeaves.evals.details import Details
-from tealeaves.evals.grid import evals_of, measurable
+from tealeaves.evals.grid import Eval, measurable
 from tealeaves.evals.read.rows import Results
-from tealeaves.evals.read.sources import read_rows
-from tealeaves.evals.suite import suite_of
+from tealeaves.evals.slices import slices_of
+from tealeaves.evals.suite import suite_notes, suite_of
 from tealeaves.messages import Note
 from tealeaves.options import (
     Option,
     takes_options,
 )
 from tealeaves.result import Result, table
+from tealeaves.stats import multiple
 from tealeaves.stats.comparison import Comparison
 
 
@@ -30,14 +39,18 @@ class NoiseResult(Result, presenter="noise:NoisePresenter"):
     """Best first within each eval."""
     pairs: pl.DataFrame
     suite_models: pl.DataFrame | None = None
-    """With several evals, the mean over them."""
+    """With several evals, the mean over them; `plain_mean` counts every question equally."""
     suite_pairs: pl.DataFrame | None = None
+    slices: pl.DataFrame | None = None
+    """With `by`, the models on each slice. Ranks allow for the number of slices."""
     averaging: pl.DataFrame | None = None
     averaging_effects: pl.DataFrame | None = None
     questions: pl.DataFrame | None = None
     details: Mapping[str, Details]
     """By eval: curves, fits, diagnosis and the grid of scores, computed on demand."""
     criteria: Criteria
+    rescaled: bool
+    """Whether evals on unlike scales were each put on 0 to 1 for the overall figures."""
 
 
 class NoiseOptions(EvalOptions, total=False):
@@ -69,9 +82,9 @@ def noise(*results: Results, **options: Unpack[NoiseOptions]) -> NoiseResult:
         >>> result.pairs["verdict"].item()
         'not resolved'
     """
-    rows = read_rows(results, options)
-    evals, left_out = measurable(evals_of(rows), rows.source)
-    criteria, direction = Criteria.of(options, options["adjust"]).directed(rows, evals)
+    rows = read_results(results, options)
+    criteria, direction = Criteria.of(options).directed(rows)
+    evals, left_out = measurable(criteria.evals_of(rows), rows.source)
     details = [Details.of(scores, criteria) for scores in evals]
     parts = {
         "evals": map(_summary, details),
@@ -84,17 +97,22 @@ def noise(*results: Results, **options: Unpack[NoiseOptions]) -> NoiseResult:
     if options["diagnose"]:
         parts["questions"] = (each.questions for each in details)
     tables: dict[str, Any] = {name: stacked(evals, frames) for name, frames in parts.items()}
-    suite, suite_notes = suite_of(details)
-    if suite is not None:
-        tables["suite_models"] = _ranked(suite.comparison, suite.models, criteria)
+    if options["by"] is not None:
+        tables["slices"] = _slices(slices_of(rows, evals, criteria), criteria)
+    suite = suite_of(details, criteria)
+    if suite is not None and len(evals) > 1:
+        tables["suite_models"] = _ranked(
+            suite.comparison, suite.models, criteria, plain_mean=suite.plain_mean
+        )
         tables["suite_pairs"] = _judged_pairs(suite.comparison, suite.models, criteria)
     notes = gathered_notes(evals, map(_notes, details, tables["evals"]["detectable_gap"]))
     return NoiseResult(
         **tables,
         details={each.scores.name: each for each in details},
         criteria=criteria,
-        signatures=(criteria.signature("noise", suite=suite is not None),),
-        notes=(*rows.notes, *left_out, *direction, *suite_notes, *notes),
+        rescaled=suite is not None and suite.rescaled,
+        signatures=(criteria.signature("noise", evals),),
+        notes=(*rows.notes, *left_out, *direction, *suite_notes(evals, suite), *notes),
     )
 
 
@@ -112,10 +130,21 @@ def _judged_pairs(comparison: Comparison, models: pl.Series, criteria: Criteria)
 
 
 def _notes(details: Details, detectable_gap: float | None) -> Iterator[Note]:
-    tested = (details.comparison.tested_se > 0).any()
-    if detectable_gap is None and tested and details.scores.cells.pass_fail.all():
+    if detectable_gap is None and (details.comparison.pairs.se > 0).any():
         yield UNDETECTABLE
     yield from caveats(details)
+
+
+def _slices(slices: list[Eval], criteria: Criteria) -> pl.DataFrame:
+    def ranked(scores: Eval) -> pl.DataFrame:
+        details = Details.of(scores, criteria)
+        own = details.comparison
+        resolved = multiple.adjust(own.p) < criteria.alpha / len(slices)
+        ahead = criteria.sign * own.pairs.split.mean > 0
+        low, high = multiple.rank_intervals(len(scores.models), own.a, own.b, ahead, resolved)
+        return _models(replace(details, comparison=replace(own, rank_low=low, rank_high=high)))
+
+    return stacked(slices, map(ranked, slices), "slice")
 
 
 def _summary(details: Details) -> pl.DataFrame:

@@ -8,14 +8,14 @@ import polars as pl
 from tealeaves.errors import InputError, OptionError
 from tealeaves.evals import design
 from tealeaves.evals.caveats import UNDETECTABLE
-from tealeaves.evals.criteria import Criteria, check_gap, gathered_notes, stacked
-from tealeaves.evals.grid import evals_of, measurable
-from tealeaves.evals.read.rows import ReadOptions, Results
+from tealeaves.evals.criteria import Criteria, ScoreOptions, check_gap, gathered_notes, stacked
+from tealeaves.evals.grid import measurable
+from tealeaves.evals.read.rows import Results
 from tealeaves.evals.read.sources import read_rows
-from tealeaves.evals.selection import PairOptions, chosen, head_to_head
+from tealeaves.evals.scales import UNIT
+from tealeaves.evals.selection import PairOptions, chosen, head_to_head, only_models
 from tealeaves.messages import Note, option
 from tealeaves.options import (
-    Alpha,
     Option,
     takes_options,
 )
@@ -37,7 +37,7 @@ class PlanResult(Result, presenter="plan:PlanPresenter"):
 Questions = Annotated[int | None, Option(None, "How many questions.", least=2, most=int(MOST))]
 
 
-class PlanOptions(ReadOptions, PairOptions, total=False):
+class PlanOptions(ScoreOptions, PairOptions, total=False):
     difference: Annotated[
         float | None, Option(None, "The true difference to detect, on the scores' scale.", above=0)
     ]
@@ -49,7 +49,6 @@ class PlanOptions(ReadOptions, PairOptions, total=False):
     power: Annotated[
         float, Option(POWER, "The chance of detecting the difference.", least=0.5, below=1)
     ]
-    alpha: Alpha
     accuracy: Annotated[
         float | None, Option(None, "Without a pilot, the models' pass rate.", above=0, below=1)
     ]
@@ -68,8 +67,9 @@ class PlanOptions(ReadOptions, PairOptions, total=False):
 def plan(*results: Results, **options: Unpack[PlanOptions]) -> PlanResult:
     """Size an eval: give two of difference, questions and samples for the third, or all for power.
 
-    With fewer, the pilot's own sizes fill in. The noise is that of the pilot's close pairs, or of
-    the baseline and candidate. Without a pilot it comes from a rule of thumb for pass rates.
+    With fewer, it takes the samples at which more stop paying, and then the pilot's questions.
+    The noise is that of the pilot's close pairs, or of the baseline and candidate. Without a pilot
+    it comes from a rule of thumb for pass rates.
 
     Returns:
         The answer in `plans`, its neighbours in `grid`, and with costs the `cheapest` design.
@@ -97,22 +97,42 @@ def plan(*results: Results, **options: Unpack[PlanOptions]) -> PlanResult:
     if options["accuracy"] is not None:
         raise OptionError("accuracy", "the pilot already shows the noise", "Give one or the other")
 
-    rows = read_rows(results, options)
+    rows, criteria = read_rows(results, options), Criteria.of(options)
     if named:
-        match = head_to_head(rows, *chosen(rows, options))
-        evals, notes = match.evals, match.notes
+        baseline, candidates = chosen(rows, options)
+        if len(candidates) > 1:
+            raise OptionError("candidate", "a plan is for one pair", "Name it too, or neither")
+        pair = criteria.evals_of(only_models(rows, [baseline, *candidates]))
+        match = head_to_head(pair, candidates[0], baseline, rows.source)
+        evals, notes = match.shared, match.notes
     else:
-        evals, notes = measurable(evals_of(rows), rows.source)
+        evals, notes = measurable(criteria.evals_of(rows), rows.source)
     answers: list[dict[str, Any]] = []
     assumed = []
     for scores in evals:
-        comparison = Criteria(alpha).compared(scores)
+        comparison = criteria.compared(scores)
         planner, said = design.planner_from(comparison, alpha, power)
         if planner is None:
             cause = f"{scores.name} shows no noise that can be measured, so it cannot guide a plan"
             remedy = "Use a pilot whose models share more questions or clusters, and differ on some"
             raise InputError(rows.source, cause, remedy)
-        answers.append(_answer(planner, options, *design.pilot_size(comparison)))
+        check_gap("difference", options["difference"], scores.scale)
+        size = design.pilot_size(comparison)[0]
+        planner = design.allowing_for_the_pilot(planner, size)
+        answers.append(_answer(planner, options, size))
+        if (
+            options["samples"] is None
+            and answers[-1]["plans"]["solved_for"][0] != "samples"
+            and "cheapest" not in answers[-1]
+            and planner.prediction > 0
+        ):
+            said.append(
+                Note(
+                    "plan-paying-samples",
+                    "The number of samples is where twice as many would save under a tenth of the "
+                    f"questions. {option('samples')} sets another, and costs find the cheapest.",
+                )
+            )
         if scores.clusters is not None:
             text = "New questions are taken to come in new clusters, sized like the pilot's."
             said.append(Note("plan-new-clusters", text))
@@ -139,10 +159,11 @@ def _by_rule_of_thumb(options: PlanOptions) -> PlanResult:
     if options["difference"] is None and options["questions"] is None:
         remedy = f"Give a pilot's results, {option('questions')} or {option('difference')}"
         raise InputError("plan", "there is nothing to plan from", remedy)
+    if options["scale"] is not None:
+        raise OptionError("scale", "the rule of thumb is for pass rates", "Give a pilot")
+    check_gap("difference", options["difference"], UNIT)
     rate = 0.5 if accuracy is None else accuracy
-    planner = Planner(
-        data=rate * (1 - rate), prediction=np.nan, pass_fail=True, alpha=alpha, power=power
-    )
+    planner = Planner(data=rate * (1 - rate), prediction=np.nan, width=1, alpha=alpha, power=power)
     notes = [
         Note(
             "plan-rule-of-thumb",
@@ -160,7 +181,7 @@ def _by_rule_of_thumb(options: PlanOptions) -> PlanResult:
             f"Accuracy is taken as 0.5, where noise is greatest. {option('accuracy')} changes that."
         )
         notes.append(Note("plan-default-accuracy", text))
-    answer: dict[str, Any] = _answer(planner, options, options["questions"] or 0, 1)
+    answer: dict[str, Any] = _answer(planner, options, options["questions"] or 0)
     return PlanResult(
         **answer,
         signatures=(Signature("plan", {"alpha": alpha, "power": power}),),
@@ -170,18 +191,17 @@ def _by_rule_of_thumb(options: PlanOptions) -> PlanResult:
 
 
 def _answer(
-    planner: Planner, options: PlanOptions, pilot_questions: int, pilot_samples: int
+    planner: Planner, options: PlanOptions, pilot_questions: int
 ) -> dict[str, pl.DataFrame]:
-    check_gap("difference", options["difference"], planner.pass_fail, planner.top)
     difference, power = options["difference"], planner.power
     question_cost, sample_cost = options["question_cost"], options["sample_cost"]
     costs = None if question_cost is None or sample_cost is None else (question_cost, sample_cost)
     n: float = options["questions"] or pilot_questions
-    k: float = options["samples"] or (1 if np.isnan(planner.prediction) else pilot_samples)
+    k: float = options["samples"] or planner.paying_samples
     if difference is None:
         solved, difference = (
             "difference",
-            possible(planner.detectable(n, k), planner.pass_fail, planner.top)[0],
+            possible(planner.detectable(n, k), planner.width)[0],
         )
     elif options["questions"] and options["samples"]:
         solved, power = "power", planner.power_at(difference, n, k)[0]

@@ -9,11 +9,13 @@ from tealeaves.errors import InputError
 from tealeaves.evals.characteristic import predicted_noise
 from tealeaves.evals.grid import MAX_MODELS
 from tealeaves.evals.read.accuracies import AccuracyOptions, read_accuracies
+from tealeaves.evals.scales import UNIT
 from tealeaves.messages import Note
 from tealeaves.options import Alpha, Input, takes_options
 from tealeaves.result import Result, table
 from tealeaves.signature import Signature
-from tealeaves.stats import intervals, multiple
+from tealeaves.stats import multiple
+from tealeaves.stats.bounded import Gaps, mean_interval
 
 
 class PublishedResult(Result, presenter="published:PublishedPresenter"):
@@ -82,13 +84,12 @@ def _judged(frame: pl.DataFrame, scale: float, alpha: float) -> tuple[pl.DataFra
     independent = np.hypot(alone[a], alone[b])
     # Evals of different sizes cannot have been paired question by question.
     rule = np.where(size[a] == size[b], predicted_noise(rate[b] + gap / 2, shared), independent)
-    padding = intervals.padding(shared, np.ones(len(a)))
     likely, sure = (
-        intervals.t_inference(gap, np.sqrt(se**2 + padding), shared - 1, alpha)
-        for se in (rule, np.maximum(rule, independent))
+        Gaps(gap, se, shared - 1, shared, 1) for se in (rule, np.maximum(rule, independent))
     )
-    adjusted = multiple.adjust(likely.p)
-    evidence = (adjusted < alpha).astype(int) + (multiple.adjust(sure.p) < alpha)
+    p, (lowest, highest) = likely.p(), likely.interval(alpha)
+    adjusted = multiple.adjust(p)
+    evidence = (adjusted < alpha).astype(int) + (multiple.adjust(sure.p()) < alpha)
     pairs = table(
         eval=frame["eval"].gather(a),
         a=frame["model"].gather(a),
@@ -96,13 +97,15 @@ def _judged(frame: pl.DataFrame, scale: float, alpha: float) -> tuple[pl.DataFra
         difference=scale * gap,
         se=scale * rule,
         se_independent=scale * independent,
-        ci_low=scale * likely.low,
-        ci_high=scale * likely.high,
-        p=likely.p,
+        ci_low=scale * lowest,
+        ci_high=scale * highest,
+        p=p,
         p_adjusted=adjusted,
         verdict=pl.Series(["not resolved", "likely", "resolved"]).gather(evidence),
     )
-    low, high = intervals.wilson(rate, size, size - 1, alpha)
+    low, high = mean_interval(
+        rate, predicted_noise(rate, size - 1), size - 1, (1 - 2 * rate) / size, size, UNIT, alpha
+    )
     best, worst = multiple.rank_intervals(len(rate), a, b, gap > 0, adjusted < alpha)
     models = table(
         eval=frame["eval"],

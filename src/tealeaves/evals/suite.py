@@ -7,120 +7,107 @@ import numpy as np
 import polars as pl
 
 from tealeaves.arrays import Floats, Ints
+from tealeaves.evals.criteria import Criteria
 from tealeaves.evals.details import Details
 from tealeaves.evals.grid import Eval
+from tealeaves.evals.scales import UNIT, common_scale
 from tealeaves.messages import Note, listed, plural
-from tealeaves.stats.comparison import Comparison
-from tealeaves.stats.pooling import Link, pooled, restricted, same_questions
-from tealeaves.stats.split import ratio
+from tealeaves.stats.comparison import Comparison, measure
+from tealeaves.stats.pooling import Part, pooled, restricted
 
 
 @dataclass(frozen=True)
 class Suite:
+    """The weighted mean of evals, for the models that ran them all. Of one eval, that eval."""
+
     models: pl.Series
     comparison: Comparison
+    plain_mean: Floats
+    """Each model's mean over all questions, whatever their eval."""
+    weights: Floats
+    """What a point on each eval's own scale adds to the suite's score."""
+    rescaled: bool
+    """Whether the evals had unlike scales, and were each put on the scale from 0 to 1."""
 
 
-def suite_of(details: Sequence[Details]) -> tuple[Suite | None, list[Note]]:
-    """The weighted mean for the models that ran every eval, and notes."""
-    if len(details) < 2:
-        return None, []
-    evals, criteria = [each.scores for each in details], details[0].criteria
+def suite_of(details: Sequence[Details], criteria: Criteria) -> Suite | None:
+    """None if no model ran every eval."""
+    evals = [each.scores for each in details]
+    if len(evals) == 1:
+        alone = details[0].comparison
+        return Suite(evals[0].models, alone, alone.models.split.mean, np.ones(1), rescaled=False)
+    if (models := _in_every(evals)[0]).is_empty():
+        return None
+    shares, scale = criteria.shares(evals), common_scale([each.scale for each in evals])
+    measured, weights = [each.comparison.measured for each in details], shares
+    if scale is None:
+        weights = shares / np.array([each.scale.width or 1 for each in evals])
+        evals = [each.as_shares() for each in evals]
+        measured = [measure(each.cells, each.clusters) for each in evals]
+    rows = [each.rows_of(models) for each in evals]
+    names = pl.concat(each.questions for each in evals).rank("dense").to_numpy().astype(np.int64)
+    sizes = np.array([len(each.questions) for each in evals])
+    questions = np.split(names, sizes.cumsum()[:-1])
+    parts = [
+        Part(restricted(own, row), scores.cells.mean[row], share, asked, scores.cluster_codes)
+        for own, row, scores, share, asked in zip(
+            measured, rows, evals, shares, questions, strict=True
+        )
+    ]
+    runs = _joined_runs(evals, rows, shares * sizes.sum() / sizes)
+    comparison = criteria.inferred(pooled(parts, scale or UNIT), runs)
+    alone_in = [part.measured.split[: len(models)] for part in parts]
+    plain = np.average([one.mean for one in alone_in], 0, [one.questions for one in alone_in])
+    return Suite(models, comparison, plain, weights, rescaled=scale is None)
+
+
+def suite_notes(evals: Sequence[Eval], suite: Suite | None) -> Iterator[Note]:
+    if suite is None:
+        yield Note("no-suite", "No model ran every eval, so there is no overall score.")
+        return
+    if len(absent := _in_every(evals)[1]):
+        yield Note(
+            "suite-leaves-out-models",
+            f"The suite leaves out {plural(len(absent), 'model')} that did not run every eval: "
+            f"{listed(absent, 3)}.",
+        )
+    if suite.rescaled:
+        scales = listed({str(each.scale): None for each in evals})
+        yield Note(
+            "suite-rescaled",
+            f"The evals have unlike scales ({scales}), so each is put on 0 to 1 before they are "
+            "averaged. The overall figures, slices, margin and floor are on that scale.",
+        )
+    if pl.concat(each.questions for each in evals).is_duplicated().any():
+        yield Note(
+            "suite-shares-questions",
+            "Questions with one identifier in several evals count as one draw in the suite's "
+            "errors.",
+        )
+
+
+def _in_every(evals: Sequence[Eval]) -> tuple[pl.Series, pl.Series]:
+    """The models that ran every eval, and the others."""
     seen = pl.concat(scores.models for scores in evals).rename("model").to_frame()
     tally = seen.group_by("model", maintain_order=True).len()
-    models = tally.filter(pl.col("len") == len(evals))["model"]
-    if models.is_empty():
-        return None, [Note("no-suite", "No model ran every eval, so there is no overall score.")]
-
-    notes = []
-    if len(absent := tally.filter(pl.col("len") < len(evals))["model"]):
-        notes.append(
-            Note(
-                "suite-leaves-out-models",
-                f"The suite leaves out {plural(len(absent), 'model')} that did not run every eval: "
-                f"{listed(absent, 3)}.",
-            )
-        )
-    if len({bool(scores.cells.pass_fail.all()) for scores in evals}) > 1:
-        notes.append(
-            Note(
-                "suite-mixes-scales",
-                "The suite mixes pass/fail and other scores; a wider scale counts for more.",
-            )
-        )
-    elif len({scores.cells.top for scores in evals}) > 1:
-        notes.append(
-            Note(
-                "suite-mixes-scales",
-                "The suite mixes passes of 1 and of 100; the wider scale counts for more.",
-            )
-        )
-    sizes, weights = np.array([len(scores.questions) for scores in evals]), criteria.shares(evals)
-    rows = [_positions(scores.models, models) for scores in evals]
-    links = list(_links(evals, rows))
-    if links:
-        linked = {evals[end].name: None for link in links for end in (link.first, link.second)}
-        notes.append(
-            Note(
-                "suite-shares-questions",
-                f"{listed(linked, 4)} share questions, and the suite's errors allow for that.",
-            )
-        )
-    parts = [restricted(e.comparison.measured, row) for e, row in zip(details, rows, strict=True)]
-    runs = _joined_runs(evals, rows, weights * sizes.sum() / sizes)
-    return Suite(models, criteria.inferred(pooled(parts, weights, links), runs, evals)), notes
-
-
-def _positions(labels: pl.Series, wanted: pl.Series) -> Ints:
-    return wanted.replace_strict(labels, np.arange(len(labels))).to_numpy()
-
-
-def _links(evals: Sequence[Eval], rows: Sequence[Ints]) -> Iterator[Link]:
-    """Evals such as one task under two prompts, whose errors move together."""
-    names = pl.concat(scores.questions for scores in evals)
-    names = names.filter(names.is_duplicated()).unique(maintain_order=True)
-    column = np.full((len(evals), len(names)), -1)
-    difficulty = np.full(column.shape, np.nan)
-    for number, scores in enumerate(evals if len(names) else ()):
-        common = scores.questions.is_in(names.implode())
-        if common.any():
-            places = _positions(names, scores.questions.filter(common))
-            present = scores.cells.count > 0
-            means = ratio(scores.cells.mean.sum(0, where=present), present.sum(0))
-            column[number, places] = common.arg_true().to_numpy()
-            difficulty[number, places] = means[common.to_numpy()]
-    for ends in same_questions(difficulty):
-        shared = (column[list(ends)] >= 0).all(0)
-        first, second = (evals[e].cells.mean[np.ix_(rows[e], column[e, shared])] for e in ends)
-        yield Link(*ends, first, second)
+    complete = tally["len"] == len(evals)
+    return tally["model"].filter(complete), tally["model"].filter(~complete)
 
 
 def _joined_runs(
     evals: Sequence[Eval], rows: Sequence[Ints], scales: Floats
-) -> list[dict[str, Floats]] | None:
+) -> Iterator[Floats] | None:
     """A run shifts every eval at once, so its scores on them all make one row."""
     if all(scores.runs is None for scores in evals):
         return None
-    tables = [
-        None if scores.runs is None else list(scores.runs.tables(len(scores.models)))
-        for scores in evals
-    ]
-    joined = []
-    for model in range(len(rows[0])):
-        runs: list[dict[str, Floats]] = [
-            {} if own is None else own[row[model]] for own, row in zip(tables, rows, strict=True)
-        ]
-        means = [scores.cells.mean[row[model]] for scores, row in zip(evals, rows, strict=True)]
-        # Where a run skipped an eval, the model's mean stands in, and adds no spread.
-        joined.append(
-            {
-                name: np.concatenate(
-                    [
-                        scale * own.get(name, mean)
-                        for own, mean, scale in zip(runs, means, scales, strict=True)
-                    ]
-                )
-                for name in dict.fromkeys(name for own in runs for name in own)
-            }
+
+    def table(model: int) -> Floats:
+        runs = [scores.runs_of(row[model]) for scores, row in zip(evals, rows, strict=True)]
+        names = dict.fromkeys(name for own in runs for name in own)
+        blocks = (
+            [scale * own.get(name, np.full(len(scores.questions), np.nan)) for name in names]
+            for own, scores, scale in zip(runs, evals, scales, strict=True)
         )
-    return joined
+        return np.hstack([np.array(block) for block in blocks])
+
+    return map(table, range(len(rows[0])))

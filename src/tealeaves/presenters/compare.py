@@ -10,9 +10,12 @@ from tealeaves.evals.details import Details
 from tealeaves.messages import listed, option, plural
 from tealeaves.presenters import eval_figures, eval_pages
 from tealeaves.presenters.columns import Row, interval_column
+from tealeaves.presenters.gate import against_floor, all_gates_verdict, gate_verdict
 from tealeaves.presenters.pairs import gap_chart
+from tealeaves.presenters.ranking import MOST_MODELS, thinned
+from tealeaves.presenters.slices import slice_gaps
 from tealeaves.report import charts, theme
-from tealeaves.report.blocks import Block, Column, Heading, Paragraph, Part, Table, Verdict
+from tealeaves.report.blocks import Block, Column, Heading, More, Paragraph, Part, Table, Verdict
 from tealeaves.report.charts import quantity
 from tealeaves.report.figure import Figure
 from tealeaves.report.numbers import Precision, confidence, counts, p_value
@@ -25,46 +28,42 @@ class ComparePresenter(Presenter[CompareResult]):
         super().__init__(result)
         self.row, self.criteria = result.overall, result.criteria
         self.margin: float | None = result.options["margin"]
-        self.number = Precision.for_noise([self.row["se"]])
+        self.overall = result.overall_pairs
+        self.number = Precision.for_noise(self.overall["se"])
         self.is_suite = result.suite_pairs is not None
+        self.gates = [] if result.gate is None else result.gate.rows(named=True)
 
     def verdicts(self) -> Iterator[Verdict]:
+        result = self.result
         yield from self._headline()
-        if self.is_suite:
-            yield from map(self._verdict, self.result.pairs.rows(named=True))
+        if self.overall.height > 1:
+            yield from map(self._verdict, self.overall.rows(named=True))
+            yield from (gate_verdict(result, row) for row in self.gates)
+        for _, rows in self._parts():
+            yield from map(self._verdict, rows.rows(named=True))
 
     def summary(self) -> Iterator[Block]:
-        result, row = self.result, self.row
         headline = list(self._headline())
         yield replace(headline[0], text=" ".join(verdict.text for verdict in headline))
-        if row["difference"] is not None:
-            yield Paragraph(self._citation())
-        if self.is_suite:
-            yield Heading(f"By eval, with p adjusted for {result.pairs.height} tests")
-            yield self._by_eval(result.pairs)
-        if row["se"] and row["se_unpaired"]:
-            yield Paragraph(_savings(row, self.number))
-        if result.moved.height:
-            yield Heading(
-                f"Questions that moved most ({row['rose']:,} rose and {row['fell']:,} fell)"
-            )
-            yield _moved(result.moved if self.is_suite else result.moved.drop("eval"))
-        if result.averaging is not None:
-            yield Heading("Ways of averaging (choose one before looking: p is not adjusted)")
-            yield _averaging(result.averaging, self.number)
-        yield Paragraph(f"Next: {self._next()}")
+        if self.overall.height > 1:
+            yield from self._several_candidates()
+        elif self.overall.height:
+            yield from self._one_candidate()
 
     def figures(self) -> Iterator[Figure]:
-        if self.row["difference"] is None:
+        result = self.result
+        if not self.overall["difference"].count():
             return
         yield self._difference()
-        if self.is_suite:
+        if result.slices is not None:
+            yield slice_gaps(result.slices, result.options["by"], self.criteria.alpha)
+        if result.pairs.height > 1:
             return
-        (details,) = self.result.details.values()
-        if self.result.moved.height:
+        (details,) = result.details.values()
+        if result.moved.height:
             yield self._changes(details)
-        if self.result.verdict == "not resolved" and details.detectable is not None:
-            as_run = {**self.row, "difference": self.result.next_steps["detectable"][0]}
+        if result.verdict == "not resolved" and details.detectable is not None:
+            as_run = {**self.row, "difference": result.next_steps["detectable"][0]}
             yield eval_figures.detectable(details.detectable, as_run, "this comparison as run")
 
     def page(self) -> Iterator[Part]:
@@ -76,21 +75,107 @@ class ComparePresenter(Presenter[CompareResult]):
     def method(self) -> Iterator[Paragraph]:
         return eval_pages.paired_method(self.criteria)
 
-    def _headline(self) -> Iterator[Verdict]:
-        verdict, worse = self._verdict(self.row), self.result.pairs.filter(verdict="worse")["eval"]
-        if verdict.outcome != "worse" and len(worse):
-            verdict = replace(verdict, text=f"{verdict.text} It is worse on {listed(worse, 3)}.")
-        yield verdict
+    def _parts(self) -> Iterator[tuple[str, pl.DataFrame]]:
+        """The tables that divide the overall answer, each with what divides it."""
+        if self.is_suite:
+            yield "eval", self.result.pairs
+        if self.result.slices is not None:
+            yield self.result.options["by"], self.result.slices
+
+    def _one_candidate(self) -> Iterator[Block]:
+        result, row = self.result, self.row
+        if row["difference"] is not None:
+            yield Paragraph(self._citation())
+        if result.options["at_least"] is not None:
+            yield Paragraph(against_floor(result, self.gates[0]))
+        for name, rows in self._parts():
+            yield Heading(f"By {name}, with p adjusted for {plural(rows.height, 'test')}")
+            yield self._rows(rows.drop("a"))
+        if row["se"] and row["se_unpaired"]:
+            yield Paragraph(_savings(row, self.number))
+        if result.moved.height:
+            moves = f"{row['rose']:,} rose and {row['fell']:,} fell"
+            yield Heading(f"Questions that moved most ({moves})")
+            yield _moved(result.moved if self.is_suite else result.moved.drop("eval"))
+        yield from self._averaging()
+        yield Paragraph(f"Next: {self._next()}")
+
+    def _several_candidates(self) -> Iterator[Block]:
+        count = plural(self.overall.height, "candidate")
+        yield Heading(f"Against {self.row['b']}, with p adjusted for {count}")
+        rows = self.overall.drop("eval", strict=False)
         if self.result.gate is not None:
-            required = f"Requirement '{self.result.gate['require'][0]}'"
-            if self.result.passed:
-                yield replace(verdict, text=f"{required}: met.", outcome="met")
-            else:
-                yield replace(verdict, text=f"{required}: NOT met.", outcome="not met")
+            rows = rows.with_columns(requirement=self.result.gate["passed"])
+        yield self._rows(self._best_first(rows))
+        for name, own in self._parts():
+            heading = Heading(f"By {name}, with p adjusted for {plural(own.height, 'test')}")
+            yield More(f"each candidate by {name}", [heading, self._rows(own)])
+        yield from self._averaging()
+        yield Paragraph(
+            f"Next: name one with {option('candidate')} to see the questions that moved."
+        )
+
+    def _best_first(self, rows: pl.DataFrame) -> pl.DataFrame:
+        higher = not self.criteria.lower_is_better
+        return rows.sort("difference", descending=higher, nulls_last=True, maintain_order=True)
+
+    def _averaging(self) -> Iterator[Block]:
+        if (ways := self.result.averaging) is None:
+            return
+        names = [name for name in ("a", "eval") if ways[name].n_unique() > 1]
+        tests = (
+            Column("error", self.number.each(ways["se"])),
+            Column("p", list(map(p_value, ways["p"]))),
+        )
+        yield Heading("Ways of averaging (choose one before looking: p is not adjusted)")
+        yield Table(
+            [*map(Column.text, ways[*names, "average"]), *_means(ways, self.number), *tests]
+        )
+
+    def _headline(self) -> Iterator[Verdict]:
+        result = self.result
+        if self.overall.is_empty():
+            text, names = against_floor(result, self.gates[0]), (self.gates[0]["candidate"],)
+            verdict = Verdict(text, "one model", None, names)
+        elif self.overall.height > 1:
+            verdict = self._tally()
+        else:
+            verdict = self._verdict(self.row)
+            worse = [
+                name for _, rows in self._parts() for name in rows.filter(verdict="worse")[:, 0]
+            ]
+            if verdict.outcome != "worse" and worse:
+                verdict = replace(
+                    verdict, text=f"{verdict.text} It is worse on {listed(worse, 3)}."
+                )
+        rules = eval_pages.ground_rules(
+            self.criteria, len(result.details), rescaled=result.rescaled
+        )
+        yield replace(verdict, text=f"{verdict.text} {rules}")
+        if len(self.gates) > 1:
+            yield all_gates_verdict(result, self.gates)
+        elif self.gates:
+            yield gate_verdict(result, self.gates[0])
+
+    def _tally(self) -> Verdict:
+        rows, baseline = self._best_first(self.overall), self.row["b"]
+        kinds = ("better", "worse", "equivalent", "not resolved")
+        found = {kind: rows.filter(verdict=kind)["a"] for kind in kinds}
+        tally = "; ".join(
+            f"{len(names):,} {kind} ({listed(names, 2)})"
+            for kind, names in found.items()
+            if len(names)
+        )
+        text = f"{plural(rows.height, 'candidate')} against {baseline}: {tally}."
+        return Verdict(text, "by candidate", None, (rows["a"][0], baseline))
 
     def _verdict(self, row: Row) -> Verdict:
-        a, b, margin = row["a"], row["b"], self.margin
-        where = f"on {row['eval']}" if "eval" in row else f"over {self.result.pairs.height} evals"
+        a, b, margin, part = row["a"], row["b"], self.margin, row.get("eval", row.get("slice"))
+        where = (
+            f"over {self.result.pairs.filter(a=a).height} evals" if part is None else f"on {part}"
+        )
+        if margin and "eval" in row and self.result.rescaled:
+            margin *= self.result.details[row["eval"]].scores.scale.width
         match row["verdict"]:
             case "equivalent":
                 text = f"{a} is equivalent to {b} {where}, within {margin:g}."
@@ -101,7 +186,7 @@ class ComparePresenter(Presenter[CompareResult]):
             case verdict:
                 slight = f", by less than the margin of {margin:g}" if row["within_margin"] else ""
                 text = f"{a} is {verdict} than {b} {where}{slight}."
-        return Verdict(text, row["verdict"], row.get("eval"), (a, b))
+        return Verdict(text, row["verdict"], part, (a, b))
 
     def _citation(self) -> str:
         row, number, facts = self.row, self.number, []
@@ -117,22 +202,27 @@ class ComparePresenter(Presenter[CompareResult]):
         facts.append(f"{plural(row['questions'], 'paired question')}, {samples} each")
         if self.criteria.average != "mean":
             facts.append(self.criteria.average)
-        if self.criteria.lower_is_better:
-            facts.append("lower is better")
         return (
             f"{row['a']} (candidate) {number(row['candidate_mean'])} against {row['b']} (baseline) "
             f"{number(row['baseline_mean'])}: {number(row['difference'], signed=True)} "
             f"({'; '.join(facts)})."
         )
 
-    def _by_eval(self, pairs: pl.DataFrame) -> Table:
-        columns = [
-            Column.text(pairs["eval"]),
+    def _rows(self, pairs: pl.DataFrame) -> Table:
+        headers = {"a": "model", "eval": "eval", "slice": self.result.options["by"]}
+        columns = [Column.text(pairs[name], own) for name, own in headers.items() if name in pairs]
+        if "slice" in pairs:
+            columns.append(Column.count(pairs["questions"]))
+        columns += [
             *_means(pairs, self.number),
             interval_column(pairs, self.number, self.criteria.alpha, signed=True),
             Column("p", list(map(p_value, pairs["p_adjusted"]))),
             Column.text(pairs["verdict"]),
         ]
+        if "requirement" in pairs:
+            columns.append(
+                Column.text(pairs["requirement"].replace_strict({True: "met", False: "NOT met"}))
+            )
         return Table(columns, 20)
 
     def _next(self) -> str:
@@ -144,14 +234,19 @@ class ComparePresenter(Presenter[CompareResult]):
                 f"the models share too few {lack} to estimate an error. Run both on the same ones."
             )
         if result.gate is not None and result.gate["incomplete"][0]:
-            return "run the candidate on all that the baseline ran, or cut the baseline to match."
+            return "run both models on everything given, or give only what is to be checked."
+        if self.gates and self.gates[0]["each_met"] is False:
+            return "read the questions that moved in the parts that are worse."
+        if self.gates and self.gates[0]["at_least_met"] is False:
+            return "the score must improve, or more questions must narrow its interval."
         if result.verdict == "equivalent":
             return "choose on other grounds, such as cost or speed."
         if result.verdict != "not resolved":
             return "this needs no more data. Read the questions that moved, to see what changed."
         if step["detectable"] is None and not row["se"]:
             return (
-                "the models differ alike on every question, so add questions or check the inputs."
+                "no question shows any noise, but rare ones could. Add questions, or check the "
+                "inputs."
             )
         size = "no difference"
         if step["detectable"] is not None:
@@ -174,14 +269,39 @@ class ComparePresenter(Presenter[CompareResult]):
 
     def _difference(self) -> Figure:
         result, row = self.result, self.row
-        columns = "eval", "difference", "ci_low", "ci_high", "verdict"
-        rows = result.pairs.select(columns)
-        if result.suite_pairs is not None:
-            overall = result.suite_pairs.with_columns(eval=pl.lit("All evals together"))
-            rows = pl.concat([overall.select(columns), rows], how="vertical_relaxed")
-        chart = gap_chart(rows, "eval", "candidate minus baseline")
-        level = confidence(self.criteria.alpha)
+        columns, level = (
+            ("difference", "ci_low", "ci_high", "verdict"),
+            confidence(self.criteria.alpha),
+        )
         caption = f"{row['a']} minus {row['b']}, with the paired {level} interval."
+        if self.overall.height > 1:
+            rows = (
+                self._best_first(self.overall)
+                .head(MOST_MODELS)
+                .select(pl.col("a").alias("model"), *columns)
+            )
+            caption = (
+                f"Each model minus {row['b']}, with the paired {level} interval. Colours allow for "
+                "the number of "
+                f"models.{thinned(self.overall.height, MOST_MODELS, 'models, the best')}"
+            )
+        else:
+            rows = result.pairs.select("eval", *columns)
+            if result.rescaled:
+                widths = {
+                    name: each.scores.scale.width or 1 for name, each in result.details.items()
+                }
+                rows = rows.with_columns(
+                    pl.col(columns[:3])
+                    / pl.col("eval").replace_strict(widths, return_dtype=pl.Float64)
+                )
+                caption += " Each eval is put on a scale from 0 to 1."
+            if result.suite_pairs is not None:
+                overall = result.suite_pairs.select(
+                    pl.lit("All evals together").alias("eval"), *columns
+                )
+                rows = pl.concat([overall, rows], how="vertical_relaxed")
+        chart = gap_chart(rows, rows.columns[0], "candidate minus baseline")
         if self.criteria.lower_is_better:
             caption += " Lower is better."
         if self.margin is not None:
@@ -233,11 +353,5 @@ def _savings(row: Row, number: Precision) -> str:
 
 def _moved(moved: pl.DataFrame) -> Table:
     number = Precision.for_noise(moved["difference"].head(5).abs() / 2)
-    labels = [Column.text(moved[name]) for name in ("eval", "question") if name in moved]
-    return Table([*labels, *_means(moved, number, "")], 5)
-
-
-def _averaging(ways: pl.DataFrame, number: Precision) -> Table:
-    names = ["eval", "average"] if ways["eval"].n_unique() > 1 else ["average"]
-    tests = Column("error", number.each(ways["se"])), Column("p", list(map(p_value, ways["p"])))
-    return Table([*map(Column.text, ways[names]), *_means(ways, number), *tests])
+    evals = [Column.text(moved["eval"])] if "eval" in moved else []
+    return Table([*evals, *eval_pages.question_columns(moved), *_means(moved, number, "")], 5)

@@ -5,9 +5,12 @@ from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 from itertools import islice
 
+import polars as pl
+
 from tealeaves.evals.criteria import Criteria
+from tealeaves.evals.read.labels import IS_LABEL
 from tealeaves.presenters.ranking import MOST_MODELS
-from tealeaves.report.blocks import Paragraph, Part, Tabs
+from tealeaves.report.blocks import Column, Paragraph, Part, Tabs
 from tealeaves.report.figure import Figure
 from tealeaves.report.numbers import confidence
 
@@ -38,6 +41,25 @@ def of_eval(figure: Figure, name: str) -> Figure:
     return replace(figure, name=f"{name}/{figure.name}", title=f"{figure.title}: {name}")
 
 
+def ground_rules(criteria: Criteria, evals: int, *, rescaled: bool = False) -> str:
+    """What a verdict rests on: which way is better, and how several evals were weighted."""
+    direction = f"{'Lower' if criteria.lower_is_better else 'Higher'} is better"
+    if evals < 2:
+        return f"{direction}."
+    each = "each eval" if criteria.weights == "evals" else "each question"
+    return f"{direction}; {each} counts equally{', on a scale from 0 to 1' if rescaled else ''}."
+
+
+def question_columns(rows: pl.DataFrame) -> list[Column]:
+    """A label stands beside its question's place in the input, so that it can be looked up."""
+    label = Column.text(rows["label"], "question")
+    return (
+        [Column.count(rows["position"], "no."), label]
+        if rows["label"].str.contains(IS_LABEL).any()
+        else [label]
+    )
+
+
 def paired_method(criteria: Criteria) -> Iterator[Paragraph]:
     adjustment = {"holm": "Holm's method", "bh": "Benjamini and Hochberg's method"}
     yield Paragraph(
@@ -45,6 +67,11 @@ def paired_method(criteria: Criteria) -> Iterator[Paragraph]:
         f"are averaged. Intervals are {confidence(criteria.alpha)} intervals. A gap is resolved "
         f"if its p, adjusted by {adjustment[criteria.adjust]} for the number of tests, is below "
         f"{criteria.alpha:g}. A gap that is not resolved may still be real."
+    )
+    yield Paragraph(
+        "Intervals allow for skewed scores, and for a rare kind of question that the sample "
+        "missed, "
+        "as far as the scale of the scores lets such a question differ."
     )
     yield Paragraph(
         "Data noise comes from which questions were drawn, and only more questions lower it. "

@@ -1,6 +1,7 @@
 """The leaderboard and its noise."""
 
 from collections.abc import Iterator
+from dataclasses import replace
 
 import polars as pl
 
@@ -10,7 +11,17 @@ from tealeaves.messages import for_caller, plural
 from tealeaves.presenters import eval_figures, eval_pages
 from tealeaves.presenters.columns import Row
 from tealeaves.presenters.ranking import Ranking, leader, leaderboard
-from tealeaves.report.blocks import Block, Column, Heading, More, Paragraph, Part, Table, Verdict
+from tealeaves.presenters.slices import slice_leaders, slice_rankings, slice_scores
+from tealeaves.report.blocks import (
+    Block,
+    Column,
+    Heading,
+    More,
+    Paragraph,
+    Part,
+    Table,
+    Verdict,
+)
 from tealeaves.report.numbers import Precision
 from tealeaves.report.presenter import Presenter
 from tealeaves.stats.power import POWER
@@ -28,7 +39,9 @@ class NoisePresenter(Presenter[NoiseResult]):
     def verdicts(self) -> Iterator[Verdict]:
         if len(self.evals) > 1:
             yield self._overall()
-        yield from (_verdict(models) for _, models in self.evals)
+        yield from (self._verdict(models) for _, models in self.evals)
+        if self.result.slices is not None:
+            yield from slice_leaders(self.result.slices)
 
     def summary(self) -> Iterator[Block]:
         result = self.result
@@ -36,9 +49,12 @@ class NoisePresenter(Presenter[NoiseResult]):
             yield from self._several()
         else:
             ((row, models),) = self.evals
-            yield from _opening(row, models)
+            yield self._verdict(models)
+            yield from _about_the_noise(row, models)
             yield Heading(self._size(row))
             yield leaderboard(models, self.criteria.alpha, 20)
+        if result.slices is not None:
+            yield from slice_rankings(result.slices, result.options["by"], self.criteria.alpha)
         if result.pairs.height:
             compare = for_caller(shell="tealeaves compare", python="tealeaves.compare")
             yield Paragraph(
@@ -71,6 +87,11 @@ class NoisePresenter(Presenter[NoiseResult]):
             suite = [guide, *self._ranking(result.suite_models, result.suite_pairs)]
         own = (self._section(row, models) for row, models in self.evals)
         yield from eval_pages.by_eval(result.evals["eval"].to_list(), own, suite)
+        if result.slices is not None:
+            by, alpha = result.options["by"], self.criteria.alpha
+            board = result.models if result.suite_models is None else result.suite_models
+            yield slice_scores(result.slices, board["model"].unique(maintain_order=True), by, alpha)
+            yield from slice_rankings(result.slices, by, alpha)
 
     def method(self) -> Iterator[Paragraph]:
         return eval_pages.paired_method(self.criteria)
@@ -81,7 +102,14 @@ class NoisePresenter(Presenter[NoiseResult]):
             return Verdict(
                 f"No model ran all {count} evals, so each has its own verdict.", "by eval"
             )
-        return leader(suite).led_by(f"Over {count} evals")
+        return self._with_rules(leader(suite).led_by(f"Over {count} evals"), count)
+
+    def _verdict(self, models: pl.DataFrame) -> Verdict:
+        return self._with_rules(_leader(models), 1)
+
+    def _with_rules(self, verdict: Verdict, evals: int) -> Verdict:
+        rules = eval_pages.ground_rules(self.criteria, evals, rescaled=self.result.rescaled)
+        return replace(verdict, text=f"{verdict.text} {rules}")
 
     def _several(self) -> Iterator[Block]:
         suite, alpha = self.result.suite_models, self.criteria.alpha
@@ -96,7 +124,7 @@ class NoisePresenter(Presenter[NoiseResult]):
         yield _overview(self.result.evals)
         own: list[Block] = []
         for _, models in self.evals:
-            own += [Heading(_verdict(models).text), leaderboard(models, alpha, 5)]
+            own += [Heading(_leader(models).text), leaderboard(models, alpha, 5)]
         yield from own if suite is None else [More("each eval's own leaderboard", own)]
 
     def _size(self, row: Row) -> str:
@@ -106,7 +134,7 @@ class NoisePresenter(Presenter[NoiseResult]):
         text = ", ".join(facts)
         if self.criteria.average != "mean":
             text += f", scored by {self.criteria.average}"
-        return f"{text}, lower is better" if self.criteria.lower_is_better else text
+        return text
 
     def _ranking(self, models: pl.DataFrame, pairs: pl.DataFrame) -> Iterator[Part]:
         alpha, lower = self.criteria.alpha, self.criteria.lower_is_better
@@ -116,7 +144,8 @@ class NoisePresenter(Presenter[NoiseResult]):
 
     def _section(self, row: Row, models: pl.DataFrame) -> Iterator[Part]:
         details, most = self.result.details[row["eval"]], self.most_models
-        yield from _opening(row, models)
+        yield self._verdict(models)
+        yield from _about_the_noise(row, models)
         yield Paragraph(f"{self._size(row)}.")
         yield from self._ranking(models, self.result.pairs.filter(eval=row["eval"]))
         yield from eval_figures.noise_by_accuracy(details, most)
@@ -155,13 +184,12 @@ class NoisePresenter(Presenter[NoiseResult]):
         yield Table(columns)
 
 
-def _verdict(models: pl.DataFrame) -> Verdict:
+def _leader(models: pl.DataFrame) -> Verdict:
     return leader(models, models["eval"][0]).led_by(models["eval"][0])
 
 
-def _opening(row: Row, models: pl.DataFrame) -> Iterator[Block]:
+def _about_the_noise(row: Row, models: pl.DataFrame) -> Iterator[Block]:
     number = Precision.for_noise(models["se"])
-    yield _verdict(models)
     text = _which_noise_leads(row, number)
     if run := row.get("se_run"):
         text += f" A single training run adds {number(run)}, which only more runs can reduce."
@@ -232,7 +260,8 @@ def _diagnosis(questions: pl.DataFrame, row: Row, title: str) -> Iterator[Block]
     yield Paragraph(" ".join(sentences))
     if (flagged := questions.drop_nulls("diagnosis")).height:
         columns = [
-            *map(Column.text, flagged.select("question", "diagnosis")),
+            *eval_pages.question_columns(flagged),
+            Column.text(flagged["diagnosis"]),
             Column("weak models", Precision(2).each(flagged["weak_mean"])),
             Column("strong models", Precision(2).each(flagged["strong_mean"])),
             Column.text(flagged["only_solver"], unknown=""),

@@ -54,6 +54,8 @@ def leaderboard(models: pl.DataFrame, alpha: float, brief: int) -> Table:
     number = Precision.for_noise(models["se"])
     columns = [rank_column(models), Column.text(models["model"])]
     columns += [Column("mean", number.each(models["mean"])), interval_column(models, number, alpha)]
+    if "plain_mean" in models and (models["plain_mean"] - models["mean"]).abs().gt(1e-9).any():
+        columns.append(Column("mean of all questions", number.each(models["plain_mean"])))
     known = {column.name for column in models if column.count()}
     if models["questions"].n_unique() > 1:
         columns.append(Column.count(models["questions"]))

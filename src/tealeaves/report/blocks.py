@@ -13,8 +13,8 @@ from tealeaves.signature import Signature
 
 Outcome = Literal[
     "best", "likely best", "better", "worse", "equivalent", "not resolved", "tied", "no error bar",
-    "one model", "not measured", "by eval", "met", "not met", "feasible", "not feasible",
-    "recommended", "not recommended", "agrees", "done",
+    "one model", "not measured", "by eval", "by candidate", "met", "not met", "feasible",
+    "not feasible", "recommended", "not recommended", "agrees", "done",
 ]  # fmt: skip
 
 

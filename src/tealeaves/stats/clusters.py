@@ -18,12 +18,21 @@ def clustered(differences: Differences, clusters: Ints) -> tuple[Floats, Floats]
         squares, shares = _complete(differences, clusters)
     else:
         squares, shares = _with_gaps(differences, clusters)
-    plain, weighted, weighted_squares = shares
-    df = ratio(np.ones_like(squares), plain + weighted**2 - weighted_squares)
+    df = _df(shares) * np.ones_like(squares)
     variance = ratio(np.maximum(squares, 0), differences.questions**2)
     variance = np.where(differences.variance == 0, 0, variance)
     variance = without_rounding(variance, ratio(differences.variance, differences.questions))
     return variance + 0 * df, df
+
+
+def degrees_of_freedom(shares: Floats) -> float:
+    """For clusters with these shares of the weight."""
+    return float(_df(_share_terms(shares).sum(1)))
+
+
+def _df(terms: Floats) -> Floats:
+    plain, weighted, weighted_squares = terms
+    return ratio(np.ones_like(plain), plain + weighted**2 - weighted_squares)
 
 
 def _share_terms(share: Floats) -> Floats:

@@ -1,15 +1,14 @@
 """Every model and every pair of models, with intervals, tests and ranks."""
 
-from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
 
 from tealeaves.arrays import Bools, Floats, Ints
-from tealeaves.stats import intervals, multiple
+from tealeaves.stats import bounded, intervals, multiple
 from tealeaves.stats.clusters import clustered
 from tealeaves.stats.runs import RunNoise
-from tealeaves.stats.split import Cells, Differences, Split, ratio, split
+from tealeaves.stats.split import Cells, Differences, Scale, Split, ratio, split
 
 
 @dataclass(frozen=True)
@@ -18,13 +17,31 @@ class Measured:
 
     split: Split
     df: Floats
-    independent: Floats
+    units: Floats
     """How many independent questions these are worth."""
-    padding: Floats
+    drift: Floats
+    """The mean's third cumulant over its variance: how fast that variance grows with the truth."""
     pass_fail: Bools
-    """For the models only."""
-    top: float = 1
-    """The score of a pass. `padding` is for rates, as if this were 1."""
+    """For the models only, as are `ends`."""
+    ends: Floats
+    scale: Scale | None
+
+    @property
+    def top(self) -> float:
+        """The score of a pass."""
+        return 1 if self.scale is None else self.scale.high
+
+    @property
+    def widths(self) -> Floats:
+        """For each pair, the width of the scale that both models' scores lie on."""
+        (low, high), (a, b) = self.ends, np.triu_indices(len(self.pass_fail), 1)
+        widths: Floats = np.maximum(high[a], high[b]) - np.minimum(low[a], low[b])
+        return widths
+
+    @property
+    def width(self) -> float:
+        """That of a typical pair, or of the only model."""
+        return float(np.median(self.widths if len(self.pass_fail) > 1 else np.ptp(self.ends, 0)))
 
 
 @dataclass(frozen=True)
@@ -46,12 +63,12 @@ class Comparison:
     a: Ints
     b: Ints
     pairs: Estimates
-    tested_se: Floats
-    """The error behind a pair's interval and p: `pairs.se`, padded for pass/fail scores."""
     p: Floats
     p_adjusted: Floats
     measured: Measured
     runs: RunNoise | None
+    gaps: bounded.Gaps | None
+    """Tests of the pairs against any value, where the scores have a scale."""
 
 
 def compare_all(
@@ -77,15 +94,46 @@ def sides(models: int) -> tuple[Ints, Ints]:
 def measure(cells: Cells, clusters: Ints | None = None) -> Measured:
     differences = Differences(cells.mean, *sides(len(cells.mean)))
     parts = split(cells, differences)
-    df, independent = parts.questions - 1, parts.questions
+    df, units, drift = parts.questions - 1, parts.questions, _drift(cells, differences)
     if clusters is not None:
         variance, df = clustered(differences, clusters)
         observed = variance * (parts.questions - 1)
-        independent = independent * np.fmin(ratio(parts.observed, observed), 1)
+        inflation = ratio(observed, parts.observed)
+        units = units / design_effect(inflation, len(cells.mean), np.fmax(ratio(units, df + 1), 1))
+        drift = drift * np.nan_to_num(inflation)
         # Clusters are drawn with the questions, so what they add is data noise.
         parts = replace(parts, observed=observed, total=parts.total - parts.observed + observed)
-    padding = intervals.padding(independent, parts.samples)
-    return Measured(parts, df, independent, padding, cells.pass_fail, cells.top)
+    return Measured(parts, df, units, drift, cells.pass_fail, cells.ends, cells.scale)
+
+
+def design_effect(inflation: Floats, models: int, most: Floats | float) -> Floats:
+    """How many questions move as one, from what grouping them does to each variance.
+
+    A pair that differs nowhere shows nothing, but each model's own scores do. Where nothing varies,
+    the whole group is taken to move as one.
+    """
+    a, b = sides(models)
+    alone = np.append(inflation[:models], np.nan)
+    seen = np.fmax(inflation, np.fmax(alone[a], alone[b]))
+    effect: Floats = np.fmin(np.maximum(seen, 1), most)
+    return effect
+
+
+def _drift(cells: Cells, differences: Differences) -> Floats:
+    mean, variance = differences.mean, differences.variance
+    if cells.scale is None:
+        return np.zeros_like(mean)
+    width = cells.scale.width
+    if (
+        cells.variance is None
+        and ((cells.mean == 0) | (cells.mean == width) | (cells.count == 0)).all()
+    ):
+        # Differences are then -1, 0 or 1 widths, which are their own cubes.
+        third = width**2 * mean - 3 * mean * variance - mean**3
+    else:
+        third = differences.third_moment(roughly=not cells.open_ended)
+    skew = np.clip(np.nan_to_num(ratio(third, variance)), -2 * width, 2 * width)
+    return ratio(skew, differences.questions)
 
 
 def infer(
@@ -98,54 +146,34 @@ def infer(
 ) -> Comparison:
     count = len(measured.pass_fail)
     a, b = sides(count)
-    se, df = measured.split.se, measured.df
+    split, se, df = measured.split, measured.split.se, measured.df
     if runs is not None:
         se, df = runs.add_to(se, df, a, b)
-    models = _models(measured, se[:count], df[:count], alpha)
+    alone, paired, gaps = slice(count), slice(count, None), None
+    if measured.scale is None:
+        test = intervals.t_inference(split.mean, se, df, alpha)
+        own, between = ((test.low[rows], test.high[rows]) for rows in (alone, paired))
+        p = test.p[paired]
+    else:
+        drift, units = measured.drift[alone], measured.units[alone]
+        own = bounded.mean_interval(
+            split.mean[alone], se[alone], df[alone], drift, units, measured.ends, alpha
+        )
+        gaps = _gaps(measured, se, df, paired)
+        between, p = gaps.interval(alpha), gaps.p()
+    models = Estimates(split[alone], se[alone], df[alone], *own)
+    pairs = Estimates(split[paired], se[paired], df[paired], *between)
 
-    a, b, parts, se, df = a[count:], b[count:], measured.split[count:], se[count:], df[count:]
-    pass_fail = measured.pass_fail[a] & measured.pass_fail[b]
-    tested_se = np.sqrt(se**2 + pass_fail * measured.top**2 * measured.padding[count:])
-    test = intervals.t_inference(parts.mean, tested_se, df, alpha)
-    limit = np.where(pass_fail, measured.top, np.inf)
-    pairs = Estimates(parts, se, df, np.maximum(test.low, -limit), np.minimum(test.high, limit))
-
-    holm = multiple.adjust(test.p)
-    adjusted = holm if adjust == "holm" else multiple.adjust(test.p, adjust)
-    ranks = multiple.rank_intervals(count, a, b, (parts.mean > 0) != lower_is_better, holm < alpha)
-    return Comparison(models, *ranks, a, b, pairs, tested_se, test.p, adjusted, measured, runs)
-
-
-def allowing_for_unseen(
-    comparison: Comparison, grids: Sequence[Floats], alpha: float
-) -> Comparison:
-    """Replace the intervals of no width, which say nothing of the questions not asked.
-
-    As many questions as go unseen with chance alpha / 2 could move a pair by the whole range of the
-    scores in `grids`. One model's constant scores show no range, so its interval is unknown.
-    """
-    models, pairs = comparison.models, comparison.pairs
-    unknown = np.where(models.low == models.high, np.nan, 0)
-    models = replace(models, low=models.low + unknown, high=models.high + unknown)
-    if (flat := comparison.tested_se == 0).any():
-        spread = max(np.nanmax(grid) - np.nanmin(grid) for grid in grids) or np.nan
-        unseen = np.where(flat, spread * (1 - (alpha / 2) ** (1 / np.fmax(pairs.df + 1, 1))), 0)
-        low, high = pairs.low - unseen, pairs.high + unseen
-        # Where the sign test has settled the direction, the interval does not reopen it.
-        sign = np.sign(pairs.split.mean) * (flat & (comparison.p < alpha))
-        low = np.where(sign > 0, np.maximum(low, 0), low)
-        pairs = replace(pairs, low=low, high=np.where(sign < 0, np.minimum(high, 0), high))
-    return replace(comparison, models=models, pairs=pairs)
+    a, b, holm = a[paired], b[paired], multiple.adjust(p)
+    adjusted = holm if adjust == "holm" else multiple.adjust(p, adjust)
+    ahead = (pairs.split.mean > 0) != lower_is_better
+    ranks = multiple.rank_intervals(count, a, b, ahead, holm < alpha)
+    return Comparison(models, *ranks, a, b, pairs, p, adjusted, measured, runs, gaps)
 
 
-def _models(measured: Measured, se: Floats, df: Floats, alpha: float) -> Estimates:
-    alone = slice(len(se))
-    parts = measured.split[alone]
-    plain = intervals.t_inference(parts.mean, se, df, alpha)
-    rate = np.where(measured.pass_fail, parts.mean / measured.top, np.nan)
-    size = intervals.effective_trials(
-        rate, se / measured.top, measured.independent[alone], measured.padding[alone]
-    )
-    wilson = np.multiply(intervals.wilson(rate, size, df, alpha), measured.top)
-    low, high = np.where(measured.pass_fail, wilson, (plain.low, plain.high))
-    return Estimates(parts, se, df, low, high)
+def _gaps(measured: Measured, se: Floats, df: Floats, pairs: slice) -> bounded.Gaps:
+    split, units, drift = measured.split[pairs], measured.units[pairs], measured.drift[pairs]
+    # Clusters and runs bring noise whose skew is unknown.
+    independent = ratio(np.fmin(df[pairs] + 1, units), split.questions)
+    trust = np.nan_to_num(independent * ratio(split.se**2, se[pairs] ** 2))
+    return bounded.Gaps(split.mean, se[pairs], df[pairs], units, measured.widths, drift, trust)

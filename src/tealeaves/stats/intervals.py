@@ -9,8 +9,6 @@ from scipy import special
 from tealeaves.arrays import Floats
 from tealeaves.stats.split import ratio
 
-_FEW_PASSES = 3.5
-
 
 @dataclass(frozen=True)
 class Inference:
@@ -24,15 +22,6 @@ def t_quantile(df: Floats, probability: float) -> Floats:
     distinct, which = np.unique(df, return_inverse=True)
     quantiles: Floats = special.stdtrit(np.where(distinct > 0, distinct, np.nan), probability)
     return quantiles[which]
-
-
-def padding(questions: Floats, samples: Floats) -> Floats:
-    """What to add to the squared error of a difference of pass rates.
-
-    A rare kind of question may be missing from the sample altogether, and then no spread shows
-    it. This allows for about one such question, however many samples each one has.
-    """
-    return (1 + 1 / samples) / (questions + 2) ** 2
 
 
 def t_inference(mean: Floats, se: Floats, df: Floats, alpha: float) -> Inference:
@@ -65,28 +54,3 @@ def blended_df(*parts: tuple[Floats, Floats]) -> Floats:
 def _critical_values() -> tuple[Floats, Floats]:
     inverse_df = np.linspace(1e-9, 1, 400)
     return special.stdtrit(1 / inverse_df, 0.975), inverse_df
-
-
-def wilson(rate: Floats, size: Floats, df: Floats, alpha: float) -> tuple[Floats, Floats]:
-    """Wilson's interval for a pass rate over `size` effective trials."""
-    pull = t_quantile(df, 1 - alpha / 2) ** 2 / size
-
-    def lowest(rate: Floats) -> Floats:
-        low = (rate + pull / 2 - np.sqrt(pull * (rate * (1 - rate) + pull / 4))) / (1 + pull)
-        # After a few passes Wilson's bound is too high, and Poisson's takes its place.
-        passes = rate * size
-        poisson = special.gammaincinv(np.maximum(passes, 1e-9), alpha) / size
-        return np.clip(np.where(passes < _FEW_PASSES, np.minimum(low, poisson), low), 0, rate)
-
-    rate = np.clip(rate, 0, 1)
-    return lowest(rate), np.maximum(1 - lowest(1 - rate), rate)
-
-
-def effective_trials(rate: Floats, se: Floats, questions: Floats, unseen: Floats) -> Floats:
-    """The number of single trials that would give this error. `unseen` is the padding."""
-    spread = rate * (1 - rate)
-    # Averaging makes a question worth more than one trial, as far as unseen questions allow.
-    averaged = np.maximum(ratio(spread, se**2 + unseen), questions)
-    # Clusters and runs make it worth less.
-    measured = ratio(spread * ratio(questions, questions - 1), se**2)
-    return np.where(measured < averaged, measured, averaged)

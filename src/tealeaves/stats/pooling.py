@@ -1,38 +1,27 @@
 """The weighted mean of several evals, and its error by the same weights."""
 
-from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, replace
 
 import numpy as np
 
 from tealeaves.arrays import Floats, Ints
-from tealeaves.stats.comparison import Measured, sides
-from tealeaves.stats.split import Differences, Split, ratio
-
-# In standard errors. A false link does no harm, as its covariance is measured.
-_LINKED = 3.5
+from tealeaves.stats.clusters import degrees_of_freedom
+from tealeaves.stats.comparison import Measured, design_effect, sides
+from tealeaves.stats.split import Differences, Scale, Split, ratio
 
 
 @dataclass(frozen=True)
-class Link:
-    """Two evals that ask the same questions, and their scores on those."""
+class Part:
+    """One eval of a suite. All parts have the same models, in the same order."""
 
-    first: int
-    second: int
-    first_scores: Floats
-    second_scores: Floats
-
-
-def same_questions(difficulty: Floats) -> Iterator[tuple[int, int]]:
-    """Rows that find the same questions hard. Unrelated evals often share identifiers alone."""
-    present = ~np.isnan(difficulty)
-    means = ratio(difficulty.sum(1, where=present), present.sum(1))
-    centred = np.where(present, difficulty - means[:, None], 0)
-    squares = centred**2 @ present.T
-    correlation = ratio(centred @ centred.T, np.sqrt(squares * squares.T))
-    shared = present.astype(float) @ present.T
-    for first, second in np.argwhere(np.triu(correlation * np.sqrt(shared) > _LINKED, 1)):
-        yield int(first), int(second)
+    measured: Measured
+    scores: Floats
+    weight: float
+    questions: Ints
+    """Equal numbers in two parts may be one question, and so count as one draw."""
+    clusters: Ints | None
+    """The same for each question's cluster; negative for none."""
 
 
 def restricted(measured: Measured, models: Ints) -> Measured:
@@ -41,58 +30,108 @@ def restricted(measured: Measured, models: Ints) -> Measured:
     a, b = (models[side] for side in np.triu_indices(len(models), 1))
     low, high = np.minimum(a, b), np.maximum(a, b)
     kept = np.concatenate([models, count + low * (2 * count - low - 3) // 2 + high - 1])
-    parts = measured.split[kept]
-    parts.mean[len(models) :] *= np.where(a < b, 1, -1)
-    df, independent, padding = measured.df[kept], measured.independent[kept], measured.padding[kept]
-    return Measured(parts, df, independent, padding, measured.pass_fail[models], measured.top)
+    sign = np.concatenate([np.ones(len(models)), np.where(a < b, 1, -1)])
+    split = measured.split[kept]
+    return replace(
+        measured,
+        split=replace(split, mean=sign * split.mean),
+        df=measured.df[kept],
+        units=measured.units[kept],
+        drift=sign * measured.drift[kept],
+        pass_fail=measured.pass_fail[models],
+        ends=measured.ends[:, models],
+    )
 
 
-def pooled(evals: Sequence[Measured], weights: Floats, links: Iterable[Link]) -> Measured:
-    """All evals have the same models in the same order, and the weights sum to 1."""
-    splits = [measured.split for measured in evals]
+def pooled(parts: Sequence[Part], scale: Scale) -> Measured:
+    """The weights sum to 1, and every part is on `scale`."""
+    evals = [part.measured for part in parts]
+    splits = [each.split for each in evals]
 
     def add(values: Iterable[Floats], power: int = 2) -> Floats:
-        return np.asarray(sum(w**power * value for w, value in zip(weights, values, strict=True)))
+        return np.asarray(sum(p.weight**power * one for p, one in zip(parts, values, strict=True)))
 
-    questions = add((part.questions for part in splits), 0)
-    variance = add(part.se**2 for part in splits)
+    questions = add((split.questions for split in splits), 0)
+    apart = add(split.se**2 for split in splits)
     doubt = add((ratio(each.split.se**4, each.df) for each in evals), 4)
-    df = np.where(doubt > 0, ratio(variance**2, doubt), add((each.df for each in evals), 0))
-    shared = np.zeros_like(variance)
-    for link in links:
-        first, second = splits[link.first], splits[link.second]
-        overlap = ratio(_shared_correlation(link), np.sqrt(first.questions * second.questions))
-        shared += 2 * weights[link.first] * weights[link.second] * overlap * first.se * second.se
-    # Questions that are asked twice bring no new degrees of freedom.
-    inflation = np.fmax(ratio(variance + shared, variance), 1)
-    shared = np.maximum(shared, 0)
-    parts = Split(
+    df = np.where(doubt > 0, ratio(apart**2, doubt), add((each.df for each in evals), 0))
+    # A rare kind of question does most harm in the eval whose questions weigh most.
+    units = np.min([part.measured.units / part.weight for part in parts], axis=0)
+    inflation, repeats, most_df = _overlap(parts)
+    variance = apart * inflation
+    third = add((each.drift * each.split.se**2 for each in evals), 3)
+    alone = add(ratio(split.total, split.questions) for split in splits)
+    split = Split(
         questions=questions,
-        mean=add((part.mean for part in splits), 1),
-        observed=(variance + shared) * (questions - 1),
-        total=(add(ratio(part.total, part.questions) for part in splits) + shared) * questions,
-        prediction=add(ratio(part.prediction, part.questions) for part in splits) * questions,
-        samples=1 / add((1 / part.samples for part in splits), 1),
+        mean=add((split.mean for split in splits), 1),
+        observed=variance * (questions - 1),
+        total=np.maximum(alone + variance - apart, 0) * questions,
+        prediction=add(ratio(split.prediction, split.questions) for split in splits) * questions,
+        samples=1 / add((1 / split.samples for split in splits), 1),
     )
-    one, top = np.ones_like(variance), float(np.average([e.top for e in evals], weights=weights))
+    ends = np.array([each.ends for each in evals])
     return Measured(
-        parts,
-        np.maximum(df / inflation, 1),
-        one / add(ratio(one, each.independent) for each in evals) / inflation,
-        add(each.padding * (each.top / top) ** 2 for each in evals) * inflation,
-        np.logical_and.reduce([each.pass_fail for each in evals]),
-        top,
+        split,
+        df=np.maximum(np.minimum(df, most_df), 1),
+        units=units / repeats,
+        drift=np.nan_to_num(ratio(third, apart)) * inflation,
+        pass_fail=np.logical_and.reduce([each.pass_fail for each in evals]),
+        ends=np.array([ends[:, 0].min(0), ends[:, 1].max(0)]),
+        scale=scale,
     )
 
 
-def _shared_correlation(link: Link) -> Floats:
-    """The correlation of each difference across the two evals, times the questions behind it."""
-    both = link.first_scores + link.second_scores
-    rows = sides(len(both))
-    first, second, total = (
-        Differences(np.where(np.isnan(both), np.nan, scores), *rows)
-        for scores in (link.first_scores, link.second_scores, both)
+def _overlap(parts: Sequence[Part]) -> tuple[Floats | float, Floats | float, float]:
+    """What shared questions and clusters do: to the variance, to `units`, and at most to df.
+
+    Residuals are summed over equal identifiers. That is valid also where those repeat by chance.
+    """
+    sizes = [len(part.questions) for part in parts]
+    eval_of = np.arange(len(parts)).repeat(sizes)
+    question = np.concatenate([part.questions for part in parts])
+    named = np.concatenate(
+        [
+            np.full(size, -1) if p.clusters is None else p.clusters
+            for p, size in zip(parts, sizes, strict=True)
+        ]
     )
-    covariance = (total.variance - first.variance - second.variance) / 2
-    correlation = ratio(covariance, np.sqrt(first.variance * second.variance))
-    return np.nan_to_num(correlation) * total.questions
+    cluster = np.where(named < 0, -1 - np.arange(len(named)), named)
+    own = _groups(eval_of, cluster)
+    by_question, by_cluster = _groups(question), _groups(cluster)
+    if by_question.max() + 1 == len(question) and by_cluster.max() == own.max():
+        return 1, 1, np.inf
+
+    a, b = sides(len(parts[0].scores))
+    weight = np.repeat([part.weight / size for part, size in zip(parts, sizes, strict=True)], sizes)
+    share = np.bincount(own)[own] / np.repeat(sizes, sizes)
+    residuals = np.hstack([Differences(part.scores, a, b).centred for part in parts])
+    residuals *= weight * np.sqrt(np.nan_to_num(ratio(np.ones(len(share)), 1 - share)))
+
+    def variance(group: Ints) -> Floats:
+        totals = residuals
+        if group.max() + 1 < len(group):
+            totals = np.array([np.bincount(group, row) for row in residuals])
+        products = totals @ totals.T
+        squares = products[a, a] + products[b, b]
+        difference = squares - 2 * products[a, b]
+        return np.where(difference > 1e-12 * squares, difference, 0)
+
+    together = variance(by_question)
+    if (named >= 0).any():
+        clustered = variance(by_cluster)
+        two_way = together + clustered - variance(_groups(question, cluster))
+        together = np.max([two_way, together, clustered], axis=0)
+    inflation = ratio(together, variance(own))
+    shares = [np.bincount(group, weight).astype(float) for group in (by_question, by_cluster)]
+    most = max(each.max() for each in shares) / np.bincount(own, weight).max()
+    repeats = design_effect(inflation, len(parts[0].scores), most)
+    return np.nan_to_num(inflation, nan=1), repeats, min(map(degrees_of_freedom, shares))
+
+
+def _groups(*keys: Ints) -> Ints:
+    """A number for each distinct combination, from 0."""
+    combined = np.zeros(len(keys[0]), np.int64)
+    for key in keys:
+        dense = np.unique(key, return_inverse=True)[1]
+        combined = combined * (dense.max() + 1) + dense
+    return np.unique(combined, return_inverse=True)[1]

@@ -8,11 +8,12 @@ from numpy.typing import ArrayLike
 from scipy import special
 
 from tealeaves.arrays import Bools, Floats
-from tealeaves.stats import intervals
+from tealeaves.stats import bounded, intervals
 
 POWER = 0.8
 MOST = 2.0**30
 """No search for questions or samples goes further."""
+_MOST_PAYING = 64
 _RUNS = np.concatenate([np.arange(2, 50), np.arange(50, 200, 10), np.arange(200, 1001, 100)])
 
 
@@ -23,9 +24,8 @@ class Planner:
     data: float
     prediction: float
     """NaN if unknown. `data` is then the whole variance, and samples are credited with nothing."""
-    pass_fail: bool
-    top: float = 1
-    """The score of a pass."""
+    width: float
+    """Of the scale of the scores."""
     alpha: float
     power: float = POWER
     units_per_question: float = 1
@@ -44,9 +44,8 @@ class Planner:
         if self.run_variance:
             runs = np.full_like(n, self.run_variance), np.full_like(n, self.run_df)
             df, variance = intervals.blended_df((variance, df), runs), variance + self.run_variance
-        padding = intervals.padding(n * self.worth_per_question, k)
-        tested = np.sqrt(variance + self.pass_fail * self.top**2 * padding)
-        return intervals.t_quantile(df, 1 - self.alpha / 2) * tested, np.sqrt(variance), df
+        se, units = np.sqrt(variance), n * self.worth_per_question
+        return bounded.least_significant(se, df, units, self.width, self.alpha), se, df
 
     def se(self, questions: ArrayLike, samples: ArrayLike) -> Floats:
         return self._test(questions, samples)[1]
@@ -72,6 +71,13 @@ class Planner:
         start = np.ones(np.size(questions))
         return _least(lambda samples: self.detectable(questions, samples) <= difference, start)
 
+    @property
+    def paying_samples(self) -> int:
+        """From this many samples on, twice as many would save under a tenth of the questions."""
+        if np.isnan(self.prediction):
+            return 1
+        return int(np.clip(np.ceil(4 * self.prediction / self.data), 1, _MOST_PAYING))
+
     def cheapest(
         self, difference: float, question_cost: float, sample_cost: float
     ) -> tuple[float, float]:
@@ -83,9 +89,9 @@ class Planner:
         return questions[best], samples[best]
 
 
-def possible(gap: ArrayLike, pass_fail: bool, top: float) -> Floats:
-    """NaN for a gap wider than any between two pass rates."""
-    return np.where(pass_fail & np.greater(gap, top), np.nan, gap)
+def possible(gap: ArrayLike, width: float) -> Floats:
+    """NaN for a gap wider than the scale."""
+    return np.where(np.greater(gap, width), np.nan, gap)
 
 
 def runs_to_settle(difference: Floats, fixed_se: Floats, variance: Floats, alpha: float) -> Floats:

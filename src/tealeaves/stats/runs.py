@@ -11,53 +11,76 @@ from tealeaves.stats.split import ratio
 
 @dataclass(frozen=True)
 class RunNoise:
-    """One entry per model. A model with a single run has NaN and adds nothing to an error."""
+    """One entry per model. A model with a single run has NaN."""
 
     runs: Ints
+    worth: Floats
+    """How many whole runs they amount to, since some may have stopped early."""
     variance: Floats
     """Between single runs, beyond what questions and samples explain."""
     spread: Floats
     """The whole variance of the runs' means."""
+    borrow: bool
+    """Whether a model with a single run is taken to vary as much as the one it is set against."""
 
     @classmethod
-    def of(cls, tables: list[Floats]) -> "RunNoise":
+    def of(cls, tables: list[Floats], *, borrow: bool = False) -> "RunNoise":
         """From each model's table of runs by questions."""
         runs = np.array([len(table) for table in tables])
-        return cls(runs, *np.array([_run_variances(table) for table in tables]).T)
+        worth, variance, spread = np.array([_run_variances(table) for table in tables]).T
+        return cls(runs, worth, variance, spread, borrow)
 
     def between(self, a: Ints, b: Ints) -> tuple[Floats, Floats]:
         """What runs add to the squared error of rows `a` less rows `b`, and its own df."""
-        of_mean = np.append(np.nan_to_num(self.variance) / np.maximum(self.runs, 1), 0)
-        df = np.append(np.maximum(self.runs - 1.0, 1), 1)
-        variance = of_mean[a] + of_mean[b]
-        welch = ratio(variance**2, of_mean[a] ** 2 / df[a] + of_mean[b] ** 2 / df[b])
-        cautious = blended_df((of_mean[a], df[a]), (of_mean[b], df[b]))
+        single, worth = np.append(self.variance, 0), np.append(self.worth, np.inf)
+        df = np.append(np.maximum(self.worth - 1, 1), 1)
+        of_a, of_b = (np.nan_to_num(single[side]) / worth[side] for side in (a, b))
+        if self.borrow:  # It is the lender's estimate, with the lender's degrees of freedom.
+            of_a += np.nan_to_num(single[a]) * np.isnan(single[b]) / worth[b]
+            of_b += np.nan_to_num(single[b]) * np.isnan(single[a]) / worth[a]
+        variance = of_a + of_b
+        welch = ratio(variance**2, of_a**2 / df[a] + of_b**2 / df[b])
+        cautious = blended_df((of_a, df[a]), (of_b, df[b]))
         # Welch's rule is sharper, but holds only if neither model has very few runs.
-        fewest = np.minimum(df[a], df[b])
-        holds = (fewest >= 4) | ((fewest >= 2) & (df[a] == df[b]))
+        fewest, most = np.minimum(df[a], df[b]).round(), np.maximum(df[a], df[b]).round()
+        holds = (fewest >= 4) | ((fewest >= 2) & (fewest == most))
         return variance, np.where(holds, welch, cautious)
 
     def add_to(self, se: Floats, df: Floats, a: Ints, b: Ints) -> tuple[Floats, Floats]:
         """The errors of rows `a` less rows `b` with run noise added, and their df."""
         added, added_df = self.between(a, b)
-        # Two runs often agree by luck, and a model alone has no second pair of runs to show it.
-        # So all of their spread counts as resting on one degree of freedom.
-        thin = (b == len(self.runs)) & (self.runs[a] == 2)
         variance = se**2 + added
-        doubtful = np.where(thin, np.minimum(np.nan_to_num(self.spread[a]) / 2, variance), added)
-        blended = blended_df((variance - doubtful, df), (doubtful, np.where(thin, 1, added_df)))
+        # A few runs often agree by luck, and a model alone, or against one with a single run, has
+        # no other runs to show it. So all of their spread rests on their few degrees of freedom.
+        alone = (b == len(self.runs)) & (self.worth[a].round() == 2)
+        spread, worth = np.append(self.spread, 0), np.append(self.worth, np.inf)
+        lent = self.borrow & (np.isnan(spread[a]) != np.isnan(spread[b])) & (b < len(self.runs))
+        whole = np.nan_to_num(np.fmax(spread[a], spread[b])) * (1 / worth[a] + 1 / worth[b])
+        doubtful = np.where(alone | lent, np.minimum(whole, variance), added)
+        lender = np.where(np.isnan(spread[a]), worth[b], worth[a])
+        doubtful_df = np.where(alone | lent, np.maximum(lender - 1, 1), added_df)
+        blended = blended_df((variance - doubtful, df), (doubtful, doubtful_df))
         return np.sqrt(variance), np.where(doubtful > 0, blended, df)
 
 
-def _run_variances(table: Floats) -> tuple[float, float]:
-    table = table[:, ~np.isnan(table).any(0)]
-    runs, questions = table.shape
-    if runs < 2 or questions < 2:
-        return np.nan, np.nan
-    residual = table - table.mean(0) - table.mean(1)[:, None] + table.mean()
-    interaction = (residual**2).sum() / ((runs - 1) * (questions - 1))
-    spread = float(table.mean(1).var(ddof=1))
-    if spread <= (1e-13 * np.abs(table).max()) ** 2:
-        return 0, 0
+def _run_variances(table: Floats) -> tuple[float, float, float]:
+    """The worth, variance and spread, by Henderson's third method, which allows for gaps."""
+    present = ~np.isnan(table)
+    table, present = table[:, present.any(0)], present[:, present.any(0)]
+    if len(table) < 2 or not table.size:
+        return 1, np.nan, np.nan
+    shares = present / present.sum(0)
+    worth = 1 / (shares.mean(1) ** 2).sum()
+    residual = np.nan_to_num(table - np.nanmean(table, 0))
+    design, totals = np.diag(present.sum(1)) - shares @ present.T, residual.sum(1)
+    shifts, _, rank, _ = np.linalg.lstsq(design, totals, rcond=1e-10)
+    left = present.sum() - table.shape[1] - rank
+    if np.trace(design) < 0.25 or left < 1:
+        return worth, np.nan, np.nan
+    explained = float(shifts @ totals)
+    spread = explained / np.trace(design)
+    if spread <= (1e-13 * np.nanmax(np.abs(table))) ** 2:
+        return worth, 0, 0
     # The interaction is already in the error over questions, and must not count twice.
-    return max(0, spread - interaction / questions), spread
+    interaction = max((residual**2).sum() - explained, 0) / left
+    return worth, max(0, spread - rank * interaction / np.trace(design)), spread

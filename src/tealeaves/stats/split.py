@@ -1,8 +1,8 @@
 """Split the variance of every model, and of every pair's difference, by matrix products."""
 
-from dataclasses import dataclass, fields
+from dataclasses import dataclass, fields, replace
 from functools import cached_property
-from typing import Self
+from typing import NamedTuple, Self
 
 import numpy as np
 
@@ -14,6 +14,22 @@ _ROUNDING = 1e-12
 _BLURRED = 1e-8
 # Scores that agree to this share of their size are equal.
 _RESOLUTION = 1e-14
+# Above this many multiplications, a third moment is worth taking in half the precision.
+_LARGE_PRODUCT = 2e9
+
+
+class Scale(NamedTuple):
+    """The lowest and the highest score that a sample can get."""
+
+    low: float
+    high: float
+
+    @property
+    def width(self) -> float:
+        return self.high - self.low
+
+    def __str__(self) -> str:
+        return f"{self.low:g} to {self.high:g}"
 
 
 @dataclass(frozen=True)
@@ -26,18 +42,45 @@ class Cells:
     variance: Floats | None
     """Unbiased; NaN where the count is under 2, and None if it is so everywhere."""
     pass_fail: Bools
-    """For each model, whether every sample scores 0 or `top`."""
-    top: float = 1
-    """The score of a pass."""
+    """For each model, whether every sample scores 0 or the top of a scale that starts there."""
+    scale: Scale | None
+    """None for values with no bounds, which get plain t intervals."""
+    open_ended: bool = False
+    """Whether `scale` is only the range seen. One model's range then says nothing of another's."""
 
     @classmethod
-    def single(cls, scores: Floats) -> Self:
-        """One real-valued sample per cell."""
-        return cls((~np.isnan(scores)).astype(np.int32), scores, None, np.zeros(len(scores), bool))
+    def single(cls, scores: Floats, scale: Scale | None = None) -> Self:
+        """One graded sample per cell."""
+        count = (~np.isnan(scores)).astype(np.int32)
+        return cls(count, scores, None, np.zeros(len(scores), bool), scale)
 
-    def of_questions(self, kept: Bools) -> "Cells":
+    @property
+    def top(self) -> float:
+        """The score of a pass."""
+        return 1 if self.scale is None else self.scale.high
+
+    @property
+    def ends(self) -> Floats:
+        """The lowest score that each model could get, and the highest."""
+        if self.open_ended or self.scale is None:
+            return np.array([np.fmin.reduce(self.mean, 1), np.fmax.reduce(self.mean, 1)])
+        return np.tile(np.array(self.scale, float)[:, None], len(self.mean))
+
+    def of_questions(self, kept: Bools | Ints) -> "Cells":
         variance = None if self.variance is None else self.variance[:, kept]
-        return Cells(self.count[:, kept], self.mean[:, kept], variance, self.pass_fail, self.top)
+        return replace(self, count=self.count[:, kept], mean=self.mean[:, kept], variance=variance)
+
+    def of_rows(self, kept: Ints) -> "Cells":
+        variance = None if self.variance is None else self.variance[kept]
+        counted = replace(self, count=self.count[kept], pass_fail=self.pass_fail[kept])
+        return replace(counted, mean=self.mean[kept], variance=variance)
+
+    def as_shares(self, scale: Scale) -> "Cells":
+        """The same scores, put on the scale from 0 to 1."""
+        width = scale.width or 1
+        variance = None if self.variance is None else self.variance / width**2
+        mean = (self.mean - scale.low) / width
+        return replace(self, mean=mean, variance=variance, scale=Scale(0, 1))
 
 
 @dataclass(frozen=True)
@@ -134,23 +177,46 @@ class Differences:
     def variance(self) -> Floats:
         return self._moments[1]
 
+    def third_moment(self, *, roughly: bool = False) -> Floats:
+        """About the mean. Scores on one scale need only a few digits of it, which is quicker."""
+        third = self._cubes(roughly and self.centred.size * len(self.centred) > _LARGE_PRODUCT)
+        for entries, again in self._regrouped:
+            third[entries] = again._cubes(False)
+        return third
+
+    def _cubes(self, large: bool) -> Floats:
+        values = self.centred.astype(np.float32) if large else self.centred
+        powers = values * values
+        mixed = powers @ values.T
+        powers *= values
+        of_a, of_b = self.sums(powers)
+        cubes = of_a - of_b - 3 * (mixed[self.a, self.b] - mixed[self.b, self.a])
+        shift = self.centred_mean
+        return ratio(cubes, self.questions) - 3 * shift * self._from_products[1] - shift**3
+
     @cached_property
     def _moments(self) -> tuple[Floats, Floats]:
+        mean, variance = (values.copy() for values in self._from_products[:2])
+        for entries, again in self._regrouped:
+            mean[entries], variance[entries], _ = again._from_products
+        return mean, variance
+
+    @cached_property
+    def _regrouped(self) -> list[tuple[Ints, "Differences"]]:
         """Rows that nearly cancel are taken again in groups, centred on each other alone."""
-        mean, variance, blurred = self._from_products()
-        entries, zeros = np.flatnonzero(blurred), len(self._scores)
+        entries, zeros = np.flatnonzero(self._from_products[2]), len(self._scores)
         a, b = self.a[entries], self.b[entries]
-        group = np.arange(zeros + 1)
+        group, found = np.arange(zeros + 1), []
         np.minimum.at(group, b, a)
         for first in np.unique(group[a]):
             within = group[a] == first
             rows = np.setdiff1d([a[within], b[within]], zeros)
             if len(rows) < zeros:
                 sides = (np.searchsorted(rows, side[within]) for side in (a, b))
-                again = Differences(self._scores[rows], *sides)._from_products()
-                mean[entries[within]], variance[entries[within]], _ = again
-        return mean, variance
+                found.append((entries[within], Differences(self._scores[rows], *sides)))
+        return found
 
+    @cached_property
     def _from_products(self) -> tuple[Floats, Floats, Bools]:
         products = self.centred @ self.centred.T
         if self.complete:

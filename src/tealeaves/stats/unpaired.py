@@ -10,7 +10,7 @@ from tealeaves.stats import intervals
 from tealeaves.stats.comparison import Measured, sides
 from tealeaves.stats.power import Planner
 from tealeaves.stats.raters import Ratings, group_means
-from tealeaves.stats.split import Split, ratio
+from tealeaves.stats.split import Scale, Split, ratio
 
 # A variance this small is left over from averaging equal scores.
 _ROUNDING = 1e-24
@@ -21,6 +21,7 @@ class Unpaired:
     """Each array has the models, then the pairs, as in `sides`. Variances are squared errors."""
 
     measured: Measured
+    scale: Scale
     from_items: Floats
     from_answers: Floats
     """Raters' disagreement on single items."""
@@ -41,12 +42,12 @@ class Unpaired:
             "prediction": from_raters * items * answers,
         }
         gap: Any = np.where(split.se > 0, np.abs(split.mean), np.nan)
-        planner = Planner(**noise, pass_fail=bool(self.measured.pass_fail.all()), alpha=alpha)
+        planner = Planner(**noise, width=self.scale.width, alpha=alpha)
         more_answers = np.where(unknown, np.nan, planner.samples_for(gap, items))
         return planner.questions_for(gap, answers), more_answers
 
 
-def measure_unpaired(ratings: Ratings, model: Ints, *, pass_fail: bool, crossed: bool) -> Unpaired:
+def measure_unpaired(ratings: Ratings, model: Ints, scale: Scale, *, crossed: bool) -> Unpaired:
     """Every item has an answer, and `model` numbers its model.
 
     `crossed` says that a rater is one person throughout, rather than one draw among many.
@@ -90,10 +91,12 @@ def measure_unpaired(ratings: Ratings, model: Ints, *, pass_fail: bool, crossed:
         split,
         np.where(variance > 0, df, size - 1),
         size,
-        intervals.padding(size, samples),
-        np.full(len(items), pass_fail),
+        np.zeros(len(a)),
+        np.zeros(len(items), bool),
+        np.tile(np.array(scale, float)[:, None], len(items)),
+        scale,
     )
-    return Unpaired(measured, added(spread - noise), added(noise), leanings)
+    return Unpaired(measured, scale, added(spread - noise), added(noise), leanings)
 
 
 def _leanings(ratings: Ratings, model: Ints, items: Floats, a: Ints, b: Ints) -> Floats:

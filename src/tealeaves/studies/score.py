@@ -10,11 +10,12 @@ from tealeaves.estimates import interval_columns, pair_columns, verdict
 from tealeaves.messages import Note
 from tealeaves.options import Alpha, takes_options
 from tealeaves.result import Result, table
-from tealeaves.stats.comparison import allowing_for_unseen, infer
+from tealeaves.stats.comparison import infer
 from tealeaves.stats.raters import Ratings, krippendorff_alpha, split_half
-from tealeaves.stats.split import ratio
+from tealeaves.stats.split import Scale, ratio
 from tealeaves.stats.unpaired import measure_unpaired
 from tealeaves.studies.answers import (
+    MOST_OPTIONS,
     AnswerSet,
     MinPassed,
     led_by,
@@ -22,7 +23,10 @@ from tealeaves.studies.answers import (
     topic_table,
 )
 from tealeaves.studies.store import Study, StudyInput, open_study
-from tealeaves.studies.tasks import IN_RATING, METRICS, MOST_OPTIONS, WORD_INTRUSION
+from tealeaves.studies.tasks import IN_RATING, METRICS, RATING, WORD_INTRUSION
+
+# Topic log odds have no bounds, and take the range of the answers.
+_SCALES = {WORD_INTRUSION: Scale(0, 1), RATING: Scale(1, 3)}
 
 
 class StudyResult(Result, presenter="study:StudyPresenter"):
@@ -133,15 +137,10 @@ def _item_columns(ratings: Ratings) -> pl.DataFrame:
 def _comparison(
     answers: AnswerSet, model: Ints, names: pl.Series, alpha: float
 ) -> tuple[pl.DataFrame, pl.DataFrame]:
-    noise = measure_unpaired(
-        answers.ratings,
-        model,
-        pass_fail=answers.kind == WORD_INTRUSION,
-        crossed=answers.judge is None,
-    )
-    comparison = allowing_for_unseen(
-        infer(noise.measured, alpha=alpha), [answers.ratings.score], alpha
-    )
+    scores = answers.ratings.score
+    scale = _SCALES.get(answers.kind, Scale(scores.min(), max(scores.max(), 0)))
+    noise = measure_unpaired(answers.ratings, model, scale, crossed=answers.judge is None)
+    comparison = infer(noise.measured, alpha=alpha)
     count = len(names)
 
     def sources(rows: slice) -> dict[str, Floats]:

@@ -14,6 +14,7 @@ _SECRET = (
     r"(?:^|[^0-9A-Za-z])(?:sk|pk|rk|hf|gh[opsu]|xox[abp]|gsk|key|token|secret)[-_][\w-]{8}"
     r"|^(?:AKIA|AIza|eyJ)|://|^(?:\d{4}-){3}\d{4}$"
 )
+IS_LABEL = r"^q-[0-9a-f]{8}$"
 
 
 def label_of(text: str) -> str:

@@ -1,0 +1,56 @@
+"""The same analysis again, on each group of questions that a column names."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+import polars as pl
+
+from tealeaves.errors import OptionError
+from tealeaves.evals.criteria import Criteria
+from tealeaves.evals.grid import Eval, evals_of
+from tealeaves.evals.read.labels import label_of
+from tealeaves.evals.read.rows import LABEL, Rows
+from tealeaves.evals.scales import UNIT, common_scale
+
+MAX_SLICES = 2000
+_PROSE = r"\n|(\S+\s+){8}"
+
+
+def slices_of(rows: Rows, evals: Sequence[Eval], criteria: Criteria) -> list[Eval]:
+    """Each slice as an eval of its own. Its questions count equally, from whichever eval."""
+    scales = {each.name: each.scale for each in evals}
+    frame = rows.frame.filter(pl.col("eval").is_in(list(scales)))
+    if "slice" not in frame or not frame["slice"].count():
+        raise OptionError("by", "no question has a value for it", "Name another column")
+    label, question = pl.col("slice"), pl.col("question")
+    if frame["slice"].has_nulls():  # It may be in one model's file only.
+        known = label.drop_nulls().first().over("eval", "question")
+        frame = frame.with_columns(pl.coalesce(label, known, pl.lit("(blank)", LABEL)))
+    if (count := frame["slice"].n_unique()) > MAX_SLICES:
+        cause = f"it makes {count:,} slices, over the limit of {MAX_SLICES:,}"
+        raise OptionError("by", cause, "Name a column that groups questions")
+    if (scale := common_scale(list(scales.values()))) is None:
+        low, width = (
+            pl.col("eval")
+            .cast(pl.String)
+            .replace_strict(list(scales), values, return_dtype=pl.Float64)
+            for values in zip(*((one.low, one.width or 1) for one in scales.values()), strict=True)
+        )
+        frame = frame.with_columns(score=(pl.col("score") - low) / width)
+    if len(evals) > 1:  # A question that several evals ask is still one draw.
+        alone = pl.format("question {}", question).cast(LABEL)
+        frame = frame.with_columns(
+            cluster=pl.coalesce("cluster", alone) if "cluster" in frame else alone,
+            question=pl.format("{}/{}", "eval", question).cast(LABEL),
+        )
+    sliced = replace(rows, frame=frame.with_columns(eval=label))
+    found = evals_of(sliced, criteria.lower_is_better, scale or UNIT, exactly=True)
+    return [_tidied(each, criteria.show_text) for each in found]
+
+
+def _tidied(scores: Eval, show_text: bool) -> Eval:
+    # A slice that is one cluster, such as one repository, makes a claim about that cluster alone.
+    if scores.clusters is not None and scores.clusters.max() in (0, len(scores.questions) - 1):
+        scores = replace(scores, cluster_codes=None)
+    private = not show_text and pl.Series([scores.name]).str.contains(_PROSE).item()
+    return replace(scores, name=label_of(scores.name)) if private else scores

@@ -1,0 +1,52 @@
+"""Whether a candidate met each requirement."""
+
+from collections.abc import Iterator
+
+from tealeaves.evals.compare import CompareResult
+from tealeaves.messages import listed, plural
+from tealeaves.presenters.columns import Row
+from tealeaves.report.blocks import Verdict
+from tealeaves.report.numbers import Precision, confidence
+
+
+def gate_verdict(result: CompareResult, row: Row) -> Verdict:
+    """A requirement counts as met only if nothing was left unchecked."""
+    outcomes = (
+        f"Requirement '{name}': {'met' if met and not row['incomplete'] else 'NOT met'}."
+        for name, met in _requirements(result, row)
+    )
+    text = " ".join(outcomes)
+    if row["incomplete"]:
+        text += " Results are missing; see the notes."
+    return Verdict(text, "met" if row["passed"] else "not met", None, (row["candidate"],))
+
+
+def all_gates_verdict(result: CompareResult, rows: list[Row]) -> Verdict:
+    names = " and ".join(f"'{name}'" for name, _ in _requirements(result, rows[0]))
+    if failed := tuple(row["candidate"] for row in rows if not row["passed"]):
+        count = f"{len(failed):,} of {plural(len(rows), 'candidate')}"
+        text = f"Requirement {names}: NOT met by {count} ({listed(failed, 3)})."
+        return Verdict(text, "not met", None, failed)
+    return Verdict(f"Requirement {names}: met by every candidate.", "met")
+
+
+def against_floor(result: CompareResult, row: Row) -> str:
+    low, high, floor = row["score_low"], row["score_high"], row["at_least"]
+    number = Precision.for_noise([None if low is None else (high - low) / 4])
+    side = "below" if result.criteria.lower_is_better else "above"
+    shown = "shown" if row["at_least_met"] else "not shown"
+    level = confidence(result.criteria.alpha)
+    return (
+        f"{row['candidate']} scores {number(row['score'])} ({level} interval "
+        f"{number.interval(low, high)}), and is {shown} to be {side} {floor:g}."
+    )
+
+
+def _requirements(result: CompareResult, row: Row) -> Iterator[tuple[str, bool]]:
+    if row["require"] is not None:
+        yield row["require"], row["require_met"]
+    if row["at_least"] is not None:
+        bound = "at most" if result.criteria.lower_is_better else "at least"
+        yield f"{bound} {row['at_least']:g}", row["at_least_met"]
+    if row["each_met"] is not None:
+        yield f"no {'eval' if result.slices is None else 'eval or slice'} worse", row["each_met"]
