@@ -22,7 +22,8 @@ every_function = pytest.mark.parametrize("name", FUNCTIONS)
 
 
 def flag(name):
-    return "--column" if name == "columns" else "--" + name.replace("_", "-")
+    one_at_a_time = {"columns": "column", "sizes": "size"}
+    return "--" + one_at_a_time.get(name, name).replace("_", "-")
 
 
 def parameters(name):
@@ -191,7 +192,7 @@ def test_threads_holds_every_pool_of_a_command(write, tmp_path):
 
 def test_threads_holds_from_python_and_only_during_the_call(write):
     def native():
-        return {pool["num_threads"] for pool in threadpool_info()}
+        return {pool["num_threads"] for pool in threadpool_info() if pool["user_api"] == "blas"}
 
     def tokenizer(text):
         if threading.get_ident() not in seen:

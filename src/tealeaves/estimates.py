@@ -15,11 +15,12 @@ def interval_columns(estimates: Estimates) -> dict[str, Any]:
 
 def noise_columns(estimates: Estimates) -> dict[str, Any]:
     split = estimates.split
-    return {
+    columns = {
         "se_total": split.error_of(split.total),
         "se_data": split.error_of(split.data),
         "se_prediction": split.error_of(split.prediction),
     }
+    return columns if split.judge is None else columns | {"se_judge": split.error_of(split.judge)}
 
 
 def pair_columns(comparison: Comparison, models: pl.Series) -> dict[str, Any]:
@@ -43,12 +44,19 @@ def verdict(alpha: float, lower_is_better: bool = False) -> pl.Expr:
     return resolved.otherwise(pl.lit("not resolved")).alias("verdict")
 
 
-def run_columns(comparison: Comparison) -> tuple[dict[str, Any], dict[str, Any]]:
-    """For models and for pairs: the noise of a single training run, where runs are given."""
-    if (runs := comparison.runs) is None:
-        return {}, {}
-    of_pairs = np.sqrt(runs.variance[comparison.a] + runs.variance[comparison.b])
-    return {"runs": runs.runs, "se_run": np.sqrt(runs.variance)}, {"se_run": of_pairs}
+def shift_columns(comparison: Comparison) -> tuple[dict[str, Any], dict[str, Any]]:
+    """For models and for pairs: the noise of what shifts all questions at once, where it is given.
+
+    That is a single training run, and the judges' leanings.
+    """
+    models, pairs = dict[str, Any](), dict[str, Any]()
+    if (runs := comparison.runs) is not None:
+        models = {"runs": runs.runs, "se_run": np.sqrt(runs.variance)}
+        pairs = {"se_run": np.sqrt(runs.variance[comparison.a] + runs.variance[comparison.b])}
+    if comparison.leanings is not None:
+        errors = np.split(np.sqrt(comparison.leanings.variance), [len(comparison.rank_low)])
+        models["se_leaning"], pairs["se_leaning"] = errors
+    return models, pairs
 
 
 def beta_columns(comparison: Comparison) -> dict[str, Any]:

@@ -110,7 +110,7 @@ def test_json_has_the_tables_and_then_what_they_rest_on(command):
         "models": ["toy-huge", "toy-tiny"],
     }
     (signature,) = found["signatures"]
-    assert signature["text"] == "compare|average:mean|alpha:0.01|adjust:holm"
+    assert signature["text"] == "compare|average:mean|alpha:0.01|adjust:holm|scale:0,1"
     assert (signature["name"], signature["fields"]["alpha"]) == ("compare", 0.01)
 
 

@@ -33,6 +33,9 @@ def averaged(scores: Eval, average: str) -> Eval:
     way, k = parsed(average)
     if way == "mean":
         return scores
+    if scores.labelled is not None:
+        cause = "people's labels can correct only a mean"
+        raise InputError(option("average", average), cause, f"Add {option('judge_only', True)}")
     if k is None:
         return rescored(scores, _majority(scores))
     source = option("average", average)
@@ -49,6 +52,8 @@ def averaged(scores: Eval, average: str) -> Eval:
 def every_way(scores: Eval) -> Iterator[tuple[str, Eval]]:
     """Each way that the samples allow. A model with too few for some k has no scores there."""
     yield "mean", scores
+    if scores.labelled is not None:
+        return
     cells, fewest = scores.sampled, _fewest_samples(scores)
     if scores.answers is not None and cells.count.max() > 1:
         yield "majority", averaged(scores, "majority")
@@ -68,7 +73,7 @@ def rescored(scores: Eval, values: Floats) -> Eval:
     if runs is not None:
         runs, values = replace(runs, cells=Cells.single(values, scores.scale)), runs.average(values)
     cells = replace(Cells.single(values, scores.scale), pass_fail=scores.cells.pass_fail)
-    return replace(scores, cells=cells, runs=runs, answers=None)
+    return replace(scores, cells=cells, runs=runs, answers=None, judgements=None, labelled=None)
 
 
 def _chances(scores: Eval, way: str, k: int) -> Floats:

@@ -11,6 +11,7 @@ from tealeaves.messages import Note, listed, option, plural
 from tealeaves.stats.comparison import Comparison
 
 _FEW_CLUSTERS = 10
+_FEW_JUDGES = 5
 _CARRYING = 0.25
 UNDETECTABLE = Note("undetectable", "No difference is detectable at this size, however large.")
 
@@ -18,7 +19,9 @@ UNDETECTABLE = Note("undetectable", "No difference is detectable at this size, h
 def caveats(details: Details) -> Iterator[Note]:
     scores, comparison = details.scores, details.comparison
     cells, split = scores.cells, comparison.models.split
-    if scores is not details.samples:
+    if details.human_labels is not None:
+        yield from details.human_labels.notes()
+    elif scores is not details.samples:
         yield Note(
             "averaged-samples",
             "Each question's samples make one score here, so its noise cannot be split.",
@@ -27,8 +30,8 @@ def caveats(details: Details) -> Iterator[Note]:
         who = "every model" if len(single) == len(scores.models) else listed(single, 3)
         yield Note(
             "one-sample",
-            f"One sample per question for {who}: the total noise is known, but not its split. "
-            "Two samples would show the split, and cut the error by up to 29%.",
+            f"One scored sample per question for {who}: the total noise is known, but not its "
+            "split. Two would show the split, and cut the error by up to 29%.",
         )
     if len(copies := scores.models.filter(split.prediction == 0)):
         yield Note(
@@ -57,6 +60,8 @@ def caveats(details: Details) -> Iterator[Note]:
         )
     if scores.clusters is not None:
         yield from _about_clusters(np.bincount(scores.clusters), comparison)
+    if scores.judgements is not None and comparison.leanings is not None:
+        yield _about_judges(scores.judgements["judge"].n_unique())
     if comparison.runs is not None:
         unknown = scores.models.filter(np.isnan(comparison.runs.variance))
         if len(unknown):
@@ -68,8 +73,18 @@ def caveats(details: Details) -> Iterator[Note]:
             )
 
 
+def _about_judges(count: int) -> Note:
+    text = f"Errors allow for other judges leaning otherwise than these {count:,}."
+    if count < _FEW_JUDGES:
+        text += (
+            f" So few leave that uncertain. {option('fixed_judges', True)} narrows the claim to "
+            "these judges, and suits repeats of one judge."
+        )
+    return Note("judges", text)
+
+
 def _about_the_scale(details: Details) -> Iterator[Note]:
-    scores, scale = details.scores, details.scores.scale
+    scores, scale = details.scores, details.tested.scale
     if not scale.width:
         text = f"Every score is {scale.low:g}, which shows no scale, so there is no interval."
         yield Note("constant-scores", f"{text} {option('scale')} would give one.")

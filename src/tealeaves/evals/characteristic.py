@@ -61,17 +61,14 @@ def characteristic_noise(scores: Eval, comparison: Comparison, alpha: float) -> 
         _root_mean(part / split.questions) for part in (split.total, split.data, split.prediction)
     )
     significant, detectable = gaps(comparison, alpha)
-    leads = "prediction" if prediction > data else "data" if data > 0 else None
-    runs = _run_noise(comparison)
-    if runs.get("se_run", 0) > (total if leads is None else max(data, prediction)):
-        leads = "run"
+    others = _run_noise(comparison) | _judge_noise(comparison, split, close)
     return {
         "close_pairs": int(close.sum()),
         "se_total": total,
         "se_data": data,
         "se_prediction": prediction,
-        **runs,
-        "leading_noise": leads,
+        **others,
+        "leading_noise": _leading(total, data, prediction, others),
         "significant_gap": significant,
         "detectable_gap": detectable,
         "signal_to_noise": _signal(comparison, close) / total if total > 0 else np.nan,
@@ -88,6 +85,26 @@ def gaps(comparison: Comparison, alpha: float) -> Floats:
     units = np.array([np.median(measured.units[len(measured.pass_fail) :][close])])
     significant = least_significant(np.array([se]), df, units, measured.width, alpha)
     return possible([significant, significant + t_quantile(df, POWER) * se], measured.width).ravel()
+
+
+def _leading(total: float, data: float, prediction: float, others: dict[str, float]) -> str | None:
+    """None where it is data or prediction noise, but the samples cannot say which."""
+    judge = np.nan_to_num(others.get("se_judge", 0))
+    sizes: dict[str | None, float] = {"data": data, "prediction": prediction}
+    if np.isnan(prediction) or not max(data, prediction):
+        sizes = {None: np.sqrt(max(total**2 - judge**2, 0))}
+    sizes |= {"judge": max(judge, others.get("se_leaning", 0)), "run": others.get("se_run", 0)}
+    return max(sizes, key=sizes.__getitem__)
+
+
+def _judge_noise(comparison: Comparison, split: Split, close: Bools) -> dict[str, float]:
+    found = {}
+    if split.judge is not None:
+        found["se_judge"] = _root_mean(np.nan_to_num(split.judge) / split.questions)
+    if comparison.leanings is not None:
+        alone, paired = np.split(comparison.leanings.variance, [len(comparison.rank_low)])
+        found["se_leaning"] = _root_mean(paired[close] if close.any() else alone)
+    return found
 
 
 def _run_noise(comparison: Comparison) -> dict[str, float]:

@@ -21,6 +21,7 @@ from tealeaves.evals.criteria import (
 )
 from tealeaves.evals.details import Details
 from tealeaves.evals.gate import Gate, GateOptions, check_gate, gate_table, needs_baseline
+from tealeaves.evals.noise import judge_table
 from tealeaves.evals.read.rows import Results, Rows
 from tealeaves.evals.selection import (
     Match,
@@ -36,7 +37,6 @@ from tealeaves.evals.verdicts import judged, pair_row
 from tealeaves.messages import Note, option
 from tealeaves.options import takes_options
 from tealeaves.result import Result, table
-from tealeaves.stats.comparison import Comparison
 
 
 class CompareResult(Result, presenter="compare:ComparePresenter"):
@@ -50,10 +50,15 @@ class CompareResult(Result, presenter="compare:ComparePresenter"):
     """With `by`, a row for each candidate and slice."""
     gate: pl.DataFrame | None = None
     """A row for each candidate: which requirements it met, and whether it `passed` them all."""
+    judge: pl.DataFrame | None = None
+    """With people's labels: each model's score by the judge, its bias, and how often they agree."""
     moved: pl.DataFrame
     """The questions whose score changed, largest change first."""
     next_steps: pl.DataFrame
-    """What it would take to detect `difference`: more questions, or else more samples."""
+    """What it would take to detect `difference`: more questions, or else more samples.
+
+    With people's labels, also how many `labels` for each model would do it.
+    """
     averaging: pl.DataFrame | None = None
     details: Mapping[str, Details]
     """By eval, for the first candidate where it ran that eval."""
@@ -107,7 +112,7 @@ class _Trial:
 
     def eval_rows(self, margin: float | None) -> pl.DataFrame:
         def row(details: Details) -> pl.DataFrame:
-            stretch = details.scores.scale.width if self.suite.rescaled else 1
+            stretch = details.tested.scale.width if self.suite.rescaled else 1
             return pair_row(details.comparison, [details], margin and margin * stretch)
 
         return stacked(self.match.shared, map(row, self.details))
@@ -134,20 +139,21 @@ def compare(*results: Results, **options: Unpack[CompareOptions]) -> CompareResu
         ('better', True)
     """
     check_gate(options)
-    rows = read_results(results, options)
+    rows = read_results(results, options, options["by"])
     baseline, candidates = chosen(rows, options, alone=not needs_baseline(options))
     rows = only_models(rows, [baseline, *candidates])
     criteria, notes = Criteria.of(options).directed(rows)
     evals = criteria.evals_of(rows)
-    trials = [
-        _Trial.of(head_to_head(evals, one, baseline, rows.source), criteria) for one in candidates
-    ]
+    trials = [_Trial.of(head_to_head(evals, one, baseline, rows), criteria) for one in candidates]
     gate, first = Gate(options, criteria, rows, len(candidates)), trials[0]
     check_gap("margin", options["margin"], first.suite.comparison.measured.scale)
     if baseline is None:
         tables = _without_baseline(options)
     else:
-        tables = _against_baseline(trials, rows, criteria, options)
+        tables = _against_baseline(trials, criteria, options)
+        if options["by"] is not None:
+            tables["slices"], unlabelled = _slices(trials, rows, criteria, options["margin"])
+            notes += unlabelled
         if options["baseline"] is None and options["candidate"] is None:
             text = (
                 f"{baseline} came first, so it is the baseline. {option('baseline')} changes that."
@@ -166,6 +172,7 @@ def compare(*results: Results, **options: Unpack[CompareOptions]) -> CompareResu
         notes.append(UNDETECTABLE)
     return CompareResult(
         **tables | decided,
+        judge=judge_table(details),
         details={each.scores.name: each for each in details}
         | {each.scores.name: each for each in first.details},
         criteria=criteria,
@@ -197,7 +204,7 @@ def _without_baseline(options: CompareOptions) -> dict[str, Any]:
 
 
 def _against_baseline(
-    trials: list[_Trial], rows: Rows, criteria: Criteria, options: CompareOptions
+    trials: list[_Trial], criteria: Criteria, options: CompareOptions
 ) -> dict[str, Any]:
     margin = options["margin"]
     details = [each for trial in trials for each in trial.details]
@@ -207,33 +214,32 @@ def _against_baseline(
             _joined(trial.eval_rows(margin) for trial in trials), criteria, margin, "eval"
         ),
         "moved": _largest_first(stacked(evals, map(_moved, details))),
-        "next_steps": _joined(
-            _next_steps(t.suite.comparison, margin, criteria.alpha) for t in trials
-        ),
+        "next_steps": _joined(_next_steps(trial, margin, criteria.alpha) for trial in trials),
     }
     if options["averaging"]:
         ways = (
             each.averaging_pairs.with_columns(a=pl.lit(each.scores.models[0])) for each in details
         )
         tables["averaging"] = stacked(evals, ways)
-    if options["by"] is not None:
-        whole = {scores.name: scores for trial in trials for scores in trial.match.whole}
-        slices = slices_of(rows, list(whole.values()), criteria)
-        sliced = [
-            Details.of(on_shared_questions(scores.of_models(trial.suite.models)), criteria)
-            for trial in trials
-            for scores in slices
-            if trial.suite.models.is_in(scores.models.implode()).all()
-        ]
-        if not sliced:
-            raise OptionError(
-                "by", "no slice has both models", "Name a column that groups questions"
-            )
-        own = (pair_row(each.comparison, [each], margin) for each in sliced)
-        tables["slices"] = judged(
-            stacked([e.scores for e in sliced], own, "slice"), criteria, margin, "slice"
-        )
     return tables
+
+
+def _slices(
+    trials: list[_Trial], rows: Rows, criteria: Criteria, margin: float | None
+) -> tuple[pl.DataFrame, list[Note]]:
+    whole = {scores.name: scores for trial in trials for scores in trial.match.whole}
+    slices, notes = slices_of(rows, list(whole.values()), criteria)
+    sliced = [
+        Details.of(on_shared_questions(scores.of_models(trial.suite.models)), criteria)
+        for trial in trials
+        for scores in slices
+        if trial.suite.models.is_in(scores.models.implode()).all()
+    ]
+    if not sliced:
+        raise OptionError("by", "no slice has both models", "Name a column that groups questions")
+    own = (pair_row(each.comparison, [each], margin) for each in sliced)
+    found = stacked([each.scores for each in sliced], own, "slice")
+    return judged(found, criteria, margin, "slice"), notes
 
 
 def _decided(
@@ -295,8 +301,9 @@ def _largest_first(moved: pl.DataFrame) -> pl.DataFrame:
     return moved.sort(-change.abs(), turn, change)
 
 
-def _next_steps(comparison: Comparison, margin: float | None, alpha: float) -> pl.DataFrame:
+def _next_steps(trial: _Trial, margin: float | None, alpha: float) -> pl.DataFrame:
     """Designs that would detect the difference seen, or the margin if that is larger."""
+    comparison = trial.suite.comparison
     planner, _ = design.planner_from(comparison, alpha)
     questions, samples = design.pilot_size(comparison)
     target = max(abs(float(comparison.pairs.split.mean[0])), margin or 0)
@@ -308,4 +315,8 @@ def _next_steps(comparison: Comparison, margin: float | None, alpha: float) -> p
             steps["difference"] = np.array([target])
             steps["questions"] = planner.questions_for(target, samples)
             steps["samples"] = planner.samples_for(target, questions)
-    return table(**steps).cast({"questions": pl.Int64, "samples": pl.Int64})
+    found = table(**steps).cast({"questions": pl.Int64, "samples": pl.Int64})
+    if len(trial.details) == 1 and (labels := trial.details[0].human_labels) is not None:
+        needed = design.labels_to_settle(labels, comparison, target, alpha)
+        return found.hstack(needed.select("labels"))
+    return found

@@ -1,7 +1,7 @@
 """How the models of an eval are judged, and how the answers for several evals are joined."""
 
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, fields, replace
 from functools import partial
 from typing import Annotated, Any, Literal
 
@@ -21,7 +21,8 @@ from tealeaves.options import (
     Option,
 )
 from tealeaves.signature import Signature
-from tealeaves.stats.comparison import Comparison, Measured, infer, measure
+from tealeaves.stats.comparison import Comparison, Measured, infer
+from tealeaves.stats.judges import Judgements, Leanings
 from tealeaves.stats.runs import RunNoise
 from tealeaves.stats.split import Scale
 
@@ -41,6 +42,13 @@ class ScoreOptions(ReadOptions, total=False):
             check=check_scale,
             metavar="LOW HIGH",
         ),
+    ]
+    judge_only: Annotated[
+        bool, _scoring(False, "Go by the judge's scores, and leave people's labels out.")
+    ]
+    fixed_judges: Annotated[
+        bool,
+        _scoring(False, "The claim is about these judges only, and not judges like them."),
     ]
 
 
@@ -75,10 +83,13 @@ class EvalOptions(ScoreOptions, total=False):
     ]
 
 
-def read_results(results: Sequence[Any], options: EvalOptions) -> Rows:
-    if options["by"] is not None:
-        options = options | {"columns": {**(options["columns"] or {}), "slice": options["by"]}}
-    return read_rows(results, options)
+def read_results(results: Sequence[Any], options: ScoreOptions, by: str | None = None) -> Rows:
+    if by is not None:
+        options = options | {"columns": {**(options["columns"] or {}), "slice": by}}
+    rows = read_rows(results, options)
+    if options["judge_only"]:
+        return replace(rows, frame=rows.frame.drop("human", strict=False))
+    return rows
 
 
 @dataclass(frozen=True)
@@ -93,10 +104,11 @@ class Criteria:
     scale: Scale | None = None
     """As the user stated it."""
     show_text: bool = False
+    fixed_judges: bool = False
 
     @classmethod
     def of(cls, options: Mapping[str, Any]) -> "Criteria":
-        names = ("alpha", "adjust", "lower_is_better", "weights", "average", "show_text")
+        names = (field.name for field in fields(cls) if field.name != "scale")
         scale = None if options["scale"] is None else Scale(*map(float, options["scale"]))
         return cls(**{name: options[name] for name in names if options.get(name)}, scale=scale)
 
@@ -119,6 +131,8 @@ class Criteria:
             "margin": margin,
             "weights": self.weights if len(evals) > 1 else None,
             "scale": ";".join({f"{e.scale.low:g},{e.scale.high:g}": None for e in evals}),
+            "labels": "human" if any(each.labelled is not None for each in evals) else None,
+            "judges": "fixed" if self.fixed_judges else None,
         }
         return Signature(analysis, fields)
 
@@ -152,18 +166,22 @@ class Criteria:
 
     def compared(self, scores: Eval) -> Comparison:
         tables = (np.array([*scores.runs_of(m).values()]) for m in range(len(scores.models)))
-        return self.inferred(
-            measure(scores.cells, scores.clusters), tables if scores.runs else None
-        )
+        return self.inferred(scores.measured(), tables if scores.runs else None, scores.judged())
 
-    def inferred(self, measured: Measured, runs: Iterable[Floats] | None) -> Comparison:
+    def inferred(
+        self, measured: Measured, runs: Iterable[Floats] | None, judged: Judgements | None
+    ) -> Comparison:
         """`runs` has each model's table of runs by questions."""
+        leanings = None
+        if judged is not None and not self.fixed_judges:
+            leanings = Leanings.of(judged, len(measured.pass_fail))
         return infer(
             measured,
             alpha=self.alpha,
             adjust=self.adjust,
             lower_is_better=self.lower_is_better,
             runs=None if runs is None else RunNoise.of(list(runs), borrow=True),
+            leanings=leanings,
         )
 
 

@@ -8,11 +8,12 @@ from numpy.typing import ArrayLike
 from scipy import special
 
 from tealeaves.evals.characteristic import close_pairs, with_split
+from tealeaves.evals.human_labels import HumanLabels
 from tealeaves.messages import Note
 from tealeaves.result import table
 from tealeaves.stats.comparison import Comparison
 from tealeaves.stats.power import POWER, Planner, possible
-from tealeaves.stats.split import ratio
+from tealeaves.stats.split import ratio, sides
 
 _CAUTION = 0.7
 """The chance that the true variance is below the one planned for, were the scores normal."""
@@ -45,13 +46,17 @@ def planner_from(
     if not (split.total > 0).any():
         return None, []
 
-    sides = 2 if count == 1 else 1
-    prediction = float(split.prediction.mean())
+    models = 2 if count == 1 else 1
+    prediction, judge, judgements = float(split.prediction.mean()), 0.0, 1.0
+    if split.judge is not None and split.judgements is not None:
+        judge = float(np.nan_to_num(split.judge).mean())
+        judgements = float(np.median(split.judgements).round())
     # The split divides by N, where the test will divide by N - 1.
-    data = float(np.mean(split.total + split.se**2) - np.nan_to_num(prediction))
+    data = float(np.mean(split.total + split.se**2) - np.nan_to_num(prediction)) - judge
     larger_term = np.fmax(split.observed, split.prediction / split.samples)
     doubt = float(np.mean(larger_term * np.sqrt(2 / (split.questions - 1))))
     if np.isnan(prediction):
+        data = max(data, doubt) if judge else data
         notes.append(
             Note(
                 "plan-no-repeats",
@@ -80,12 +85,22 @@ def planner_from(
                     "The plan keeps the pilot's runs. Only more runs can lower run noise.",
                 )
             )
+    leaning, judges = 0.0, judgements
+    if (leanings := comparison.leanings) is not None:
+        entries = np.flatnonzero(kept) + (count if count > 1 else 0)
+        leaning = judgements * float(leanings.variance[entries].mean())
+        judges = float(np.median(leanings.df[entries])) + 1
+        if leaning:
+            text = (
+                "The plan allows for judges' leanings, which only judgements by more judges lower."
+            )
+            notes.append(Note("plan-judges", text))
     measured = comparison.measured
     asked = measured.split.questions
     units, worth = (np.nanmean(ratio(n, asked)) for n in (measured.df + 1, measured.units))
     planner = Planner(
-        data=sides * data,
-        prediction=sides * prediction,
+        data=models * data,
+        prediction=models * prediction,
         width=measured.width,
         alpha=alpha,
         power=power,
@@ -93,6 +108,10 @@ def planner_from(
         worth_per_question=float(worth),
         run_variance=run_variance,
         run_df=run_df,
+        judge=models * judge,
+        judgements=judgements,
+        leaning=models * leaning,
+        judges_per_judgement=judges / judgements,
     )
     return planner, notes
 
@@ -102,9 +121,50 @@ def allowing_for_the_pilot(planner: Planner, questions: int) -> Planner:
     df = max(questions * planner.units_per_question - 1, 1)
     factor = df / special.chdtri(df, _CAUTION)
     unseen = _UNSEEN * planner.width**2 / (questions * planner.worth_per_question)
-    return replace(
-        planner, data=factor * planner.data + unseen, prediction=factor * planner.prediction
+    more = {name: factor * getattr(planner, name) for name in ("prediction", "judge")}
+    return replace(planner, data=factor * planner.data + unseen, **more)
+
+
+def labels_to_settle(
+    labels: HumanLabels,
+    comparison: Comparison,
+    difference: float | None,
+    alpha: float,
+    power: float = POWER,
+) -> pl.DataFrame:
+    """Labels for each model that detect `difference`, or else the gap between the two best.
+
+    They are null if labelling every answer would not do.
+    """
+    count, means = len(comparison.rank_low), comparison.models.split.mean
+    best = np.sort(np.argsort(-means)[:2])
+    a, b = sides(count)
+    entry = np.flatnonzero((a == best[0]) & (b == max(best[-1], 1)))
+    own, now = comparison.measured.split[entry], int(labels.counts[best].min())
+    difference = difference or (abs(float(own.mean[0])) if count > 1 else np.nan)
+    # What the judge predicts is known for every answer. Only the rest shrinks with more labels.
+    se = comparison.pairs.se[entry - count] if count > 1 else comparison.models.se
+    fixed = min(float(labels.predicted.measured().split.se[entry][0] ** 2), float(own.se[0] ** 2))
+    most = labels.judged.cells.count[best].sum(1).min()
+    planner = Planner(
+        data=(float(own.se[0] ** 2) - fixed) * now,
+        prediction=np.nan,
+        width=comparison.measured.width,
+        alpha=alpha,
+        power=power,
+        units_per_question=float(comparison.measured.df[entry][0] + 1) / now,
+        worth_per_question=float(comparison.measured.units[entry][0]) / now,
+        run_variance=fixed + float(se[0] ** 2 - own.se[0] ** 2),
+        run_df=float(own.questions[0]),
     )
+    needed = planner.questions_for(difference, 1)
+    needed = np.where(needed <= most, needed, np.nan)
+    return table(
+        difference=np.array([difference]),
+        labelled=[now],
+        labels=needed,
+        more_labels=np.maximum(needed - now, 0),
+    ).cast({"labels": pl.Int64, "more_labels": pl.Int64})
 
 
 def pilot_size(comparison: Comparison) -> tuple[int, int]:
@@ -125,7 +185,24 @@ def designs(planner: Planner, questions: ArrayLike, samples: ArrayLike) -> pl.Da
         power=np.full(len(n), planner.power),
         se=planner.se(n, k),
         floor=possible(planner.floor(n), planner.width),
+        **({"judgements": np.full(len(n), int(planner.judgements))} if planner.judge else {}),
     ).cast({"questions": pl.Int64, "samples": pl.Int64})
+
+
+def levers(planner: Planner, questions: float, samples: float) -> pl.DataFrame:
+    """What twice the questions, samples or judgements would each detect."""
+    ways = {
+        "questions": designs(planner, 2 * questions, samples),
+        "samples": designs(planner, questions, 2 * samples),
+        "judgements": designs(
+            replace(planner, judgements=2 * planner.judgements), questions, samples
+        ),
+    }
+    if np.isnan(planner.prediction):
+        del ways["samples"]
+    return pl.concat(
+        one.select(pl.lit(way).alias("doubled"), pl.all()) for way, one in ways.items()
+    )
 
 
 def grid(planner: Planner, questions: float, samples: float = 1) -> pl.DataFrame:

@@ -15,6 +15,7 @@ from tealeaves.evals.averaging import averaged, every_way, parsed
 from tealeaves.evals.criteria import Criteria
 from tealeaves.evals.diagnosis import diagnosed
 from tealeaves.evals.grid import Eval
+from tealeaves.evals.human_labels import HumanLabels
 from tealeaves.result import table
 from tealeaves.stats.comparison import Comparison
 from tealeaves.stats.split import ratio
@@ -32,11 +33,15 @@ class Details:
     criteria: Criteria
     samples: Eval
     """As read, before any other way of averaging than the mean."""
+    tested: Eval
+    """What `comparison` is of: `scores`, or values that stand for another figure."""
+    human_labels: HumanLabels | None
 
     @classmethod
     def of(cls, samples: Eval, criteria: Criteria) -> "Details":
-        scores = averaged(samples, criteria.average)
-        return cls(scores, criteria.compared(scores), criteria, samples)
+        scores, labels = averaged(samples, criteria.average), HumanLabels.of(samples)
+        tested = scores if labels is None else labels.tested
+        return cls(scores, criteria.compared(tested), criteria, samples, tested, labels)
 
     @cached_property
     def questions(self) -> pl.DataFrame:
@@ -66,7 +71,7 @@ class Details:
     @cached_property
     def curves(self) -> pl.DataFrame | None:
         """se_total against accuracy: by the rule, allowing for unsolved questions, and unpaired."""
-        if not self.scores.cells.pass_fail.all():
+        if not self.tested.cells.pass_fail.all():
             return None
         top = self.scores.cells.top
         accuracy, questions = np.linspace(0, top, 101), len(self.scores.questions)

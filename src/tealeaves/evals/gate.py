@@ -168,7 +168,9 @@ class _Missing:
     def __init__(self, whole: Eval, rows: Rows, criteria: Criteria) -> None:
         scores = averaged(whole, criteria.average)
         worst = scores.scale.high if criteria.lower_is_better else scores.scale.low
-        self._scores: Floats = criteria.sign * (scores.cells.mean - worst)
+        # Where people's labels give the verdict, a lost answer costs as much on their scale.
+        stretch = (whole.human_scale or whole.scale).width / (whole.scale.width or 1)
+        self._scores: Floats = criteria.sign * stretch * (scores.cells.mean - worst)
         self._unanswered = _unanswered(whole, rows)
         self.questions = np.isnan(self._scores).any(0).sum() + self._unanswered
         unscored = _unscored_samples(whole, rows)

@@ -9,14 +9,18 @@ import polars as pl
 
 from tealeaves.arrays import Bools, Floats, Ints
 from tealeaves.errors import InputError
+from tealeaves.evals.judges import by_answer
 from tealeaves.evals.read.labels import holds_free_text, label_of, shown
 from tealeaves.evals.read.rows import Rows
 from tealeaves.evals.scales import PERCENT, USUAL, scales_of
 from tealeaves.messages import Note, listed, plural
+from tealeaves.stats.comparison import Measured, measure
+from tealeaves.stats.judges import Judgements, with_judge_noise
 from tealeaves.stats.split import Cells, Scale, ratio
 
 MAX_MODELS = 6_000
 MAX_CELLS = 300_000_000
+_RECORDS = ("answers", "judgements", "labelled")
 
 
 @dataclass(frozen=True)
@@ -47,7 +51,12 @@ class Eval:
     """Each question's cluster, under a number that holds across evals; negative for none."""
     runs: Runs | None = None
     answers: pl.DataFrame | None = None
-    """Each sample's answer and score, and its place in the flattened `sampled` cells."""
+    """Each sample's answer and score, and its `cell`: its place in the flattened `sampled`."""
+    judgements: pl.DataFrame | None = None
+    """With several judges, each judgement's `cell`, and its `share` of that model's cell."""
+    labelled: pl.DataFrame | None = None
+    """If people labelled any, the same for each sample, with its `score` and its `human` label."""
+    human_scale: Scale | None = None
 
     @property
     def sampled(self) -> Cells:
@@ -80,12 +89,36 @@ class Eval:
         rows = np.flatnonzero(self.runs.model == model)
         return {self.runs.names[row]: self.runs.cells.mean[row] for row in rows}
 
+    def places(self, records: pl.DataFrame) -> tuple[Ints, Ints]:
+        """The model and the question of each record."""
+        row, question = np.divmod(records["cell"].to_numpy(), len(self.questions))
+        return row if self.runs is None else self.runs.model[row], question
+
+    def weights(self, records: pl.DataFrame) -> Floats:
+        """Each record's share of its model's mean."""
+        answered = (self.cells.count > 0).sum(1)
+        return ratio(records["share"].to_numpy(), answered[self.places(records)[0]])
+
+    def judged(self) -> Judgements | None:
+        if (rows := self.judgements) is None or rows.is_empty():
+            return None
+        model, question = self.places(rows)
+        judge, peers, from_answer, score = (
+            rows[name].to_numpy() for name in ("judge", "peers", "from_answer", "score")
+        )
+        from_model = score - np.nanmean(self.cells.mean, 1)[model]
+        return Judgements(
+            model, question, judge, self.weights(rows), peers, from_answer, from_model
+        )
+
+    def measured(self) -> Measured:
+        measured = measure(self.cells, self.clusters)
+        if (judged := self.judged()) is None:
+            return measured
+        return replace(measured, split=with_judge_noise(measured.split, judged, len(self.models)))
+
     def of_questions(self, kept: Bools) -> "Eval":
-        codes, runs, answers = self.cluster_codes, self.runs, self.answers
-        if answers is not None:
-            row, question = np.divmod(answers["cell"].to_numpy(), len(kept))
-            cell = row * kept.sum() + kept.cumsum()[question] - 1
-            answers = answers.with_columns(cell=cell).filter(kept[question])
+        codes, runs = self.cluster_codes, self.runs
         return replace(
             self,
             questions=self.questions.filter(kept),
@@ -93,33 +126,43 @@ class Eval:
             positions=self.positions[kept],
             cluster_codes=None if codes is None else codes[kept],
             runs=runs and replace(runs, cells=runs.cells.of_questions(kept)),
-            answers=answers,
+            **self._records_of(np.arange(len(self.sampled.mean)), np.flatnonzero(kept)),
         )
 
     def of_models(self, models: pl.Series) -> "Eval":
         """These, in this order, on the questions that any of them answered."""
         sampled = kept = self.rows_of(models)
-        runs, answers, size = self.runs, self.answers, len(self.questions)
-        if runs is not None:
+        if (runs := self.runs) is not None:
             owner, sampled = np.nonzero(runs.model == kept[:, None])
             runs = Runs(owner, [runs.names[row] for row in sampled], runs.cells.of_rows(sampled))
-        if answers is not None:
-            new_row = np.full(len(self.sampled.mean), -1)
-            new_row[sampled] = np.arange(len(sampled))
-            row, question = np.divmod(answers["cell"].to_numpy(), size)
-            answers = answers.with_columns(cell=new_row[row] * size + question).filter(
-                new_row[row] >= 0
-            )
-        own = replace(
-            self, models=models, cells=self.cells.of_rows(kept), runs=runs, answers=answers
-        )
+        records = self._records_of(sampled, np.arange(len(self.questions)))
+        own = replace(self, models=models, cells=self.cells.of_rows(kept), runs=runs, **records)
         answered = own.cells.count.max(0) > 0
         return own if answered.all() else own.of_questions(answered)
+
+    def _records_of(self, rows: Ints, questions: Ints) -> dict[str, Any]:
+        """The tables with a `cell`, for these rows and columns of `sampled`."""
+        records = {n: getattr(self, n) for n in _RECORDS if getattr(self, n) is not None}
+        if not records:
+            return {}
+        new_row, new_question = (np.full(size, -1) for size in self.sampled.mean.shape)
+        new_row[rows], new_question[questions] = np.arange(len(rows)), np.arange(len(questions))
+        for name, frame in records.items():
+            row, question = np.divmod(frame["cell"].to_numpy(), len(new_question))
+            row, question = new_row[row], new_question[question]
+            moved = frame.with_columns(cell=row * len(questions) + question)
+            records[name] = moved.filter((row >= 0) & (question >= 0))
+        return records
 
     def as_shares(self) -> "Eval":
         """The same scores, put on the scale from 0 to 1."""
         runs = self.runs and replace(self.runs, cells=self.runs.cells.as_shares(self.scale))
-        return replace(self, cells=self.cells.as_shares(self.scale), scale=Scale(0, 1), runs=runs)
+        shares = replace(self, cells=self.cells.as_shares(self.scale), scale=Scale(0, 1), runs=runs)
+        if self.judgements is None:
+            return shares
+        moved = self.judgements.with_columns(pl.col("score") - self.scale.low)
+        scaled = pl.col("score", "from_answer") / (self.scale.width or 1)
+        return replace(shares, judgements=moved.with_columns(scaled))
 
 
 def evals_of(
@@ -134,9 +177,21 @@ def evals_of(
     frames = {
         part["eval"][0]: part for part in (frame.partition_by("eval") if several else [frame])
     }
-    scales = dict.fromkeys(frames, scale) if scale and exactly else scales_of(frames, scale)
+    labels = {
+        name: part.select(score="human").drop_nulls()
+        for name, part in frames.items()
+        if _has(part, "human")
+    }
+    # A stated scale is that of the verdict, and so of the labels where there are any.
+    human_scales = dict.fromkeys(labels, scale) if scale and exactly else scales_of(labels, scale)
+    scales = scales_of({name: frames[name] for name in labels}, None)
+    others = {name: part for name, part in frames.items() if name not in labels}
+    scales |= dict.fromkeys(others, scale) if scale and exactly else scales_of(others, scale)
     evals = (
-        _eval(_errors_as_worst(part, scales[name], lower_is_better), scales[name], rows.source)
+        replace(
+            _eval(_errors_as_worst(part, scales[name], lower_is_better), scales[name], rows.source),
+            human_scale=human_scales.get(name),
+        )
         for name, part in frames.items()
     )
     return [
@@ -185,6 +240,7 @@ def _streamed(frame: pl.DataFrame, expression: pl.Expr) -> pl.Series:
 
 def _eval(frame: pl.DataFrame, scale: Scale, source: str) -> Eval:
     name = frame.head(1)["eval"].item()
+    frame, judgements = by_answer(frame, source) if _has(frame, "judge") else (frame, None)
     models, model = number_labels(frame, "model")
     questions, question = number_labels(frame, "question")
     if len(models) * len(questions) > MAX_CELLS:
@@ -215,7 +271,26 @@ def _eval(frame: pl.DataFrame, scale: Scale, source: str) -> Eval:
         cells = replace(cells, mean=runs.average(runs.cells.mean), variance=variance)
     answers = frame.select("answer", "score", cell=cell) if _has(frame, "answer") else None
     positions = np.arange(1, len(questions) + 1)
-    return Eval(name, models, questions, cells, scale, positions, clusters, runs, answers)
+    scores = Eval(name, models, questions, cells, scale, positions, clusters, runs, answers)
+    if judgements is None and not _has(frame, "human"):
+        return scores
+    samples = frame.select(cell=cell).with_columns(share=_shares(scores, cell, counts))
+    if judgements is not None:
+        judgements = judgements.drop("row").hstack(samples[judgements["row"]])
+        judgements = judgements.with_columns(pl.col("share") / pl.col("peers"))
+    labelled = samples.hstack(frame.select("score", "human")) if _has(frame, "human") else None
+    return replace(scores, judgements=judgements, labelled=labelled)
+
+
+def _shares(scores: Eval, cell: Ints, counts: pl.Series | None) -> Floats:
+    """Each sample's share of its model's score on its question. Each run counts the same."""
+    size = 1 if counts is None else counts.fill_null(1).to_numpy()
+    shares: Floats = size / scores.sampled.count.take(cell)
+    if scores.runs is None:
+        return shares
+    row, question = np.divmod(cell, len(scores.questions))
+    place = scores.runs.model[row] * len(scores.questions) + question
+    return shares / np.bincount(place, shares)[place]
 
 
 def _check_one_scale(cells: Cells, models: pl.Series, source: str) -> None:

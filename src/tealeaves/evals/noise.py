@@ -1,6 +1,6 @@
 """The leaderboard, the split of its noise, and all pairs of models."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 from typing import Annotated, Any, Literal, Unpack
 
@@ -31,6 +31,7 @@ from tealeaves.options import (
 from tealeaves.result import Result, table
 from tealeaves.stats import multiple
 from tealeaves.stats.comparison import Comparison
+from tealeaves.stats.split import Differences
 
 
 class NoiseResult(Result, presenter="noise:NoisePresenter"):
@@ -43,6 +44,8 @@ class NoiseResult(Result, presenter="noise:NoisePresenter"):
     suite_pairs: pl.DataFrame | None = None
     slices: pl.DataFrame | None = None
     """With `by`, the models on each slice. Ranks allow for the number of slices."""
+    judge: pl.DataFrame | None = None
+    """With people's labels: each model's score by the judge, its bias, and how often they agree."""
     averaging: pl.DataFrame | None = None
     averaging_effects: pl.DataFrame | None = None
     questions: pl.DataFrame | None = None
@@ -82,14 +85,14 @@ def noise(*results: Results, **options: Unpack[NoiseOptions]) -> NoiseResult:
         >>> result.pairs["verdict"].item()
         'not resolved'
     """
-    rows = read_results(results, options)
+    rows = read_results(results, options, options["by"])
     criteria, direction = Criteria.of(options).directed(rows)
     evals, left_out = measurable(criteria.evals_of(rows), rows.source)
     details = [Details.of(scores, criteria) for scores in evals]
-    parts = {
+    parts: dict[str, Iterator[pl.DataFrame]] = {
         "evals": map(_summary, details),
         "models": map(_models, details),
-        "pairs": (_judged_pairs(each.comparison, each.scores.models, criteria) for each in details),
+        "pairs": map(_pairs, details),
     }
     if options["averaging"]:
         parts["averaging"] = (each.averaging for each in details)
@@ -97,8 +100,11 @@ def noise(*results: Results, **options: Unpack[NoiseOptions]) -> NoiseResult:
     if options["diagnose"]:
         parts["questions"] = (each.questions for each in details)
     tables: dict[str, Any] = {name: stacked(evals, frames) for name, frames in parts.items()}
+    tables["judge"] = judge_table(details)
     if options["by"] is not None:
-        tables["slices"] = _slices(slices_of(rows, evals, criteria), criteria)
+        slices, unlabelled = slices_of(rows, evals, criteria)
+        tables["slices"] = _slices(slices, criteria)
+        left_out += unlabelled
     suite = suite_of(details, criteria)
     if suite is not None and len(evals) > 1:
         tables["suite_models"] = _ranked(
@@ -120,13 +126,35 @@ def pairs_table(comparison: Comparison, models: pl.Series) -> pl.DataFrame:
     return table(
         **estimates.pair_columns(comparison, models),
         **estimates.noise_columns(comparison.pairs),
-        **estimates.run_columns(comparison)[1],
+        **estimates.shift_columns(comparison)[1],
     )
 
 
 def _judged_pairs(comparison: Comparison, models: pl.Series, criteria: Criteria) -> pl.DataFrame:
     verdict = estimates.verdict(criteria.alpha, criteria.lower_is_better)
     return pairs_table(comparison, models).with_columns(verdict)
+
+
+def _pairs(details: Details) -> pl.DataFrame:
+    pairs = _judged_pairs(details.comparison, details.scores.models, details.criteria)
+    return pairs.with_columns(**judge_differences(details))
+
+
+def judge_differences(details: Details) -> dict[str, pl.Series]:
+    """Beside differences that people's labels corrected, the judge's own."""
+    if details.human_labels is None:
+        return {}
+    pairs = Differences(details.scores.cells.mean, details.comparison.a, details.comparison.b)
+    return {"judge_difference": table(mean=pairs.mean)["mean"]}
+
+
+def judge_table(details: Sequence[Details]) -> pl.DataFrame | None:
+    labels = [each.human_labels for each in details if each.human_labels is not None]
+    if not labels:
+        return None
+    alpha = details[0].criteria.alpha
+    rows = stacked([each.judged for each in labels], (each.table(alpha) for each in labels))
+    return rows.unique(["eval", "model"], keep="first", maintain_order=True)
 
 
 def _notes(details: Details, detectable_gap: float | None) -> Iterator[Note]:
@@ -148,7 +176,7 @@ def _slices(slices: list[Eval], criteria: Criteria) -> pl.DataFrame:
 
 
 def _summary(details: Details) -> pl.DataFrame:
-    scores, comparison, alpha = details.scores, details.comparison, details.criteria.alpha
+    scores, comparison, alpha = details.tested, details.comparison, details.criteria.alpha
     return one_row(
         models=len(scores.models),
         questions=len(scores.questions),
@@ -158,7 +186,7 @@ def _summary(details: Details) -> pl.DataFrame:
 
 
 def _models(details: Details) -> pl.DataFrame:
-    cells, comparison = details.scores.cells, details.comparison
+    cells, comparison = details.tested.cells, details.comparison
     questions = comparison.models.split.questions
     return _ranked(
         comparison,
@@ -168,6 +196,9 @@ def _models(details: Details) -> pl.DataFrame:
         mean=cells.mean.sum(1, where=cells.count > 0) / questions,
         samples=details.samples.cells.count.sum(1) / questions,
         **estimates.beta_columns(comparison),
+        **(
+            {"judge_mean": np.nanmean(details.scores.cells.mean, 1)} if details.human_labels else {}
+        ),
     )
 
 
@@ -180,7 +211,7 @@ def _ranked(
         "mean": comparison.models.split.mean,
         **estimates.interval_columns(comparison.models),
         **estimates.noise_columns(comparison.models),
-        **estimates.run_columns(comparison)[0],
+        **estimates.shift_columns(comparison)[0],
         "rank_low": comparison.rank_low,
         "rank_high": comparison.rank_high,
     }

@@ -1,5 +1,6 @@
 """How many questions and samples it takes to detect a difference."""
 
+from dataclasses import replace
 from typing import Annotated, Any, Unpack
 
 import numpy as np
@@ -8,10 +9,17 @@ import polars as pl
 from tealeaves.errors import InputError, OptionError
 from tealeaves.evals import design
 from tealeaves.evals.caveats import UNDETECTABLE
-from tealeaves.evals.criteria import Criteria, ScoreOptions, check_gap, gathered_notes, stacked
+from tealeaves.evals.criteria import (
+    Criteria,
+    ScoreOptions,
+    check_gap,
+    gathered_notes,
+    read_results,
+    stacked,
+)
+from tealeaves.evals.details import Details
 from tealeaves.evals.grid import measurable
 from tealeaves.evals.read.rows import Results
-from tealeaves.evals.read.sources import read_rows
 from tealeaves.evals.scales import UNIT
 from tealeaves.evals.selection import PairOptions, chosen, head_to_head, only_models
 from tealeaves.messages import Note, option
@@ -23,6 +31,8 @@ from tealeaves.result import Result, table
 from tealeaves.signature import Signature
 from tealeaves.stats.power import MOST, POWER, Planner, possible
 
+_JUDGEMENTS = (1, 2, 3, 4, 5, 6, 8, 12, 16)
+
 
 class PlanResult(Result, presenter="plan:PlanPresenter"):
     plans: pl.DataFrame
@@ -30,6 +40,10 @@ class PlanResult(Result, presenter="plan:PlanPresenter"):
     grid: pl.DataFrame
     """The detectable difference by questions and samples. No K gets below `floor`."""
     cheapest: pl.DataFrame | None = None
+    levers: pl.DataFrame | None = None
+    """With repeated judgements, what twice the questions, samples or judgements would detect."""
+    labels: pl.DataFrame | None = None
+    """With people's labels, how many for each model would detect the difference."""
     basis: str
     """Where the noise comes from, in words."""
 
@@ -46,6 +60,12 @@ class PlanOptions(ScoreOptions, PairOptions, total=False):
         int | None,
         Option(None, "Samples of each question from each model.", least=1, most=int(MOST)),
     ]
+    judgements: Annotated[
+        int | None,
+        Option(
+            None, "Judgements of each sample. By default, the pilot's.", least=1, most=int(MOST)
+        ),
+    ]
     power: Annotated[
         float, Option(POWER, "The chance of detecting the difference.", least=0.5, below=1)
     ]
@@ -60,6 +80,9 @@ class PlanOptions(ScoreOptions, PairOptions, total=False):
     ]
     sample_cost: Annotated[
         float | None, Option(None, "The cost of one more sample from both models.", above=0)
+    ]
+    judge_cost: Annotated[
+        float | None, Option(None, "The cost of judging those two samples once more.", above=0)
     ]
 
 
@@ -89,6 +112,9 @@ def plan(*results: Results, **options: Unpack[PlanOptions]) -> PlanResult:
     if (options["question_cost"] is None) != (options["sample_cost"] is None):
         source = f"{option('question_cost')} and {option('sample_cost')}"
         raise InputError(source, "one cannot be used without the other", "Give both")
+    if options["judge_cost"] is not None and options["sample_cost"] is None:
+        remedy = f"Give {option('question_cost')} and {option('sample_cost')} too"
+        raise OptionError("judge_cost", "there is nothing to weigh it against", remedy)
     named = options["baseline"] is not None or options["candidate"] is not None
     if not results:
         if named:
@@ -97,29 +123,40 @@ def plan(*results: Results, **options: Unpack[PlanOptions]) -> PlanResult:
     if options["accuracy"] is not None:
         raise OptionError("accuracy", "the pilot already shows the noise", "Give one or the other")
 
-    rows, criteria = read_rows(results, options), Criteria.of(options)
+    rows, criteria = read_results(results, options), Criteria.of(options)
     if named:
         baseline, candidates = chosen(rows, options)
         if len(candidates) > 1:
             raise OptionError("candidate", "a plan is for one pair", "Name it too, or neither")
         pair = criteria.evals_of(only_models(rows, [baseline, *candidates]))
-        match = head_to_head(pair, candidates[0], baseline, rows.source)
+        match = head_to_head(pair, candidates[0], baseline, rows)
         evals, notes = match.shared, match.notes
     else:
         evals, notes = measurable(criteria.evals_of(rows), rows.source)
     answers: list[dict[str, Any]] = []
     assumed = []
     for scores in evals:
-        comparison = criteria.compared(scores)
+        details = Details.of(scores, criteria)
+        comparison = details.comparison
         planner, said = design.planner_from(comparison, alpha, power)
         if planner is None:
             cause = f"{scores.name} shows no noise that can be measured, so it cannot guide a plan"
             remedy = "Use a pilot whose models share more questions or clusters, and differ on some"
             raise InputError(rows.source, cause, remedy)
-        check_gap("difference", options["difference"], scores.scale)
+        check_gap("difference", options["difference"], details.tested.scale)
         size = design.pilot_size(comparison)[0]
         planner = design.allowing_for_the_pilot(planner, size)
         answers.append(_answer(planner, options, size))
+        if (labels := details.human_labels) is not None:
+            needed = design.labels_to_settle(
+                labels, comparison, options["difference"], alpha, power
+            )
+            answers[-1]["labels"] = needed
+            text = (
+                "Where the plan adds questions, people are taken to label the same share of them."
+            )
+            said = [note for note in said if note.code != "plan-no-repeats"]
+            said.append(Note("plan-same-share", text))
         if (
             options["samples"] is None
             and answers[-1]["plans"]["solved_for"][0] != "samples"
@@ -139,9 +176,10 @@ def plan(*results: Results, **options: Unpack[PlanOptions]) -> PlanResult:
         assumed.append(said + _out_of_reach(answers[-1]))
     models = evals[0].models
     typical = any(len(scores.models) > 2 for scores in evals)
-    tables: dict[str, Any] = {
-        name: stacked(evals, (one[name] for one in answers)) for name in answers[0]
-    }
+    tables: dict[str, Any] = {}
+    for name in dict.fromkeys(name for one in answers for name in one):
+        having = [place for place, one in enumerate(answers) if name in one]
+        tables[name] = stacked([evals[at] for at in having], (answers[at][name] for at in having))
     return PlanResult(
         **tables,
         signatures=(Signature("plan", {"alpha": alpha, "power": power}),),
@@ -194,37 +232,62 @@ def _answer(
     planner: Planner, options: PlanOptions, pilot_questions: int
 ) -> dict[str, pl.DataFrame]:
     difference, power = options["difference"], planner.power
-    question_cost, sample_cost = options["question_cost"], options["sample_cost"]
-    costs = None if question_cost is None or sample_cost is None else (question_cost, sample_cost)
+    for name in ("judgements", "judge_cost"):
+        if options.get(name) is not None and not planner.judge:
+            remedy = "Give a pilot with a 'judge' column, where some answers are judged twice"
+            raise OptionError(name, "the judge's noise is not known", remedy)
+    planner = replace(planner, judgements=options["judgements"] or planner.judgements)
+    priced = options["sample_cost"] is not None
     n: float = options["questions"] or pilot_questions
     k: float = options["samples"] or planner.paying_samples
     if difference is None:
-        solved, difference = (
-            "difference",
-            possible(planner.detectable(n, k), planner.width)[0],
-        )
+        solved, difference = "difference", possible(planner.detectable(n, k), planner.width)[0]
     elif options["questions"] and options["samples"]:
         solved, power = "power", planner.power_at(difference, n, k)[0]
     elif options["questions"]:
         solved, k = "samples", planner.samples_for(difference, n)[0]
-    elif costs and not options["samples"]:
-        solved, (n, k) = "questions", planner.cheapest(difference, *costs)
+    elif priced and not options["samples"]:
+        solved, (planner, n, k) = "questions", _cheapest(planner, difference, options)
     else:
         solved, n = "questions", planner.questions_for(difference, k)[0]
 
-    def row(n: float, k: float, power: float) -> pl.DataFrame:
+    def row(planner: Planner, n: float, k: float, power: float) -> pl.DataFrame:
         exact = table(difference=np.array([difference], float), power=np.array([power]))
-        frame = design.designs(planner, float(n), float(k)).with_columns(exact)
-        if costs is None:
-            return frame
-        each = costs[0] + pl.col("samples") * float(costs[1])
-        return frame.with_columns(cost=pl.col("questions") * each)
+        return _priced(design.designs(planner, float(n), float(k)).with_columns(exact), options)
 
-    around = pilot_questions or 1000 if np.isnan(n) else n
+    around = pilot_questions or 1000 if np.isnan(n) else n, np.nan_to_num(k, nan=1)
     tables = {
-        "plans": row(n, k, power).with_columns(solved_for=pl.lit(solved)),
-        "grid": design.grid(planner, around, np.nan_to_num(k, nan=1)),
+        "plans": row(planner, n, k, power).with_columns(solved_for=pl.lit(solved)),
+        "grid": design.grid(planner, *around),
     }
-    if costs:
-        tables["cheapest"] = row(*planner.cheapest(difference, *costs), planner.power)
+    if priced:
+        tables["cheapest"] = row(*_cheapest(planner, difference, options), planner.power)
+    if planner.judge:
+        tables["levers"] = _priced(design.levers(planner, *around), options)
     return tables
+
+
+def _sample_cost(options: PlanOptions, judgements: Any) -> Any:
+    return options["sample_cost"] + judgements * (options["judge_cost"] or 0)
+
+
+def _priced(designs: pl.DataFrame, options: PlanOptions) -> pl.DataFrame:
+    if options["question_cost"] is None:
+        return designs
+    sample = _sample_cost(options, designs.get_column("judgements", default=1))
+    each = float(options["question_cost"]) + pl.col("samples") * sample
+    return designs.with_columns(cost=pl.col("questions") * each)
+
+
+def _cheapest(
+    planner: Planner, difference: float, options: PlanOptions
+) -> tuple[Planner, float, float]:
+    """The planner with the number of judgements to use; the questions; and the samples."""
+    free = options["judge_cost"] is not None and options["judgements"] is None
+    found = []
+    for judgements in [planner.judgements, *(_JUDGEMENTS if free else ())]:
+        own = replace(planner, judgements=judgements)
+        costs = options["question_cost"] or 0, _sample_cost(options, judgements)
+        n, k = own.cheapest(difference, *costs)
+        found.append((np.nan_to_num(n * (costs[0] + k * costs[1]), nan=np.inf), own, n, k))
+    return min(found, key=lambda one: one[0])[1:]

@@ -75,7 +75,7 @@ class Match:
     notes: list[Note]
 
 
-def head_to_head(evals: Sequence[Eval], candidate: str, baseline: str | None, source: str) -> Match:
+def head_to_head(evals: Sequence[Eval], candidate: str, baseline: str | None, rows: Rows) -> Match:
     names = pl.Series([candidate] if baseline is None else [candidate, baseline])
     common, unshared, notes = [], [], list[Note]()
     for scores in evals:
@@ -88,8 +88,13 @@ def head_to_head(evals: Sequence[Eval], candidate: str, baseline: str | None, so
             notes.append(Note("eval-not-shared", text))
     if not common:
         cause = f"{baseline!r} and {candidate!r} have no eval in common"
-        raise InputError(source, cause, "Give results from the same eval, under one name")
-    whole, left_out = measurable(common, source)
+        remedy = "Give results from the same eval, under one name"
+        if any(note.code == "evals-from-arguments" for note in rows.notes):
+            remedy = (
+                f"Their tasks had other arguments; {option('trust_ids', True)} pairs them anyway"
+            )
+        raise InputError(rows.source, cause, remedy)
+    whole, left_out = measurable(common, rows.source)
     single = [scores.name for scores in common if len(scores.questions) < 2]
     notes += (note for scores in whole for note in _unshared_questions(scores))
     return Match(whole, list(map(on_shared_questions, whole)), single, unshared, notes + left_out)

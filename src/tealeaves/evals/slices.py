@@ -8,17 +8,26 @@ import polars as pl
 from tealeaves.errors import OptionError
 from tealeaves.evals.criteria import Criteria
 from tealeaves.evals.grid import Eval, evals_of
+from tealeaves.evals.human_labels import HumanLabels
 from tealeaves.evals.read.labels import label_of
 from tealeaves.evals.read.rows import LABEL, Rows
 from tealeaves.evals.scales import UNIT, common_scale
+from tealeaves.messages import Note, listed, option
+from tealeaves.stats.correction import FEWEST_LABELS
 
 MAX_SLICES = 2000
 _PROSE = r"\n|(\S+\s+){8}"
 
 
-def slices_of(rows: Rows, evals: Sequence[Eval], criteria: Criteria) -> list[Eval]:
+def slices_of(
+    rows: Rows, evals: Sequence[Eval], criteria: Criteria
+) -> tuple[list[Eval], list[Note]]:
     """Each slice as an eval of its own. Its questions count equally, from whichever eval."""
-    scales = {each.name: each.scale for each in evals}
+    if 0 < sum(each.labelled is not None for each in evals) < len(evals):
+        cause = "people labelled only some of the evals, and a slice would mix the two kinds"
+        raise OptionError("by", cause, f"Slice them apart, or add {option('judge_only', True)}")
+    scales = {each.name: each.human_scale or each.scale for each in evals}
+    column = "score" if evals[0].labelled is None else "human"
     frame = rows.frame.filter(pl.col("eval").is_in(list(scales)))
     if "slice" not in frame or not frame["slice"].count():
         raise OptionError("by", "no question has a value for it", "Name another column")
@@ -36,7 +45,7 @@ def slices_of(rows: Rows, evals: Sequence[Eval], criteria: Criteria) -> list[Eva
             .replace_strict(list(scales), values, return_dtype=pl.Float64)
             for values in zip(*((one.low, one.width or 1) for one in scales.values()), strict=True)
         )
-        frame = frame.with_columns(score=(pl.col("score") - low) / width)
+        frame = frame.with_columns((pl.col(column) - low) / width)
     if len(evals) > 1:  # A question that several evals ask is still one draw.
         alone = pl.format("question {}", question).cast(LABEL)
         frame = frame.with_columns(
@@ -45,7 +54,20 @@ def slices_of(rows: Rows, evals: Sequence[Eval], criteria: Criteria) -> list[Eva
         )
     sliced = replace(rows, frame=frame.with_columns(eval=label))
     found = evals_of(sliced, criteria.lower_is_better, scale or UNIT, exactly=True)
-    return [_tidied(each, criteria.show_text) for each in found]
+    found = [_tidied(each, criteria.show_text) for each in found]
+    return (found, []) if column == "score" else _with_enough_labels(found)
+
+
+def _with_enough_labels(slices: list[Eval]) -> tuple[list[Eval], list[Note]]:
+    labels = filter(None, map(HumanLabels.of, slices))
+    kept = [each.judged for each in labels if not each.faults]
+    if not kept:
+        cause = f"no slice has {FEWEST_LABELS} random labels from people for each model"
+        raise OptionError("by", cause, f"Label more, or add {option('judge_only', True)}")
+    names = {each.name for each in kept}
+    left_out = [each.name for each in slices if each.name not in names]
+    text = f"Slices left out for want of people's labels: {listed(left_out)}."
+    return kept, [Note("slices-without-labels", text)] if left_out else []
 
 
 def _tidied(scores: Eval, show_text: bool) -> Eval:

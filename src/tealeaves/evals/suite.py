@@ -1,7 +1,7 @@
 """One score over several evals."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 import polars as pl
@@ -12,7 +12,8 @@ from tealeaves.evals.details import Details
 from tealeaves.evals.grid import Eval
 from tealeaves.evals.scales import UNIT, common_scale
 from tealeaves.messages import Note, listed, plural
-from tealeaves.stats.comparison import Comparison, measure
+from tealeaves.stats.comparison import Comparison
+from tealeaves.stats.judges import Judgements
 from tealeaves.stats.pooling import Part, pooled, restricted
 
 
@@ -32,7 +33,7 @@ class Suite:
 
 def suite_of(details: Sequence[Details], criteria: Criteria) -> Suite | None:
     """None if no model ran every eval."""
-    evals = [each.scores for each in details]
+    evals = [each.tested for each in details]
     if len(evals) == 1:
         alone = details[0].comparison
         return Suite(evals[0].models, alone, alone.models.split.mean, np.ones(1), rescaled=False)
@@ -43,7 +44,7 @@ def suite_of(details: Sequence[Details], criteria: Criteria) -> Suite | None:
     if scale is None:
         weights = shares / np.array([each.scale.width or 1 for each in evals])
         evals = [each.as_shares() for each in evals]
-        measured = [measure(each.cells, each.clusters) for each in evals]
+        measured = [each.measured() for each in evals]
     rows = [each.rows_of(models) for each in evals]
     names = pl.concat(each.questions for each in evals).rank("dense").to_numpy().astype(np.int64)
     sizes = np.array([len(each.questions) for each in evals])
@@ -55,7 +56,8 @@ def suite_of(details: Sequence[Details], criteria: Criteria) -> Suite | None:
         )
     ]
     runs = _joined_runs(evals, rows, shares * sizes.sum() / sizes)
-    comparison = criteria.inferred(pooled(parts, scale or UNIT), runs)
+    judged = _joined_judgements(evals, models, shares, questions)
+    comparison = criteria.inferred(pooled(parts, scale or UNIT), runs, judged)
     alone_in = [part.measured.split[: len(models)] for part in parts]
     plain = np.average([one.mean for one in alone_in], 0, [one.questions for one in alone_in])
     return Suite(models, comparison, plain, weights, rescaled=scale is None)
@@ -111,3 +113,17 @@ def _joined_runs(
         return np.hstack([np.array(block) for block in blocks])
 
     return map(table, range(len(rows[0])))
+
+
+def _joined_judgements(
+    evals: Sequence[Eval], models: pl.Series, shares: Floats, questions: Sequence[Ints]
+) -> Judgements | None:
+    """A judge leans the same way on every eval."""
+    parts = []
+    for scores, share, asked in zip(evals, shares, questions, strict=True):
+        if scores.judgements is not None:
+            own = scores.of_models(models)
+            names = asked[scores.questions.is_in(own.questions.implode()).to_numpy()]
+            if (one := own.judged()) is not None:
+                parts.append(replace(one, question=names[one.question], weight=one.weight * share))
+    return Judgements.joined(parts) if parts else None

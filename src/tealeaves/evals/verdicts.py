@@ -8,7 +8,7 @@ import polars as pl
 from tealeaves import estimates
 from tealeaves.evals.criteria import Criteria
 from tealeaves.evals.details import Details
-from tealeaves.evals.noise import pairs_table
+from tealeaves.evals.noise import judge_differences, pairs_table
 from tealeaves.result import table
 from tealeaves.stats import multiple
 from tealeaves.stats.comparison import Comparison
@@ -37,6 +37,7 @@ def pair_row(
         rose=[np.count_nonzero(moves > 1e-12)],
         fell=[np.count_nonzero(moves < -1e-12)],
         **beyond,
+        **(judge_differences(details[0]) if len(details) == 1 else {}),
     )
     return pairs_table(comparison, details[0].scores.models).hstack(more)
 

@@ -11,6 +11,7 @@ from tealeaves.messages import listed, option, plural
 from tealeaves.presenters import eval_figures, eval_pages
 from tealeaves.presenters.columns import Row, interval_column
 from tealeaves.presenters.gate import against_floor, all_gates_verdict, gate_verdict
+from tealeaves.presenters.judge import against_people, bias_figure, correction_method
 from tealeaves.presenters.pairs import gap_chart
 from tealeaves.presenters.ranking import MOST_MODELS, thinned
 from tealeaves.presenters.slices import slice_gaps
@@ -55,6 +56,7 @@ class ComparePresenter(Presenter[CompareResult]):
         if not self.overall["difference"].count():
             return
         yield self._difference()
+        yield from bias_figure(result.judge, self.criteria.alpha)
         if result.slices is not None:
             yield slice_gaps(result.slices, result.options["by"], self.criteria.alpha)
         if result.pairs.height > 1:
@@ -73,7 +75,8 @@ class ComparePresenter(Presenter[CompareResult]):
         yield from (block for block in blocks if not isinstance(block, Verdict | Paragraph))
 
     def method(self) -> Iterator[Paragraph]:
-        return eval_pages.paired_method(self.criteria)
+        yield from eval_pages.paired_method(self.criteria)
+        yield from correction_method(self.result.judge)
 
     def _parts(self) -> Iterator[tuple[str, pl.DataFrame]]:
         """The tables that divide the overall answer, each with what divides it."""
@@ -86,16 +89,22 @@ class ComparePresenter(Presenter[CompareResult]):
         result, row = self.result, self.row
         if row["difference"] is not None:
             yield Paragraph(self._citation())
+        if (judged := row.get("judge_difference")) is not None:
+            yield Paragraph(
+                f"The judge alone puts the difference at {self.number(judged, signed=True)}."
+            )
+        yield from against_people(result.judge, self.number, self.criteria.alpha)
         if result.options["at_least"] is not None:
             yield Paragraph(against_floor(result, self.gates[0]))
         for name, rows in self._parts():
             yield Heading(f"By {name}, with p adjusted for {plural(rows.height, 'test')}")
             yield self._rows(rows.drop("a"))
-        if row["se"] and row["se_unpaired"]:
+        if row["se"] and row["se_unpaired"] and result.judge is None:
             yield Paragraph(_savings(row, self.number))
         if result.moved.height:
             moves = f"{row['rose']:,} rose and {row['fell']:,} fell"
-            yield Heading(f"Questions that moved most ({moves})")
+            by = "" if result.judge is None else ", by the judge"
+            yield Heading(f"Questions that moved most{by} ({moves})")
             yield _moved(result.moved if self.is_suite else result.moved.drop("eval"))
         yield from self._averaging()
         yield Paragraph(f"Next: {self._next()}")
@@ -107,6 +116,7 @@ class ComparePresenter(Presenter[CompareResult]):
         if self.result.gate is not None:
             rows = rows.with_columns(requirement=self.result.gate["passed"])
         yield self._rows(self._best_first(rows))
+        yield from against_people(self.result.judge, self.number, self.criteria.alpha)
         for name, own in self._parts():
             heading = Heading(f"By {name}, with p adjusted for {plural(own.height, 'test')}")
             yield More(f"each candidate by {name}", [heading, self._rows(own)])
@@ -148,9 +158,7 @@ class ComparePresenter(Presenter[CompareResult]):
                 verdict = replace(
                     verdict, text=f"{verdict.text} It is worse on {listed(worse, 3)}."
                 )
-        rules = eval_pages.ground_rules(
-            self.criteria, len(result.details), rescaled=result.rescaled
-        )
+        rules = eval_pages.ground_rules(result, len(result.details))
         yield replace(verdict, text=f"{verdict.text} {rules}")
         if len(self.gates) > 1:
             yield all_gates_verdict(result, self.gates)
@@ -175,7 +183,7 @@ class ComparePresenter(Presenter[CompareResult]):
             f"over {self.result.pairs.filter(a=a).height} evals" if part is None else f"on {part}"
         )
         if margin and "eval" in row and self.result.rescaled:
-            margin *= self.result.details[row["eval"]].scores.scale.width
+            margin *= self.result.details[row["eval"]].tested.scale.width
         match row["verdict"]:
             case "equivalent":
                 text = f"{a} is equivalent to {b} {where}, within {margin:g}."
@@ -252,7 +260,13 @@ class ComparePresenter(Presenter[CompareResult]):
         if step["detectable"] is not None:
             size = f"a difference of {number(step['detectable'])}"
         text = f"this design detects {size} ({POWER:.0%} power)."
-        if step["questions"] is not None and step["questions"] > row["questions"]:
+        if step.get("labels") is not None:
+            labels = plural(step["labels"], "answer")
+            text += (
+                f" To detect {number(step['difference'])}, have people label {labels} of each "
+                "model, drawn at random."
+            )
+        elif step["questions"] is not None and step["questions"] > row["questions"]:
             questions = plural(step["questions"], "question")
             text += f" To detect {number(step['difference'])}, use {questions}"
             if step["samples"] is not None:
@@ -289,7 +303,7 @@ class ComparePresenter(Presenter[CompareResult]):
             rows = result.pairs.select("eval", *columns)
             if result.rescaled:
                 widths = {
-                    name: each.scores.scale.width or 1 for name, each in result.details.items()
+                    name: each.tested.scale.width or 1 for name, each in result.details.items()
                 }
                 rows = rows.with_columns(
                     pl.col(columns[:3])
@@ -342,6 +356,13 @@ def _savings(row: Row, number: Precision) -> str:
         return f"from {number(before)} to {number(after)} ({after / before - 1:+z.0%})"
 
     text = f"Pairing took the standard error {step(row['se_unpaired'], row['se_total'])}."
+    if row.get("se_judge") is not None or row.get("se_leaning"):
+        parts = {
+            "se_judge": "One judgement of each answer brings",
+            "se_leaning": "The judges' leanings add",
+        }
+        judge = " ".join(f"{say} {number(row[key])}." for key, say in parts.items() if row.get(key))
+        return f"{text} {judge} As run, it is {number(row['se'])}."
     if row.get("se_run"):
         return f"{text} Averaging, with the noise of training runs added, left {number(row['se'])}."
     if max(row["candidate_samples"], row["baseline_samples"]) == 1:

@@ -1,20 +1,35 @@
 """What the pages of evals share: a section for each eval, and the method."""
 
 import math
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence, Sized
 from dataclasses import replace
 from itertools import islice
+from typing import Protocol
 
 import polars as pl
 
 from tealeaves.evals.criteria import Criteria
 from tealeaves.evals.read.labels import IS_LABEL
+from tealeaves.messages import listed
 from tealeaves.presenters.ranking import MOST_MODELS
 from tealeaves.report.blocks import Column, Paragraph, Part, Tabs
 from tealeaves.report.figure import Figure
 from tealeaves.report.numbers import confidence
 
 _MOST_EVALS = 100
+
+
+class _Verdicts(Protocol):
+    """What the results of `noise` and `compare` share."""
+
+    @property
+    def criteria(self) -> Criteria: ...
+    @property
+    def rescaled(self) -> bool: ...
+    @property
+    def judge(self) -> pl.DataFrame | None: ...
+    @property
+    def details(self) -> Sized: ...
 
 
 def models_to_draw(evals: int) -> int:
@@ -41,13 +56,20 @@ def of_eval(figure: Figure, name: str) -> Figure:
     return replace(figure, name=f"{name}/{figure.name}", title=f"{figure.title}: {name}")
 
 
-def ground_rules(criteria: Criteria, evals: int, *, rescaled: bool = False) -> str:
-    """What a verdict rests on: which way is better, and how several evals were weighted."""
-    direction = f"{'Lower' if criteria.lower_is_better else 'Higher'} is better"
-    if evals < 2:
-        return f"{direction}."
-    each = "each eval" if criteria.weights == "evals" else "each question"
-    return f"{direction}; {each} counts equally{', on a scale from 0 to 1' if rescaled else ''}."
+def ground_rules(result: _Verdicts, evals: int) -> str:
+    """What a verdict rests on: whose scores, which way is better, and how evals were weighted."""
+    criteria = result.criteria
+    rules = [f"{'Lower' if criteria.lower_is_better else 'Higher'} is better"]
+    if evals > 1:
+        each = "each eval" if criteria.weights == "evals" else "each question"
+        rules.append(
+            f"{each} counts equally{', on a scale from 0 to 1' if result.rescaled else ''}"
+        )
+    if result.judge is not None:
+        labelled = result.judge["eval"].unique(maintain_order=True)
+        where = f" on {listed(labelled, 3)}" if len(labelled) < len(result.details) else ""
+        rules.append(f"scores{where} are what people would have given")
+    return f"{'; '.join(rules)}."
 
 
 def question_columns(rows: pl.DataFrame) -> list[Column]:

@@ -18,7 +18,9 @@ def gate_verdict(result: CompareResult, row: Row) -> Verdict:
     text = " ".join(outcomes)
     if row["incomplete"]:
         text += " Results are missing; see the notes."
-    return Verdict(text, "met" if row["passed"] else "not met", None, (row["candidate"],))
+    own = next(result.overall_pairs.filter(a=row["candidate"]).iter_rows(named=True), {})
+    models = (row["candidate"], own["b"]) if own else (row["candidate"],)
+    return Verdict(text, "met" if row["passed"] else "not met", own.get("eval"), models)
 
 
 def all_gates_verdict(result: CompareResult, rows: list[Row]) -> Verdict:

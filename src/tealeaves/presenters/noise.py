@@ -10,6 +10,7 @@ from tealeaves.evals.noise import NoiseResult
 from tealeaves.messages import for_caller, plural
 from tealeaves.presenters import eval_figures, eval_pages
 from tealeaves.presenters.columns import Row
+from tealeaves.presenters.judge import against_people, bias_figure, correction_method
 from tealeaves.presenters.ranking import Ranking, leader, leaderboard
 from tealeaves.presenters.slices import slice_leaders, slice_rankings, slice_scores
 from tealeaves.report.blocks import (
@@ -53,6 +54,7 @@ class NoisePresenter(Presenter[NoiseResult]):
             yield from _about_the_noise(row, models)
             yield Heading(self._size(row))
             yield leaderboard(models, self.criteria.alpha, 20)
+        yield from self._judge()
         if result.slices is not None:
             yield from slice_rankings(result.slices, result.options["by"], self.criteria.alpha)
         if result.pairs.height:
@@ -87,6 +89,8 @@ class NoisePresenter(Presenter[NoiseResult]):
             suite = [guide, *self._ranking(result.suite_models, result.suite_pairs)]
         own = (self._section(row, models) for row, models in self.evals)
         yield from eval_pages.by_eval(result.evals["eval"].to_list(), own, suite)
+        yield from self._judge()
+        yield from bias_figure(result.judge, self.criteria.alpha)
         if result.slices is not None:
             by, alpha = result.options["by"], self.criteria.alpha
             board = result.models if result.suite_models is None else result.suite_models
@@ -94,7 +98,12 @@ class NoisePresenter(Presenter[NoiseResult]):
             yield from slice_rankings(result.slices, by, alpha)
 
     def method(self) -> Iterator[Paragraph]:
-        return eval_pages.paired_method(self.criteria)
+        yield from eval_pages.paired_method(self.criteria)
+        yield from correction_method(self.result.judge)
+
+    def _judge(self) -> Iterator[Block]:
+        number = Precision.for_noise(self.result.models["se"])
+        return against_people(self.result.judge, number, self.criteria.alpha)
 
     def _overall(self) -> Verdict:
         count, suite = len(self.evals), self.result.suite_models
@@ -108,7 +117,7 @@ class NoisePresenter(Presenter[NoiseResult]):
         return self._with_rules(_leader(models), 1)
 
     def _with_rules(self, verdict: Verdict, evals: int) -> Verdict:
-        rules = eval_pages.ground_rules(self.criteria, evals, rescaled=self.result.rescaled)
+        rules = eval_pages.ground_rules(self.result, evals)
         return replace(verdict, text=f"{verdict.text} {rules}")
 
     def _several(self) -> Iterator[Block]:
@@ -191,8 +200,12 @@ def _leader(models: pl.DataFrame) -> Verdict:
 def _about_the_noise(row: Row, models: pl.DataFrame) -> Iterator[Block]:
     number = Precision.for_noise(models["se"])
     text = _which_noise_leads(row, number)
+    if models.get_column("judge_mean", default=pl.Series()).count() and row["se_total"]:
+        text = f"Noise is {number(row['se_total'])}, from the questions and from so few labels."
     if run := row.get("se_run"):
         text += f" A single training run adds {number(run)}, which only more runs can reduce."
+    if leaning := row.get("se_leaning"):
+        text += f" The judges' leanings add {number(leaning)}, which only more judges can reduce."
     if row["rule_error"] is not None:
         text += (
             f" The rule of thumb, sqrt(p(1-p)/N), predicts {number(row['se_rule'])} in all, and "
@@ -211,7 +224,7 @@ def _about_the_noise(row: Row, models: pl.DataFrame) -> Iterator[Block]:
 
 def _overview(evals: pl.DataFrame) -> Table:
     number = Precision.for_noise(evals["se_total"])
-    noises = [name for name in ("total", "data", "prediction", "run") if f"se_{name}" in evals]
+    noises = [n for n in ("total", "data", "prediction", "judge", "run") if f"se_{n}" in evals]
     columns = [
         Column.text(evals["eval"]),
         *map(Column.count, evals.select("models", "questions")),
@@ -232,17 +245,27 @@ def _which_noise_leads(row: Row, number: Precision) -> str:
         return f"Run noise leads {scope}; questions and samples give only {number(total)}."
     if total == 0:
         return f"No noise shows {scope}: the result is the same on every question."
-    if prediction is None:
+    judge = row.get("se_judge")
+    if prediction is None and judge is None:
         return f"Noise {scope} is {number(total)}; with one score each, its split is unknown."
+    parts = {"prediction": prediction, "data": data, "the judge": judge}
+    known = [f"{number(size)} from {name}" for name, size in parts.items() if size is not None]
+    each = "one sample per question" + ("" if judge is None else ", judged once")
     sizes = (
-        f"{number(prediction)} from prediction and {number(data)} from data, "
-        f"{number(total)} in all at one sample per question"
+        f"{' and '.join(filter(None, [', '.join(known[:-1]), known[-1]]))}, {number(total)} in "
+        f"all at {each}"
     )
-    if row["leading_noise"] == "prediction":
-        return (
-            f"Prediction noise leads {scope}: {sizes}. Averaging samples removes the larger part."
-        )
-    return f"Data noise leads {scope}: {sizes}. More questions help more than more samples."
+    match row["leading_noise"]:
+        case "judge":
+            return f"Judge noise leads {scope}: {sizes}. More judges remove the larger part."
+        case "prediction":
+            return (
+                f"Prediction noise leads {scope}: {sizes}. Averaging samples removes the larger "
+                "part."
+            )
+        case "data":
+            return f"Data noise leads {scope}: {sizes}. More questions help more than more samples."
+    return f"Noise {scope} is {sizes}. Two samples would split the rest."
 
 
 def _diagnosis(questions: pl.DataFrame, row: Row, title: str) -> Iterator[Block]:

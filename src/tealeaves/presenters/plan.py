@@ -5,7 +5,7 @@ from collections.abc import Iterator
 import polars as pl
 
 from tealeaves.evals.plan import PlanResult
-from tealeaves.messages import plural
+from tealeaves.messages import option, plural
 from tealeaves.presenters import eval_figures, eval_pages
 from tealeaves.presenters.columns import Row
 from tealeaves.report.blocks import Block, Column, Heading, Paragraph, Table, Verdict
@@ -41,6 +41,11 @@ class PlanPresenter(Presenter[PlanResult]):
                 lines += _costs(row, result.cheapest.row(place, named=True))
             yield verdict
             yield Paragraph(" ".join(lines))
+            if result.labels is not None:
+                for needed in result.labels.filter(eval=row["eval"]).rows(named=True):
+                    yield Paragraph(_labels(needed, _precision(grid)))
+            if result.levers is not None:
+                yield from _levers(result.levers.filter(eval=row["eval"]), _precision(grid))
             yield Heading(f"Detectable difference at {_percent(grid['power'][0])} power")
             yield _grid(grid, _precision(grid))
 
@@ -52,7 +57,8 @@ class PlanPresenter(Presenter[PlanResult]):
     def method(self) -> Iterator[Paragraph]:
         yield Paragraph(
             "With N questions and K samples of each, the variance of a gap is (data + prediction / "
-            "K) / N, plus that of training runs. Samples shrink only the prediction part; what "
+            "K) / N, plus that of training runs. With J judgements of each sample, the judge's "
+            "noise over J joins the prediction's. Samples shrink only the prediction part; what "
             f"remains sets the floor. The noise is taken from {self.result.basis}."
         )
 
@@ -66,7 +72,40 @@ def _percent(power: float) -> str:
 
 
 def _design(row: Row) -> str:
-    return f"{plural(row['questions'], 'question')} with {plural(row['samples'], 'sample')} each"
+    text = f"{plural(row['questions'], 'question')} with {plural(row['samples'], 'sample')} each"
+    return (
+        f"{text} ({plural(row['judgements'], 'judgement')} a sample)"
+        if row.get("judgements")
+        else text
+    )
+
+
+def _labels(row: Row, number: Precision) -> str:
+    if not row["difference"]:
+        return f"To count the labels that it takes, give {option('difference')}."
+    goal = f"a difference of {number(row['difference'])} on the present questions"
+    if row["labels"] is None:
+        return f"Labelling every answer would not settle {goal}: add questions."
+    if not row["more_labels"]:
+        return f"The {plural(row['labelled'], 'label')} for each model are enough for {goal}."
+    return (
+        f"{plural(row['more_labels'], 'more label')} for each model ({row['labels']:,} in all, "
+        f"drawn at random) would settle {goal}."
+    )
+
+
+def _levers(levers: pl.DataFrame, number: Precision) -> Iterator[Block]:
+    if levers.is_empty():
+        return
+    columns = [
+        Column.text(levers["doubled"], "twice the"),
+        *map(Column.count, levers.select("questions", "samples", "judgements")),
+        Column("detects", number.each(levers["difference"])),
+    ]
+    if "cost" in levers:
+        columns.append(Column("cost", Precision(2).each(levers["cost"])))
+    yield Heading("Another question, sample or judgement?")
+    yield Table(columns)
 
 
 def _answer(row: Row, number: Precision) -> str:
@@ -91,7 +130,7 @@ def _costs(row: Row, cheapest: Row) -> Iterator[str]:
     if cheapest["cost"] is None:
         return
     price = f"{cheapest['cost']:,.2f}"
-    if (row["questions"], row["samples"]) == (cheapest["questions"], cheapest["samples"]):
+    if all(row.get(n) == cheapest.get(n) for n in ("questions", "samples", "judgements")):
         yield f"This is the cheapest design, at a cost of {price}."
         return
     if row["cost"] is not None:

@@ -63,6 +63,8 @@ def leaderboard(models: pl.DataFrame, alpha: float, brief: int) -> Table:
         columns.append(Column.count(models["samples"]))
         for part in ("data", "prediction"):
             columns.append(Column(part, number.each(models[f"se_{part}"])))
+    if "se_judge" in known:
+        columns.append(Column("judge", number.each(models["se_judge"])))
     if "se_run" in known:
         columns += [Column.count(models["runs"]), Column("run", number.each(models["se_run"]))]
     return Table(columns, brief)

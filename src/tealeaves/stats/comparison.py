@@ -7,8 +7,9 @@ import numpy as np
 from tealeaves.arrays import Bools, Floats, Ints
 from tealeaves.stats import bounded, intervals, multiple
 from tealeaves.stats.clusters import clustered
+from tealeaves.stats.judges import Leanings
 from tealeaves.stats.runs import RunNoise
-from tealeaves.stats.split import Cells, Differences, Scale, Split, ratio, split
+from tealeaves.stats.split import Cells, Differences, Scale, Split, ratio, sides, split
 
 
 @dataclass(frozen=True)
@@ -25,6 +26,8 @@ class Measured:
     """For the models only, as are `ends`."""
     ends: Floats
     scale: Scale | None
+    draws: Floats | None = None
+    """How many observations the values rest on, if that is not the number of questions."""
 
     @property
     def top(self) -> float:
@@ -67,6 +70,7 @@ class Comparison:
     p_adjusted: Floats
     measured: Measured
     runs: RunNoise | None
+    leanings: Leanings | None
     gaps: bounded.Gaps | None
     """Tests of the pairs against any value, where the scores have a scale."""
 
@@ -85,16 +89,15 @@ def compare_all(
     return infer(measured, alpha=alpha, adjust=adjust, lower_is_better=lower_is_better, runs=runs)
 
 
-def sides(models: int) -> tuple[Ints, Ints]:
-    """Models come first, each as its difference from a row of zeros, so one pass serves both."""
-    a, b = np.triu_indices(models, 1)
-    return np.concatenate([np.arange(models), a]), np.concatenate([np.full(models, models), b])
-
-
 def measure(cells: Cells, clusters: Ints | None = None) -> Measured:
     differences = Differences(cells.mean, *sides(len(cells.mean)))
     parts = split(cells, differences)
-    df, units, drift = parts.questions - 1, parts.questions, _drift(cells, differences)
+    df, units, draws, most_df = parts.questions - 1, parts.questions, None, np.inf
+    if cells.support is not None:
+        padded = np.pad(cells.support, ((0, 0), (0, 1)), constant_values=np.inf)
+        draws, most_df = np.minimum(padded[:, differences.a], padded[:, differences.b])
+        units = draws = np.minimum(draws, units)
+    drift = _drift(cells, differences, units)
     if clusters is not None:
         variance, df = clustered(differences, clusters)
         observed = variance * (parts.questions - 1)
@@ -103,7 +106,8 @@ def measure(cells: Cells, clusters: Ints | None = None) -> Measured:
         drift = drift * np.nan_to_num(inflation)
         # Clusters are drawn with the questions, so what they add is data noise.
         parts = replace(parts, observed=observed, total=parts.total - parts.observed + observed)
-    return Measured(parts, df, units, drift, cells.pass_fail, cells.ends, cells.scale)
+    df = np.minimum(df, most_df)
+    return Measured(parts, df, units, drift, cells.pass_fail, cells.ends, cells.scale, draws)
 
 
 def design_effect(inflation: Floats, models: int, most: Floats | float) -> Floats:
@@ -119,7 +123,7 @@ def design_effect(inflation: Floats, models: int, most: Floats | float) -> Float
     return effect
 
 
-def _drift(cells: Cells, differences: Differences) -> Floats:
+def _drift(cells: Cells, differences: Differences, units: Floats) -> Floats:
     mean, variance = differences.mean, differences.variance
     if cells.scale is None:
         return np.zeros_like(mean)
@@ -132,8 +136,8 @@ def _drift(cells: Cells, differences: Differences) -> Floats:
         third = width**2 * mean - 3 * mean * variance - mean**3
     else:
         third = differences.third_moment(roughly=not cells.open_ended)
-    skew = np.clip(np.nan_to_num(ratio(third, variance)), -2 * width, 2 * width)
-    return ratio(skew, differences.questions)
+    most = ratio(np.array(2 * width), units)
+    return np.clip(ratio(np.nan_to_num(ratio(third, variance)), differences.questions), -most, most)
 
 
 def infer(
@@ -143,10 +147,13 @@ def infer(
     adjust: str = "holm",
     lower_is_better: bool = False,
     runs: RunNoise | None = None,
+    leanings: Leanings | None = None,
 ) -> Comparison:
     count = len(measured.pass_fail)
     a, b = sides(count)
     split, se, df = measured.split, measured.split.se, measured.df
+    if leanings is not None:
+        se, df = leanings.add_to(se, df)
     if runs is not None:
         se, df = runs.add_to(se, df, a, b)
     alone, paired, gaps = slice(count), slice(count, None), None
@@ -168,12 +175,13 @@ def infer(
     adjusted = holm if adjust == "holm" else multiple.adjust(p, adjust)
     ahead = (pairs.split.mean > 0) != lower_is_better
     ranks = multiple.rank_intervals(count, a, b, ahead, holm < alpha)
-    return Comparison(models, *ranks, a, b, pairs, p, adjusted, measured, runs, gaps)
+    return Comparison(models, *ranks, a, b, pairs, p, adjusted, measured, runs, leanings, gaps)
 
 
 def _gaps(measured: Measured, se: Floats, df: Floats, pairs: slice) -> bounded.Gaps:
     split, units, drift = measured.split[pairs], measured.units[pairs], measured.drift[pairs]
     # Clusters and runs bring noise whose skew is unknown.
-    independent = ratio(np.fmin(df[pairs] + 1, units), split.questions)
+    draws = split.questions if measured.draws is None else measured.draws[pairs]
+    independent = ratio(np.fmin(df[pairs] + 1, units), draws)
     trust = np.nan_to_num(independent * ratio(split.se**2, se[pairs] ** 2))
     return bounded.Gaps(split.mean, se[pairs], df[pairs], units, measured.widths, drift, trust)

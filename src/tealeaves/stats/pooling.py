@@ -7,8 +7,8 @@ import numpy as np
 
 from tealeaves.arrays import Floats, Ints
 from tealeaves.stats.clusters import degrees_of_freedom
-from tealeaves.stats.comparison import Measured, design_effect, sides
-from tealeaves.stats.split import Differences, Scale, Split, ratio
+from tealeaves.stats.comparison import Measured, design_effect
+from tealeaves.stats.split import Differences, Scale, Split, ratio, sides
 
 
 @dataclass(frozen=True)
@@ -40,6 +40,7 @@ def restricted(measured: Measured, models: Ints) -> Measured:
         drift=sign * measured.drift[kept],
         pass_fail=measured.pass_fail[models],
         ends=measured.ends[:, models],
+        draws=None if measured.draws is None else measured.draws[kept],
     )
 
 
@@ -69,6 +70,12 @@ def pooled(parts: Sequence[Part], scale: Scale) -> Measured:
         prediction=add(ratio(split.prediction, split.questions) for split in splits) * questions,
         samples=1 / add((1 / split.samples for split in splits), 1),
     )
+    if any(one.judge is not None for one in splits):
+        # An eval that was judged once, or by rule, has its judge's noise in with the rest.
+        known = [one.judge if one.judge is not None else 0 * one.total for one in splits]
+        noise = [ratio(judge, one.questions) for judge, one in zip(known, splits, strict=True)]
+        counts = [one.judgements for one in splits if one.judgements is not None]
+        split = replace(split, judge=add(noise) * questions, judgements=np.mean(counts, 0))
     ends = np.array([each.ends for each in evals])
     return Measured(
         split,

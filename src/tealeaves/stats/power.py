@@ -34,16 +34,29 @@ class Planner:
     """Below 1 where clusters make questions less than independent."""
     run_variance: float = 0
     run_df: float = 1
+    judge: float = 0
+    judgements: float = 1
+    """Of each sample."""
+    leaning: float = 0
+    """What the judges' leanings add at one judgement. More are taken to come from new judges."""
+    judges_per_judgement: float = 1
+
+    @property
+    def _per_sample(self) -> Floats:
+        return np.asarray(np.nan_to_num(self.prediction) + self.judge / self.judgements)
 
     def _test(self, questions: ArrayLike, samples: ArrayLike) -> tuple[Floats, Floats, Floats]:
         """The smallest significant difference, the error, and the degrees of freedom."""
         n, k = np.broadcast_arrays(np.atleast_1d(questions) * 1.0, np.atleast_1d(samples) * 1.0)
         k = np.where(np.isnan(self.prediction), 1, k)
-        variance = (self.data + np.nan_to_num(self.prediction) / k) / n
+        variance = (self.data + self._per_sample / k) / n
         df = np.maximum(n * self.units_per_question - 1, 1)
-        if self.run_variance:
-            runs = np.full_like(n, self.run_variance), np.full_like(n, self.run_df)
-            df, variance = intervals.blended_df((variance, df), runs), variance + self.run_variance
+        judges = self.judges_per_judgement * self.judgements
+        shifts = (self.run_variance, self.run_df), (self.leaning / self.judgements, judges - 1)
+        for size, own_df in shifts:
+            if size:
+                shift = np.full_like(n, size), np.full_like(n, max(own_df, 1))
+                df, variance = intervals.blended_df((variance, df), shift), variance + size
         se, units = np.sqrt(variance), n * self.worth_per_question
         return bounded.least_significant(se, df, units, self.width, self.alpha), se, df
 
@@ -76,7 +89,7 @@ class Planner:
         """From this many samples on, twice as many would save under a tenth of the questions."""
         if np.isnan(self.prediction):
             return 1
-        return int(np.clip(np.ceil(4 * self.prediction / self.data), 1, _MOST_PAYING))
+        return int(np.clip(np.ceil(4 * self._per_sample / self.data), 1, _MOST_PAYING))
 
     def cheapest(
         self, difference: float, question_cost: float, sample_cost: float

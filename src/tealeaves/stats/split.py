@@ -32,6 +32,13 @@ class Scale(NamedTuple):
         return f"{self.low:g} to {self.high:g}"
 
 
+class Support(NamedTuple):
+    """For each model, where its values rest on fewer observations than it has questions."""
+
+    units: Floats
+    df: Floats
+
+
 @dataclass(frozen=True)
 class Cells:
     """Models by questions. Each cell sums up that model's samples of that question."""
@@ -47,6 +54,7 @@ class Cells:
     """None for values with no bounds, which get plain t intervals."""
     open_ended: bool = False
     """Whether `scale` is only the range seen. One model's range then says nothing of another's."""
+    support: Support | None = None
 
     @classmethod
     def single(cls, scores: Floats, scale: Scale | None = None) -> Self:
@@ -96,14 +104,20 @@ class Split:
     prediction: Floats
     samples: Floats
     """The harmonic mean of the sample counts."""
+    judge: Floats | None = None
+    """That of one judgement of an answer. `total` is then also for one judgement each."""
+    judgements: Floats | None = None
+    """The harmonic mean of their number."""
 
     def __getitem__(self, entries: slice | Ints | Bools) -> "Split":
-        return Split(*(getattr(self, field.name)[entries] for field in fields(self)))
+        parts = {field.name: getattr(self, field.name) for field in fields(self)}
+        return Split(**{name: part[entries] for name, part in parts.items() if part is not None})
 
     @property
     def data(self) -> Floats:
         """May be negative by sampling error, and must stay so for averaging."""
-        return self.total - self.prediction
+        judge = 0 if self.judge is None else np.nan_to_num(self.judge)
+        return self.total - self.prediction - judge
 
     @property
     def se(self) -> Floats:
@@ -117,6 +131,12 @@ def ratio(top: Floats | Ints, bottom: Floats | Ints) -> Floats:
     """NaN where `bottom` is not positive."""
     quotient: Floats = top / np.where(bottom > 0, bottom, np.nan)
     return quotient
+
+
+def sides(models: int) -> tuple[Ints, Ints]:
+    """Models come first, each as its difference from a row of zeros, so one pass serves both."""
+    a, b = np.triu_indices(models, 1)
+    return np.concatenate([np.arange(models), a]), np.concatenate([np.full(models, models), b])
 
 
 class Differences:

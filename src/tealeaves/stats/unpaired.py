@@ -7,10 +7,10 @@ import numpy as np
 
 from tealeaves.arrays import Floats, Ints
 from tealeaves.stats import intervals
-from tealeaves.stats.comparison import Measured, sides
+from tealeaves.stats.comparison import Measured
 from tealeaves.stats.power import Planner
 from tealeaves.stats.raters import Ratings, group_means
-from tealeaves.stats.split import Scale, Split, ratio
+from tealeaves.stats.split import Scale, Split, ratio, sides
 
 # A variance this small is left over from averaging equal scores.
 _ROUNDING = 1e-24

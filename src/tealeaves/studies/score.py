@@ -15,7 +15,6 @@ from tealeaves.stats.raters import Ratings, krippendorff_alpha, split_half
 from tealeaves.stats.split import Scale, ratio
 from tealeaves.stats.unpaired import measure_unpaired
 from tealeaves.studies.answers import (
-    MOST_OPTIONS,
     AnswerSet,
     MinPassed,
     led_by,
@@ -23,7 +22,7 @@ from tealeaves.studies.answers import (
     topic_table,
 )
 from tealeaves.studies.store import Study, StudyInput, open_study
-from tealeaves.studies.tasks import IN_RATING, METRICS, RATING, WORD_INTRUSION
+from tealeaves.studies.tasks import IN_RATING, METRICS, MOST_OPTIONS, RATING, WORD_INTRUSION
 
 # Topic log odds have no bounds, and take the range of the answers.
 _SCALES = {WORD_INTRUSION: Scale(0, 1), RATING: Scale(1, 3)}

@@ -3,7 +3,8 @@
 A row is one sample, or, where `count` is set, that many pass/fail samples whose pass rate is
 `score`. `model`, `question` and `score` are always there; the other columns are optional.
 `unscored`, summed over a question's rows, counts its samples that had no score. `errored`
-marks a score that was put in for an error, a time-out or a missing result.
+marks a score that was put in for an error, a time-out or a missing result. With a `judge`, a row
+is one judgement of a sample. `human` is people's score for it, where they gave one.
 """
 
 from collections.abc import Mapping, Sequence
@@ -18,7 +19,10 @@ from tealeaves.messages import Note
 from tealeaves.options import Encoding, Input, Option
 
 # Identifiers are text, held as codes: `007` is not `7`.
-IDENTIFIERS = ("eval", "model", "question", "sample", "run", "cluster", "answer", "metric", "slice")
+IDENTIFIERS = (
+    *("eval", "model", "question", "sample", "run", "judge"),
+    *("cluster", "answer", "metric", "slice"),
+)
 LABEL = pl.Categorical()
 _CELL = ("eval", "model", "question")
 

@@ -8,7 +8,7 @@ from tealeaves.evals.read.labels import shown
 from tealeaves.messages import Note, plural
 
 CELL = ("eval", "model", "question")
-INDEXES = ("run", "sample")
+INDEXES = ("run", "sample", "judge")
 
 
 def without_blanks(frame: pl.DataFrame) -> pl.DataFrame:
@@ -53,7 +53,7 @@ def without_repeats(frame: pl.DataFrame, source: str, notes: list[Note]) -> pl.D
         raise InputError(
             source,
             f"{_cell(rows)} has sample {shown(rows['sample'][0])!r} twice, with different scores",
-            "Keep one, or tell them apart with an eval or run column",
+            "Keep one, or tell them apart with an eval, run or judge column",
         )
     kept = frame.filter(~(again & indexed))
     if copies := len(frame) - len(kept):

@@ -17,7 +17,7 @@ def check_spellings(frame: pl.DataFrame, source: str) -> None:
     alike = known.with_columns(key=_folded(pl.col("label"))).filter(pl.col("key").is_duplicated())
     if alike.is_empty():
         return
-    for role in (*CELL, "run", "metric"):
+    for role in (*CELL, "run", "judge", "metric"):
         if role in frame:
             _check(frame.filter(pl.col(role).is_in(alike["label"].implode())), role, source)
 

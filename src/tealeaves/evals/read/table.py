@@ -103,7 +103,7 @@ def _rows(
         frame, percent = stacked(frame, layout)
     else:
         percent = "score" in frame and has_percent_signs(frame["score"])
-        frame = _scored(frame, layout)
+        frame = _with_labels(_scored(frame, layout), layout)
     if stated:
         check_stated(frame, stated, layout)
     scored = _complete_rows(frame, layout)
@@ -126,8 +126,9 @@ def _layout(
     columns.find_roles(layout, [".".join(path) for path in stated or ()])
     columns.check_asked(layout, ("question", "score", "correct"), NoScores)
     measures.find_scores(layout)
+    columns.find_judges(layout)
     # It has scores, so in a folder it is not a file to pass over.
-    columns.check_asked(layout, [*IDENTIFIERS, "count"], InputError)
+    columns.check_asked(layout, [*IDENTIFIERS, "count", "human"], InputError)
     for role in ("score", "correct", "count", "slice"):
         name = layout.roles.get(role)
         if name is not None and not fields.parts(name)[1:] and fields.is_nested(name):
@@ -196,6 +197,17 @@ def _rates(scores: pl.Series, counts: pl.Series, *, are_passes: bool) -> pl.Data
         wrong_score=(passes < 0) | (passes > count) | ((passes - passes.round()).abs() > slack),
     )
     return rows.collect(engine="streaming")
+
+
+def _with_labels(frame: pl.DataFrame, layout: Layout) -> pl.DataFrame:
+    if "human" not in frame:
+        return frame
+    column = layout.roles["human"]
+    try:
+        return frame.with_columns(human=numbers_of(frame["human"], column, layout.source))
+    except InputError as error:
+        remedy = f"Write people's scores there as numbers, or add {layout.ignoring(column)}"
+        raise InputError(error.source, error.cause, remedy) from None
 
 
 def _check_rate(rate: pl.Series, stated: pl.Series, layout: Layout) -> None:

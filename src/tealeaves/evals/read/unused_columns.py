@@ -130,7 +130,9 @@ def _remedy(name: str, layout: Layout, once_each: bool) -> str:
             "training run"
         )
     ways = [f"{as_role('eval')} to analyse each value apart"]
-    if not layout.models:
+    if {"judge", "grader", "rater", "annotator", "evaluator"} & set(vocabulary.words_of(name)):
+        ways.insert(0, f"{as_role('judge')} if each scores the same answers")
+    elif not layout.models:
         ways.insert(0, f"{as_role('model')} if its values are models to compare")
     if "metric" not in layout.roles and set(vocabulary.words_of(name)) & {"name", "key", "scorer"}:
         ways.insert(0, f"{as_role('metric')} if it names metrics")

@@ -114,7 +114,10 @@ def _is_summary(file: File) -> bool:
 def _recognises(file: File) -> bool:
     if not file.is_lines:
         return _is_summary(file)
-    return file.has("doc_id") and any(map(file.has, ("filtered_resps", "resps", "doc_hash")))
+    # A user's own table may well have `doc_id` and `metrics`, but hardly this name too.
+    stripped = file.path.name.startswith("samples_") and file.has("metrics")
+    answered = any(map(file.has, ("filtered_resps", "resps", "doc_hash")))
+    return file.has("doc_id") and (answered or stripped)
 
 
 def _samples_beside(file: File) -> list[Path]:
