@@ -312,6 +312,8 @@ def test_pairing_is_confirmed_by_the_text_of_questions(follow, command, read, wr
     texts = [f"What is {number} squared?" for number in TEN]
     one = pl.DataFrame({"question_id": TEN, "question": texts, "score": LOW})
     other = one.reverse().with_columns(question_id=pl.Series(TEN))
+    rows = read(write("a.csv", one.write_csv()), write("b.csv", other.write_csv())).rows
+    assert {row[1:] for row in rows} == {(str(number), LOW[number]) for number in TEN}
     both = pl.concat([one.with_columns(model=pl.lit("a")), other.with_columns(model=pl.lit("b"))])
     path = write("t.csv", both.write_csv())
     assert "differs from model to model for 10 questions" in command("noise", path).refusal
@@ -364,3 +366,9 @@ def test_the_keys_of_a_mapping_stay_models(read):
         "100",
         "200",
     ]
+
+
+def test_a_question_spelled_otherwise_in_another_file(read, write):
+    one, other = (csv(question=[first, "q2"], score=[1, 0]) for first in ("q1", "Q1"))
+    with pytest.raises(InputError, match="'q1' and 'Q1' differ only"):
+        read(write("a.csv", one), write("b.csv", other))

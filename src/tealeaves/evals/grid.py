@@ -12,7 +12,7 @@ from tealeaves.errors import InputError
 from tealeaves.evals.judges import by_answer
 from tealeaves.evals.read.labels import holds_free_text, label_of, shown
 from tealeaves.evals.read.rows import Rows
-from tealeaves.evals.scales import PERCENT, USUAL, scales_of
+from tealeaves.evals.scales import PERCENT, UNIT, USUAL, scales_of
 from tealeaves.messages import Note, listed, plural
 from tealeaves.stats.comparison import Measured, measure
 from tealeaves.stats.judges import Judgements, with_judge_noise
@@ -354,6 +354,25 @@ def _one_row_a_cell(cell: Ints, score: Floats, shape: tuple[int, int]) -> Floats
     return None if np.isnan(grid.min()) else grid.reshape(shape)
 
 
+def _rate_cells(
+    cell: Ints, score: Floats, counts: pl.Series, shape: tuple[int, int]
+) -> Cells | None:
+    """For one pass rate a cell, whose variance follows from the rate alone."""
+    if counts.has_nulls() or (mean := _one_row_a_cell(cell, score, shape)) is None:
+        return None
+    count = np.empty(shape, np.int64)
+    count.reshape(-1)[cell] = counts.to_numpy()
+    variance = None
+    if count.max() > 1:
+        variance = 1 - mean
+        variance *= mean
+        variance *= count
+        with np.errstate(invalid="ignore", divide="ignore"):
+            variance /= count - 1
+        variance[count < 2] = np.nan
+    return Cells(count, mean, variance, np.ones(shape[0], bool), UNIT)
+
+
 def _cells(
     cell: Ints,
     score: Floats,
@@ -368,6 +387,9 @@ def _cells(
         np.add.at(totals.reshape(-1), cell, values)
         return totals
 
+    plain = scale == UNIT and shift is None
+    if plain and counts is not None and (cells := _rate_cells(cell, score, counts, shape)):
+        return cells
     weight = None if counts is None else counts.fill_null(1).to_numpy()
     is_rate = False if counts is None else counts.is_not_null().to_numpy()
     if weight is None and (grid := _one_row_a_cell(cell, score, shape)) is not None:

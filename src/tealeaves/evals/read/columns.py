@@ -174,7 +174,7 @@ def check_asked(layout: Layout, roles: Collection[str], error: type[InputError])
 def question_text(layout: Layout) -> dict[str, str]:
     """The role `content`, for a column with the words of questions that have an identifier."""
     column = find_column(layout.free, "question", "user_input", "question_text")
-    if column is None or "model" not in layout.roles or layout.choices.options["trust_ids"]:
+    if column is None or layout.choices.options["trust_ids"]:
         return {}
     return {"content": column} if layout.fields.kind(column) == pl.String else {}
 

@@ -9,9 +9,10 @@ from pathlib import Path
 import polars as pl
 
 from tealeaves.errors import InputError
-from tealeaves.evals.read.pairing import pair_logs
+from tealeaves.evals.read.pairing import confirm_pairing, pair_logs
 from tealeaves.evals.read.rows import LABEL, Part, ReadOptions, unanswered
 from tealeaves.evals.read.samples import CELL, INDEXES, without_repeats
+from tealeaves.evals.read.spellings import check_spellings
 from tealeaves.io.numbers import mixed_percentages
 from tealeaves.io.paths import short_names
 from tealeaves.messages import Note, listed
@@ -37,6 +38,7 @@ def combine(
     _divide_evals([part for part in parts if "part" in part.frame])
     _name_evals(parts, source, notes)
     if len(parts) > 1:
+        confirm_pairing([part for part in parts if not part.is_log], source, notes)
         _check_percentages(parts, source)
         _name_runs(parts, notes)
     frames = [part.frame.drop("content", "detail", "part", strict=False) for part in parts]
@@ -44,6 +46,8 @@ def combine(
     frame = every.drop_nulls("score") if every["score"].has_nulls() else every
     if "errored" in frame:
         frame = frame.with_columns(pl.col("errored").fill_null(False))
+    if len(parts) > 1 and not any(part.is_log for part in parts):
+        check_spellings(frame, source)
     if len(parts) > 1 and "sample" in frame:
         frame = without_repeats(frame, source, notes)
     return frame, unanswered(every, frame).select(CELL)

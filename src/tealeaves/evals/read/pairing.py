@@ -19,6 +19,11 @@ def pair_logs(parts: list[Part], source: str, options: ReadOptions, notes: list[
         return
     for name, runs in _by_eval([part for part in parts if part.arguments]).items():
         _separate_variants(name, runs, options["show_text"], notes)
+    confirm_pairing([part for part in parts if part.is_log], source, notes)
+
+
+def confirm_pairing(parts: list[Part], source: str, notes: list[Note]) -> None:
+    """For logs alone or tables alone, since they hash a question's content differently."""
     for name, runs in _by_eval([part for part in parts if "content" in part.frame]).items():
         _confirm(name, runs, source, notes)
 

@@ -139,7 +139,10 @@ def _layout(
 
 
 def _with_pairing_confirmed(frame: pl.DataFrame, layout: Layout) -> pl.DataFrame:
-    """An identifier must have the same text for every model."""
+    """One run keeps its `content`, by which it is later paired with the runs in other files."""
+    owners = (frame[role].drop_nulls() for role in ("eval", "model") if role in frame)
+    if not layout.models and all(one.is_empty() or (one == one[0]).all() for one in owners):
+        return frame
     content, keys = pl.col("content"), [role for role in ("eval", "question") if role in frame]
     texts = frame.lazy().group_by(keys).agg(differ=content.min() != content.max())
     torn = texts.filter("differ").drop_nulls("question").collect(engine="streaming")["question"]
