@@ -2,6 +2,8 @@ from .corpus.indexing import IndexResult as IndexResult
 from .corpus.indexing import index as index
 from .errors import InputError as InputError
 from .errors import OptionError as OptionError
+from .evals.arena import ArenaResult as ArenaResult
+from .evals.arena import arena as arena
 from .evals.compare import CompareResult as CompareResult
 from .evals.compare import compare as compare
 from .evals.details import Details as Details

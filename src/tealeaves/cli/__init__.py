@@ -19,6 +19,7 @@ _COMMANDS = {
     "compare": "Decide whether a candidate model beats a baseline.",
     "plan": "Find the questions and samples that an eval needs.",
     "published": "Judge a table that has only model, accuracy and size.",
+    "arena": "Rate models from pairwise votes.",
     "coherence": "Score topics against a reference corpus.",
     "measures": "List the coherence measures.",
     "index": "Index a corpus for repeated use.",

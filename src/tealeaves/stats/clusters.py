@@ -25,9 +25,9 @@ def clustered(differences: Differences, clusters: Ints) -> tuple[Floats, Floats]
     return variance + 0 * df, df
 
 
-def degrees_of_freedom(shares: Floats) -> float:
-    """For clusters with these shares of the weight."""
-    return float(_df(_share_terms(shares).sum(1)))
+def degrees_of_freedom(shares: Floats) -> Floats:
+    """For clusters with these shares of the weight: a row each, and a column for each estimate."""
+    return _df(_share_terms(shares).sum(1))
 
 
 def _df(terms: Floats) -> Floats:

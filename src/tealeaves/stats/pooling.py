@@ -132,7 +132,8 @@ def _overlap(parts: Sequence[Part]) -> tuple[Floats | float, Floats | float, flo
     shares = [np.bincount(group, weight).astype(float) for group in (by_question, by_cluster)]
     most = max(each.max() for each in shares) / np.bincount(own, weight).max()
     repeats = design_effect(inflation, len(parts[0].scores), most)
-    return np.nan_to_num(inflation, nan=1), repeats, min(map(degrees_of_freedom, shares))
+    df = min(float(degrees_of_freedom(each)) for each in shares)
+    return np.nan_to_num(inflation, nan=1), repeats, df
 
 
 def _groups(*keys: Ints) -> Ints:

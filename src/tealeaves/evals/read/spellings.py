@@ -14,7 +14,7 @@ _SIDE_BY_SIDE = 0.9
 def check_spellings(frame: pl.DataFrame, source: str) -> None:
     """`GPT` is not `gpt` where each has a full set of results. Otherwise it may well be."""
     known = LABEL.categories.to_series().drop_nulls().to_frame("label")
-    alike = known.with_columns(key=_folded(pl.col("label"))).filter(pl.col("key").is_duplicated())
+    alike = known.with_columns(key=folded(pl.col("label"))).filter(pl.col("key").is_duplicated())
     if alike.is_empty():
         return
     for role in (*CELL, "run", "judge", "metric"):
@@ -22,7 +22,7 @@ def check_spellings(frame: pl.DataFrame, source: str) -> None:
             _check(frame.filter(pl.col(role).is_in(alike["label"].implode())), role, source)
 
 
-def _folded(label: pl.Expr) -> pl.Expr:
+def folded(label: pl.Expr) -> pl.Expr:
     bare = label.str.normalize("NFKC").str.to_lowercase().str.strip_chars(".,;。'\" ")
     return bare.str.replace_all(r"[\s_‐-―-]+", " ")
 
@@ -33,7 +33,7 @@ def _check(rows: pl.DataFrame, role: str, source: str) -> None:
     places = [other for other in CELL if other != role and other in rows]
     label = pl.col(role).cast(pl.String)
     spelled = rows.select(*places, label).unique(maintain_order=True)
-    spelled = spelled.with_columns(key=_folded(pl.col(role)))
+    spelled = spelled.with_columns(key=folded(pl.col(role)))
     names = pl.col(role).n_unique()
     together = spelled.group_by(*places, "key", maintain_order=True).agg(names.alias("here"))
     groups = spelled.group_by(*scope, "key", maintain_order=True).agg(
@@ -45,9 +45,13 @@ def _check(rows: pl.DataFrame, role: str, source: str) -> None:
     )
     if len(slips):
         one, other = (shown(name) if role == "question" else name for name in slips[role][0][:2])
-        raise InputError(
-            source,
-            f"the {role}s {one!r} and {other!r} differ only in letter case or punctuation, and "
-            f"may be one {role}",
-            "Spell it one way throughout, or if they are two, give them names that differ more",
-        )
+        raise slip(role, one, other, source)
+
+
+def slip(role: str, one: str, other: str, source: str) -> InputError:
+    return InputError(
+        source,
+        f"the {role}s {one!r} and {other!r} differ only in letter case or punctuation, and "
+        f"may be one {role}",
+        "Spell it one way throughout, or if they are two, give them names that differ more",
+    )

@@ -8,6 +8,7 @@ import polars as pl
 
 from tealeaves.errors import InputError
 from tealeaves.evals.read import columns, measures, unused_columns
+from tealeaves.evals.read.battles import holds_votes
 from tealeaves.evals.read.choices import Choices, NoScores
 from tealeaves.evals.read.collecting import collect
 from tealeaves.evals.read.columns import Layout
@@ -22,7 +23,7 @@ from tealeaves.io import streams, tables
 from tealeaves.io.fields import Fields
 from tealeaves.io.headers import header_key
 from tealeaves.io.numbers import has_percent_signs, loose_numbers, numbers_of, refuse
-from tealeaves.messages import Note, listed, option, plural
+from tealeaves.messages import Note, for_caller, listed, option, plural
 
 _REQUIRED = ("eval", "model", "question")
 # A pass rate may have been rounded to two decimals.
@@ -120,6 +121,9 @@ def _layout(
     if not fields.names:
         raise _no_scores(source)
     layout = Layout(fields, source, choices, columns.asked_columns(choices))
+    if holds_votes(fields.names) and not layout.asked.keys() & {"score", "correct", "models"}:
+        arena = for_caller(shell="tealeaves arena", python="tealeaves.arena")
+        raise NoScores(source, "it holds votes between pairs of models", f"Use {arena}")
     if stated is None and "records" in layout.asked:
         cause = "it is one table, with no sets of records to choose from"
         raise InputError(source, cause, f"Leave 'records' out of {option('columns')}")

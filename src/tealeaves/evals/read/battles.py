@@ -1,0 +1,341 @@
+"""Read pairwise votes into one table.
+
+A row is a vote: `model_a`, which was shown first, `model_b`, and the first's `score`. Any
+`question`, `judge` and `cluster` are hashes, so that their text is never held. `slice` is a label.
+"""
+
+import re
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from functools import partial
+from typing import Annotated, Any, TypedDict
+
+import polars as pl
+
+from tealeaves.errors import InputError, OptionError, check_choice
+from tealeaves.evals.read.columns import SPELLINGS
+from tealeaves.evals.read.in_memory import records_table
+from tealeaves.evals.read.labels import label_of
+from tealeaves.evals.read.rows import LABEL, Columns, Sheet
+from tealeaves.evals.read.spellings import folded, slip
+from tealeaves.io import streams, tables
+from tealeaves.io.fields import Fields
+from tealeaves.io.headers import find_column, header_key
+from tealeaves.io.paths import as_path, is_path
+from tealeaves.messages import Note, for_caller, listed, option, plural
+from tealeaves.options import Encoding, Option
+
+SIDES = ("model_a", "model_b")
+_SEATS = (SIDES, ("model_1", "model_2"), ("model1", "model2"), ("left", "right"))
+_ROLES = {
+    "model_a": (),
+    "model_b": (),
+    "winner": ("winner",),
+    "question": (*SPELLINGS["question"], "prompt_id", "prompt", "evaluation_session_id"),
+    "judge": ("judge", "judge_id", "judge_hash", "worker", "worker_id", "annotator", "rater"),
+    "cluster": ("cluster",),
+}
+_GAMES = ("g1_winner", "g2_winner")
+_ONE_HOT = {"winner_model_a": 1.0, "winner_model_b": 0.0, "winner_tie": 0.5}
+_GROUPS = ("question", "judge", "cluster")
+
+_SEAT_WORDS = (*_SEATS, ("a", "b"), ("first", "second"))
+_BOTH_ORDERS = "tie_(inconsistent)"
+_TIES = ("tie", "draw", "tie_(bothbad)", "both_bad", "bothbad", "both_good", _BOTH_ORDERS)
+_NO_VOTE = ("error", "n/a", "#n/a", "na", "nan", "null")
+_FLAGS = {"1": 1.0, "1.0": 1.0, "true": 1.0, "0": 0.0, "0.0": 0.0, "false": 0.0}
+_TEXT_COLUMN = r"(prompt|question|instruction|answer|response|conversation|text|output)s?(_\w)?$"
+_PROSE = r"\n|(\S+\s+){8}|.{200}"
+
+
+class BattleOptions(TypedDict, total=False):
+    columns: Columns
+    cluster: Annotated[
+        str | None,
+        Option(
+            None,
+            "The column that groups related questions or votes.",
+            group="Reading results",
+            metavar="COLUMN",
+        ),
+    ]
+    by: Annotated[str | None, Option(None, "A column to slice the votes by.", metavar="COLUMN")]
+    sheet: Sheet
+    encoding: Encoding
+
+
+@dataclass(frozen=True)
+class Battles:
+    frame: pl.DataFrame
+    source: str
+    notes: list[Note]
+    in_order: bool
+    """False if each vote already sums up both orders, so that no model sat first."""
+
+
+def holds_votes(names: Sequence[str]) -> bool:
+    return bool(_seats(names)) and find_column(names, "winner", *_GAMES, *_ONE_HOT) is not None
+
+
+def read_battles(sources: Sequence[Any], options: BattleOptions) -> Battles:
+    parts, seen, notes = list[Battles](), set[object](), list[Note]()
+    for source in _unpacked(sources):
+        key = as_path(source).resolve() if is_path(source) else id(source)
+        if key in seen:
+            name = source if is_path(source) else "a table"
+            notes.append(Note("repeated-input", f"Given more than once, and counted once: {name}."))
+        else:
+            seen.add(key)
+            parts.append(_read(source, options))
+    if not parts:
+        raise InputError("battles", "none were given", "Name at least one file")
+    notes += (note for part in parts for note in part.notes)
+    frame = pl.concat((part.frame for part in parts), how="diagonal")
+    source = listed(dict.fromkeys(part.source for part in parts), 3)
+    if frame.is_empty():
+        if any(note.code == "not-anonymous" for note in notes):
+            cause = "no vote was anonymous"
+            raise InputError(source, cause, "To rate them all the same, drop the column anony")
+        cause = "no row has two different models and a winner"
+        raise InputError(source, cause, "Give a row for each vote")
+    _check_spellings(frame, source)
+    return Battles(frame, source, notes, any(part.in_order for part in parts))
+
+
+def slice_names(values: pl.Series, column: str) -> list[str]:
+    """Prompts and answers are private, so short labels stand for them."""
+    values = values.cast(pl.String)
+    private = values.str.contains(_PROSE).any() or (
+        re.search(_TEXT_COLUMN, header_key(column)) and not values.str.contains(r"^\d+$").all()
+    )
+    return ["(blank)" if one is None else label_of(one) if private else one for one in values]
+
+
+def _unpacked(sources: Sequence[Any]) -> Iterator[Any]:
+    for source in sources:
+        if isinstance(source, list | tuple) and not any(isinstance(s, Mapping) for s in source[:1]):
+            yield from source
+        else:
+            yield source
+
+
+def _read(source: Any, options: BattleOptions) -> Battles:
+    if is_path(source):
+        path = as_path(source)
+        expect = [name for names in (*_SEATS, *_ROLES.values(), _GAMES, _ONE_HOT) for name in names]
+        expect += _asked(options).values()
+        json_of, encoding = None, options["encoding"]
+        if streams.format_of(path) in (".json", *streams.JSON_LINES):
+            from tealeaves.io import records
+
+            json_of = partial(records.field_in_file, path, encoding, expect)
+        return tables.read_table(
+            path,
+            lambda table: _battles(Fields(table, json_of), str(path), options),
+            encoding=encoding,
+            expect=expect,
+            sought=[*expect, *(name.split(".")[0] for name in expect)],
+            sheet=options["sheet"],
+        )
+    with streams.reading("battles"):
+        if isinstance(source, Mapping):
+            frame: Any = pl.DataFrame([tables.series_of(str(n), v) for n, v in source.items()])
+        elif isinstance(source, list | tuple):
+            frame = records_table(source)
+        else:
+            frame = source if isinstance(source, pl.LazyFrame) else tables.as_frame(source)
+        if frame is None:
+            cause = f"this {type(source).__name__} is not a table"
+            raise InputError("battles", cause, "Give a path, a data frame or a list of records")
+        return _battles(Fields(frame.lazy()), "battles", options)
+
+
+def _asked(options: BattleOptions) -> dict[str, str]:
+    for role in options["columns"] or {}:
+        check_choice("columns", role, _ROLES)
+    named = {"cluster": options["cluster"], "slice": options["by"]}
+    return {**(options["columns"] or {}), **{r: n for r, n in named.items() if n is not None}}
+
+
+def _seats(names: Sequence[str]) -> tuple[str, ...]:
+    return next((pair for pair in _SEATS if all(find_column(names, one) for one in pair)), ())
+
+
+def _roles(fields: Fields, options: BattleOptions, source: str) -> dict[str, str]:
+    names, found = fields.names, {}
+    if not names:
+        raise InputError(source, "it has no columns", "Give a row for each vote")
+    for role, name in _asked(options).items():
+        if (column := fields.find(name)) is None:
+            remedy = (
+                f"Give {option({'slice': 'by', 'cluster': 'cluster'}.get(role, 'columns'))} one "
+                "of those"
+            )
+            raise InputError(source, tables.no_column(name, names), remedy)
+        found[role] = column
+    # A column may both slice or cluster the votes and play its usual role.
+    free = [name for name in names if name not in map(found.get, _ROLES.keys() - {"cluster"})]
+    seats = {role: (name,) for role, name in zip(SIDES, _seats(names) or SIDES, strict=True)}
+    for role, spellings in (_ROLES | seats | {"anony": ("anony",)}).items():
+        if role not in found and (column := tables.only_column(free, spellings, source)):
+            found[role] = column
+    if "winner" not in found:
+        for layout in (_GAMES, _ONE_HOT):
+            columns = {role: column for role in layout if (column := find_column(free, role))}
+            if len(columns) == len(layout):
+                found |= columns
+                break
+    for role, *others in (*zip(SIDES), ("winner", *_GAMES, *_ONE_HOT)):
+        if not found.keys() & {role, *others}:
+            remedy = f"Rename one, or add {option('columns', {role: 'NAME'})}"
+            if find_column(names, *SPELLINGS["score"], "correct"):
+                noise = for_caller(shell="tealeaves noise", python="tealeaves.noise")
+                remedy += f". For a score on each question, use {noise}"
+            raise InputError(source, tables.no_column(role, names), remedy)
+    if found["model_a"] == found["model_b"]:
+        raise OptionError("columns", "both models are in one column", "Name two columns")
+    if "judge" in found and fields.is_nested(found["judge"]):
+        # MT-Bench lists the model that judged, and then its prompt's template.
+        found["judge"] = fields.find(f"{found['judge']}.0") or found["judge"]
+    return found
+
+
+def _battles(fields: Fields, source: str, options: BattleOptions) -> Battles:
+    found = _roles(fields, options, source)
+    frame = _collect(fields, found, source)
+    _check_models(frame, found, source)
+    words = _seat_words(fields.names, found)
+    if "winner" in found:
+        frame = frame.with_columns(score=_scores(frame, "winner", words, source))
+    elif _GAMES[0] in found:
+        one, two = (_scores(frame, game, words, source) for game in _GAMES)
+        # The second game shows model 2 first, but still calls its winner by the row's columns.
+        swapped = frame.with_columns(model_a="model_b", model_b="model_a", score=1 - two)
+        frame = pl.concat([frame.with_columns(score=one), swapped])
+    else:
+        frame = frame.with_columns(score=_one_hot_scores(frame, source))
+    in_order = "winner" not in found or _BOTH_ORDERS not in map(
+        header_key, frame["winner"].unique().drop_nulls()
+    )
+    unusable = {
+        "no-winner": (pl.col("score").is_null(), "with no winner"),
+        "against-itself": (pl.col("model_a") == pl.col("model_b"), "of a model against itself"),
+    }
+    if "anony" in found:
+        shown = _looked_up(frame["anony"], _FLAGS).eq_missing(0)
+        frame = frame.with_columns(anony=shown)
+        unusable["not-anonymous"] = pl.col("anony"), "whose judge saw the names (anony is false)"
+    notes = []
+    for code, (rows, words_for) in unusable.items():
+        if count := frame.select(rows.sum()).item():
+            notes.append(Note(code, f"{source}: left out {plural(count, 'vote')} {words_for}."))
+            frame = frame.filter(~rows)
+    kept = [role for role in (*SIDES, "score", *_GROUPS, "slice") if role in frame]
+    return Battles(frame.select(kept), source, notes, in_order)
+
+
+def _collect(fields: Fields, found: Mapping[str, str], source: str) -> pl.DataFrame:
+    """Only the columns with a role, and only the rows that are votes, with their `row` number."""
+    columns = {}
+    for role, name in found.items():
+        column, kind = fields.column(name), fields.kind(name)
+        if role not in _GROUPS:
+            columns[role] = tables.label_text(column, kind, name, source).cast(LABEL)
+            continue
+        if not kind.is_nested():
+            column = tables.label_text(column, kind, name, source).str.strip_chars()
+            column = pl.when(column != "").then(column)
+        columns[role] = pl.when(column.is_not_null()).then(column.hash())
+    frame = fields.collect(columns).with_row_index("row", 1)
+    for role in columns.keys() - set(_GROUPS):
+        distinct = frame[role].unique().cast(pl.String).to_frame()
+        if not distinct.equals(distinct.select(tables.tidy(pl.col(role)))):
+            frame = frame.with_columns(tables.tidy(pl.col(role).cast(pl.String)).cast(LABEL))
+    a, b = map(pl.col, SIDES)
+    if (headers := frame.select(a.eq(found["model_a"]) & b.eq(found["model_b"])).to_series()).any():
+        winner = next(role for role in ("winner", *_GAMES, *_ONE_HOT) if role in found)
+        frame = frame.filter(~(headers & (pl.col(winner) == found[winner])).fill_null(False))
+    if any(frame[side].has_nulls() for side in SIDES):
+        blank = a.is_null() & b.is_null()
+        frame = frame.filter(~blank, ~((a.is_null() | b.is_null()) & tables.is_total(a, b)))
+    return frame
+
+
+def _check_models(frame: pl.DataFrame, found: Mapping[str, str], source: str) -> None:
+    for side in SIDES:
+        if frame[side].has_nulls():
+            row = frame.filter(pl.col(side).is_null())["row"][0]
+            cause = f"row {row:,} has nothing in column {found[side]!r}"
+            raise InputError(source, cause, "Fill it in, also where cells are merged")
+        if frame[side].unique().cast(pl.String).str.contains(_PROSE).any():
+            cause = f"column {found[side]!r} holds text, not the names of models"
+            remedy = f"Name the column that does with {option('columns', {side: 'NAME'})}"
+            raise InputError(source, cause, remedy)
+
+
+def _check_spellings(frame: pl.DataFrame, source: str) -> None:
+    """`GPT` is not `gpt` if the two met. Otherwise it may well be."""
+    names = pl.concat(frame[side].unique() for side in SIDES).unique().cast(pl.String).sort()
+    keyed = (
+        names.to_frame("name")
+        .group_by(folded(pl.col("name")).alias("key"), maintain_order=True)
+        .agg("name")
+    )
+    for alike in keyed.filter(pl.col("name").list.len() > 1)["name"].to_list():
+        if frame.filter(pl.col(side).is_in(alike) for side in SIDES).is_empty():
+            raise slip("model", alike[0], alike[1], source)
+
+
+def _seat_words(names: Sequence[str], found: Mapping[str, str]) -> dict[str, float]:
+    """A winner that is the name of a column means that column, and so no other."""
+    columns = set(map(header_key, names))
+    words: dict[str, float] = {}
+    for pair in _SEAT_WORDS:
+        if not columns.issuperset(pair):
+            words |= dict(zip(pair, (1.0, 0.0), strict=True))
+    return words | {header_key(found["model_a"]): 1.0, header_key(found["model_b"]): 0.0}
+
+
+def _looked_up(labels: pl.Series, values: Mapping[str, float]) -> pl.Series:
+    distinct = labels.unique().drop_nulls()
+    meant = pl.Series([values.get(header_key(label)) for label in distinct], dtype=pl.Float64)
+    codes = labels.to_physical()
+    return codes.replace_strict(distinct.to_physical(), meant, default=None).cast(pl.Float64)
+
+
+def _scores(frame: pl.DataFrame, role: str, words: Mapping[str, float], source: str) -> pl.Series:
+    """A winner is a side, a tie, or a model's name. Null stands for no vote."""
+    winner = frame[role]
+    neither = dict.fromkeys(_TIES, 0.5) | dict.fromkeys(_NO_VOTE, float("nan"))
+    by_side = _looked_up(winner, {**words, **neither})
+    named = pl.when(pl.col(role) == pl.col("model_a")).then(1.0)
+    by_name = frame.select(named.when(pl.col(role) == pl.col("model_b")).then(0.0)).to_series()
+    scores = by_side.fill_null(by_name)
+    if (unknown := scores.is_null() & winner.is_not_null()).any():
+        row = frame.filter(unknown).row(0, named=True)
+        # Anything longer could be an answer, or a judge's reasons.
+        value = f" {row[role]!r}" if re.fullmatch(r"\S{1,40}( \S{1,12})?", row[role]) else ""
+        cause = f"the winner{value} in row {row['row']:,} is not known"
+        sides = " or ".join(list(words)[-2:])
+        raise InputError(source, cause, f"Write {sides}, tie, or the name of one of its two models")
+    if (by_side != by_name).any():  # A model is called A, say, and sometimes sits second.
+        named_or_tied = by_name.fill_null(_looked_up(winner, neither))
+        all_names, all_sides = (s.count() == winner.count() for s in (named_or_tied, by_side))
+        if all_names == all_sides:
+            cause = f"the winner {winner.filter(by_side != by_name)[0]!r} is a side and a model"
+            raise InputError(source, cause, "Write winners as first or second")
+        scores = named_or_tied if all_names else by_side
+    return scores.fill_nan(None)
+
+
+def _one_hot_scores(frame: pl.DataFrame, source: str) -> pl.Series:
+    flags = pl.DataFrame([_looked_up(frame[role], _FLAGS) for role in _ONE_HOT])
+    marked = flags.sum_horizontal()
+    wrong = marked > 1
+    for role in _ONE_HOT:
+        wrong |= flags[role].is_null() & frame[role].is_not_null()
+    if wrong.any():
+        cause = f"row {frame.filter(wrong)['row'][0]:,} does not mark one winner"
+        raise InputError(source, cause, f"Put 1 in one of {listed(_ONE_HOT)}, and 0 in the others")
+    score = pl.sum_horizontal(pl.col(role) * value for role, value in _ONE_HOT.items())
+    return flags.select(pl.when(marked == 1).then(score)).to_series()
