@@ -2,6 +2,7 @@
 
 import math
 from collections import Counter
+from functools import cached_property
 from itertools import combinations
 from statistics import mean
 
@@ -23,12 +24,19 @@ def starts(tokens, term):
 
 class Shares:
     def __init__(self, documents, topic, size, padded=False):
-        self.size = size
+        self.documents, self.size = documents, size
         self.held = [
             {term for term in topic if starts(window, term)}
             for window in windows(documents, size, padded)
         ]
         self.total = len(self.held)
+
+    @cached_property
+    def meeting(self):
+        """How many windows two tokens share, on average, if they share any."""
+        places = [[(n, at) for at in range(len(d))] for n, d in enumerate(self.documents)]
+        shared = Counter(p for held in windows(places, self.size) for p in combinations(held, 2))
+        return mean(shared.values()) if shared else 1
 
     def count(self, *terms):
         return sum(held.issuperset(terms) for held in self.held)
@@ -48,7 +56,7 @@ def npmi(p, a, b):
 def smooth_npmi(p, a, b):
     if not (p(a) and p(b)):
         return 0
-    k = p.size / 2 / p.total
+    k = (p.meeting - 0.5) / p.total
     j, c = (p(a, b) + k) / (1 + k), (p(a) * p(b) + k) / (1 + k)
     return 1 if j == 1 else math.log(j / c) / -math.log(j)
 

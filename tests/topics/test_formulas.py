@@ -3,10 +3,12 @@
 import json
 import math
 import re
+from collections import Counter
 from statistics import median
 
 import naive_coherence as naive
 import numpy as np
+import polars as pl
 import pytest
 from hypothesis import assume, given, settings
 from hypothesis import strategies as st
@@ -46,7 +48,9 @@ def model_scores(topic, corpus, measures, **options):
         (SIX, 10, "npmi", 0.261860),
         (SIX, 10, "uci", 0.287682),
         (SIX, 10, "c_v", 0.863166),
-        (SIX, 10, "smooth_npmi", math.log(7 / 6.5) / -math.log(7 / 11)),
+        (SIX, 10, "smooth_npmi", math.log(2.5 / 2) / -math.log(2.5 / 6.5)),
+        # Windows abx, bxx, xxx. Seven pairs of tokens meet, in nine windows in all: m = 11 / 14.
+        ("a b x x x", 3, "smooth_npmi", math.log(75 / 61) / -math.log(25 / 53)),
         (SIX, None, "umass", math.log(2 / 3)),
         (SIX, None, "mimno", math.log(3 / 3)),
         (SIX, None, "c_p", (2 / 3 - 1 / 3) / (2 / 3 + 1 / 3)),
@@ -137,3 +141,16 @@ def test_agrees_with_topica_on_wikipedia(data):
         # topica's NPMI adds epsilon only to unseen pairs, a gap of up to epsilon times the windows.
         gap = 1e-9 if ours == "uci" else 1e-12 * sum(map(len, corpus))
         np.testing.assert_allclose(scores.filter(measure=ours)["score"], expected, atol=gap)
+
+
+@pytest.mark.parametrize("name", ["tweets", "search-snippets", "stackoverflow"])
+def test_on_short_texts_true_topics_beat_two_glued_together(data, name):
+    path = data / f"topics/corpora/{name}.parquet"
+    texts = pl.read_parquet(path).group_by("label").agg("text").sort("label")["text"].to_list()
+
+    def commonest(documents):
+        return [word for word, _ in Counter(" ".join(documents).split()).most_common(10)]
+
+    glued = [commonest(a + b) for a, b in zip(texts[::2], texts[1::2], strict=False)]
+    models = {"true": list(map(commonest, texts)), "glued": glued}
+    assert coherence(models, path, measure="smooth_npmi").pairs["verdict"].item() == "better"

@@ -88,6 +88,8 @@ class WindowCounts:
         self.pairs, self.windows = pairs, list(windows)
         self.holding = np.zeros((blocks, len(pairs), len(windows)), np.int64)
         self.totals = np.zeros((blocks, len(windows)), np.int64)
+        self.meetings = np.zeros((blocks, len(windows), 2))
+        """The pairs of tokens that share a window, and the sum of the windows that each shares."""
         self._sizes = np.array([window.size for window in windows])
         self._overhangs = np.array([w.size - 1 if w.padded else 0 for w in windows])
 
@@ -100,6 +102,7 @@ class WindowCounts:
             pairs.first_partner, pairs.partners, pairs.partner_rows, pairs.hashes, pairs.slots,
             self._sizes, self._overhangs, latest, near_rows, near_terms, self.holding, self.totals,
         )  # fmt: skip
+        _add_meetings(hits.documents.lengths, blocks, self._sizes, self.meetings)
 
     def of(self, window: Window, terms: Ints) -> BlockCounts:
         column = self.windows.index(window)
@@ -109,6 +112,18 @@ class WindowCounts:
     def merge(self, other: "WindowCounts") -> None:
         self.holding += other.holding
         self.totals += other.totals
+        self.meetings += other.meetings
+
+
+@kernel
+def _add_meetings(lengths: Ints, blocks: Ints, sizes: Ints, meetings: Floats) -> None:
+    for document in range(len(lengths)):
+        for window in range(len(sizes)):
+            held = min(lengths[document], sizes[window])
+            pairs, steps = held * (held - 1) / 2, lengths[document] - held
+            # Each step brings in one token, which meets the others in the window.
+            meetings[blocks[document], window, 0] += pairs + steps * (held - 1)
+            meetings[blocks[document], window, 1] += pairs * (steps + 1)
 
 
 @kernel

@@ -37,7 +37,7 @@ def diagnose(terms: Terms, evidence: Evidence | None) -> tuple[pl.DataFrame, lis
         if evidence is None or len(words[positions[0]]) < 2:
             continue
         counts = evidence.counts(HEADLINE_WINDOW, ids, whole_only=True)
-        strengths = smooth_npmi(counts, HEADLINE_WINDOW.size)[0]
+        strengths = smooth_npmi(counts)[0]
         present = counts.present[0].diagonal(axis1=1, axis2=2)
         unseen[positions] = ranked_pairs(counts.both[0] == 0).mean(-1)
         to_others = strengths.sum(-1) - strengths.diagonal(axis1=1, axis2=2)

@@ -7,7 +7,7 @@ from typing import Any, Literal
 import numpy as np
 
 from tealeaves.arrays import Bools, Floats, Ints
-from tealeaves.corpus.contexts import ContextCounts, ContextLog, Contexts
+from tealeaves.corpus.contexts import PLACES, ContextCounts, ContextLog, Contexts
 from tealeaves.corpus.lexicon import WordCounts
 from tealeaves.corpus.matching import Matcher
 from tealeaves.corpus.scan import Counting, scan
@@ -45,6 +45,8 @@ class Counts:
     a: Floats
     b: Floats
     total: Floats
+    meeting: Floats
+    """What one meeting of two words adds to `both`, on average over the corpus."""
 
     @property
     def present(self) -> Bools:
@@ -112,15 +114,20 @@ class Evidence:
         return self._log.drain(self.occurrences)
 
     def counts(self, span: Span, terms: Ints, *, whole_only: bool = False) -> Counts:
+        def summed(by_block: Ints | Floats) -> Floats:
+            return replicates(by_block.sum(0, keepdims=True) if whole_only else by_block)
+
         if span == "context":
             assert self.near
-            by_block = self.near.of(terms)
+            both, single, total = map(summed, self.near.of(terms))
+            meeting = np.full(len(total), 1 / PLACES)
         else:
-            by_block = next(c for c in self._windows if span in c.windows).of(span, terms)
-        both, single, total = (
-            replicates(part.sum(0, keepdims=True) if whole_only else part) for part in by_block
-        )
-        return Counts(both, single[..., :, None], single[..., None, :], total[:, None, None, None])
+            counted = next(c for c in self._windows if span in c.windows)
+            both, single, total = map(summed, counted.of(span, terms))
+            meetings, shared = summed(counted.meetings[:, counted.windows.index(span)]).T
+            meeting = np.maximum(shared, 1) / np.maximum(meetings, 1)
+        of_corpus = total[:, None, None, None], meeting[:, None, None, None]
+        return Counts(both, single[..., :, None], single[..., None, :], *of_corpus)
 
 
 @dataclass(frozen=True)

@@ -34,9 +34,10 @@ def npmi(c: Counts) -> Floats:
 
 
 @_quietly
-def smooth_npmi(c: Counts, window: int) -> Floats:
-    """NPMI after adding half a window's worth of co-occurrence to both sides of the ratio."""
-    k = window / 2 / c.total
+def smooth_npmi(c: Counts) -> Floats:
+    """NPMI after adding about one meeting of the two words to both sides of the ratio."""
+    # In a short text a meeting is a single count, and a whole one still favours frequent words.
+    k = (c.meeting - 0.5) / c.total
     joint, by_chance = (c.both / c.total + k) / (1 + k), (_by_chance(c) + k) / (1 + k)
     return np.where(c.present, _normalised(joint, by_chance), 0)
 

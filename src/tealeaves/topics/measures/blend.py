@@ -70,7 +70,7 @@ class Blend(Scorer):
         sound = by_topic(np.array([bool(_WELL_FORMED.fullmatch(word)) for word in words]))
 
         def together(topics: Ints, ids: Ints) -> Floats:
-            strength = smooth_npmi(evidence.counts(self.window, ids), self.window.size)
+            strength = smooth_npmi(evidence.counts(self.window, ids))
             kept = sound[topics, : ids.shape[1]]
             matrix = np.tanh(strength / _SATURATION) * kept[:, :, None] * kept[:, None, :]
             means: Floats = ranked_pairs(matrix).mean(-1)

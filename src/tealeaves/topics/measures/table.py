@@ -78,7 +78,7 @@ def _window_measures(options: MeasureOptions) -> Iterator[Measure]:
 
     sliding = partial(_sliding, options)
     wide, lau = sliding(HEADLINE_WINDOW.size), sliding(20, padded=True)
-    smooth = pairs(wide, partial(of.smooth_npmi, window=wide.size), smoothing="half-window")
+    smooth = pairs(wide, of.smooth_npmi, smoothing="meeting")
     c_v = Composed(sliding(110), _npmi_products, centroid, options["aggregate"], _EPSILON)
     summed = "sum" if options["aggregate"] == "mean" else options["aggregate"]
     add_one = {"smoothing": "add-one"}
