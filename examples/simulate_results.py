@@ -51,6 +51,23 @@ def ratings():
     )
 
 
+def judged():
+    """Two equal models, a judge that often passes the wrong answers of one, and a few labels."""
+    random, questions = np.random.default_rng(2), 800
+    right = random.random((2, questions)) < random.beta(1.2, 0.8, questions)
+    passed = random.random(right.shape) < np.where(right, 0.95, [[0.05], [0.3]])
+    labels = np.where(random.permutation(questions) < questions / 8, right, np.nan)
+    return pl.DataFrame(
+        {
+            "model": np.repeat(["toy-plain", "toy-wordy"], questions),
+            "question": [f"q{number:03}" for number in range(questions)] * 2,
+            "score": passed.astype(int).ravel(),
+            "human": pl.Series(labels.ravel(), nan_to_null=True).cast(pl.Int8),
+        }
+    )
+
+
 if __name__ == "__main__":
     simulate().write_csv(Path(__file__).with_name("simulated-results.csv"))
     ratings().write_csv(Path(__file__).with_name("simulated-ratings.csv"))
+    judged().write_csv(Path(__file__).with_name("simulated-judge.csv"))

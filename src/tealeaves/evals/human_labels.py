@@ -19,7 +19,7 @@ from tealeaves.stats.split import Cells, Scale, Support, ratio
 
 # Unlabelled kinds of answer widen the interval. Beyond this share, and beyond chance, they stop it.
 _MOST_UNLABELLED = 0.05
-_CHANCE = 1e-4
+_CHANCE = 1e-6
 
 
 @dataclass(frozen=True)
@@ -50,9 +50,11 @@ class HumanLabels:
                     f"it takes {FEWEST_LABELS}"
                 )
                 continue
-            unlabelled = rows[self._correction(model).unlabelled]
+            correction = self._correction(model)
+            unlabelled = rows[correction.unlabelled]
             share = self._weight[unlabelled].sum()
-            if share > _MOST_UNLABELLED and (1 - share) ** asked < _CHANCE:
+            by_chance = max(correction.chance, (1 - share) ** asked)
+            if share > _MOST_UNLABELLED and by_chance < _CHANCE:
                 found[model] = (
                     f"those for {name!r} on {self.judged.name} are no random sample: they "
                     f"leave out {self._kind(rows, unlabelled)}, {share:.0%} of all"

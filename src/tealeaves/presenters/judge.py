@@ -16,7 +16,7 @@ _MOST_DRAWN = 60
 def against_people(judge: pl.DataFrame | None, number: Precision, alpha: float) -> Iterator[Block]:
     if judge is None:
         return
-    names = [name for name in ("eval", "task") if name in judge and judge[name].n_unique() > 1]
+    names = ["eval"] if "eval" in judge and judge["eval"].n_unique() > 1 else []
     columns = [
         *map(Column.text, judge.select(*names, "model")),
         Column.count(judge["labels"]),

@@ -24,6 +24,9 @@ class PlanPresenter(Presenter[PlanResult]):
         for row, grid in self.plans:
             solved = row[row["solved_for"]] is not None
             text = _answer(row, _precision(grid))
+            if self.result.labels is not None:
+                for needed in self.result.labels.filter(eval=row["eval"]).rows(named=True):
+                    text = f"{_labels(needed, _precision(grid))} By questions instead: {text}"
             verdict = Verdict(text, "feasible" if solved else "not feasible", row.get("eval"))
             yield verdict.led_by(row["eval"]) if len(self.plans) > 1 else verdict
 
@@ -41,9 +44,6 @@ class PlanPresenter(Presenter[PlanResult]):
                 lines += _costs(row, result.cheapest.row(place, named=True))
             yield verdict
             yield Paragraph(" ".join(lines))
-            if result.labels is not None:
-                for needed in result.labels.filter(eval=row["eval"]).rows(named=True):
-                    yield Paragraph(_labels(needed, _precision(grid)))
             if result.levers is not None:
                 yield from _levers(result.levers.filter(eval=row["eval"]), _precision(grid))
             yield Heading(f"Detectable difference at {_percent(grid['power'][0])} power")

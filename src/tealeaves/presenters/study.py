@@ -8,6 +8,7 @@ import polars as pl
 
 from tealeaves.messages import plural
 from tealeaves.presenters.columns import TOPIC_NAME, Row, interval_column, precision, words_column
+from tealeaves.presenters.judge import against_people, correction_method
 from tealeaves.presenters.pairs import Contest, leader_first, pair_table
 from tealeaves.report import charts, theme
 from tealeaves.report.blocks import Block, Column, Heading, More, Paragraph, Table, Verdict
@@ -17,7 +18,7 @@ from tealeaves.report.numbers import Precision, confidence
 from tealeaves.report.presenter import Presenter
 from tealeaves.stats.power import POWER
 from tealeaves.studies.score import StudyResult
-from tealeaves.studies.tasks import RATING, TOPIC_INTRUSION, WORD_INTRUSION
+from tealeaves.studies.tasks import METRICS, RATING, TOPIC_INTRUSION, WORD_INTRUSION
 
 _SCALES = {
     WORD_INTRUSION: "1 is best, 1/6 is chance",
@@ -87,9 +88,28 @@ class StudyPresenter(Presenter[StudyResult]):
         self.panels = [_Panel(result, row) for row in result.agreement.rows(named=True)]
 
     def verdicts(self) -> list[Verdict]:
-        return [panel.verdict() for panel in self.panels]
+        corrected = [verdict for verdict, _ in self._corrected()]
+        return corrected + [panel.verdict() for panel in self.panels]
+
+    def _corrected(self) -> Iterator[tuple[Verdict, Iterator[Block]]]:
+        models, pairs = self.result.corrected, self.result.corrected_pairs
+        if models is None or pairs is None:
+            return
+        for (task, judge), own in models.group_by("task", "judge", maintain_order=True):
+            own, number = own.sort("score", descending=True, maintain_order=True), precision(own)
+            contest = Contest(
+                METRICS[task], own, pairs.filter(task=task, judge=judge), number, self.alpha
+            )
+            title = (
+                f"{task.replace('-', ' ').capitalize()} by {judge}, corrected by people's answers"
+            )
+            verdict = replace(contest.verdict(title), about=f"{task} by {judge}, corrected")
+            yield verdict, against_people(own.rename({"score": "mean"}), number, self.alpha)
 
     def summary(self) -> Iterator[Block]:
+        for verdict, evidence in self._corrected():
+            yield verdict
+            yield from evidence
         for panel in self.panels:
             yield panel.verdict()
             if panel.models.height > 1:
@@ -124,6 +144,7 @@ class StudyPresenter(Presenter[StudyResult]):
             "and rater noise what other raters would, their own leanings included. A gap is "
             f"resolved if its p, adjusted by Holm's method, is below {self.alpha:g}."
         )
+        yield from correction_method(self.result.corrected)
 
     def _answers(self, name: str, title: str, panels: list[_Panel]) -> Figure:
         weakest_first = self.result.tasks.sort("score", maintain_order=True)

@@ -94,8 +94,7 @@ def measure(cells: Cells, clusters: Ints | None = None) -> Measured:
     parts = split(cells, differences)
     df, units, draws, most_df = parts.questions - 1, parts.questions, None, np.inf
     if cells.support is not None:
-        padded = np.pad(cells.support, ((0, 0), (0, 1)), constant_values=np.inf)
-        draws, most_df = np.minimum(padded[:, differences.a], padded[:, differences.b])
+        draws, most_df = cells.support.of_sides(differences.a, differences.b)
         units = draws = np.minimum(draws, units)
     drift = _drift(cells, differences, units)
     if clusters is not None:

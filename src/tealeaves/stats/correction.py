@@ -37,6 +37,8 @@ class Correction:
     df: float
     stratified: bool
     """Whether the labels follow the judge's scores, and so were weighted."""
+    chance: float
+    """The p-value for their being a random sample."""
     unlabelled: Bools
     """The answers of a kind that no label represents."""
 
@@ -54,7 +56,7 @@ def corrected(
     `lead` is how far the judge put this model ahead of the others on the answer's question.
     """
     labelled = ~np.isnan(human)
-    stratum = _strata(score, lead, labelled)
+    stratum, chance = _strata(score, lead, labelled)
     mass, seen = (np.bincount(stratum, weight * part) for part in (1, labelled))
     unlabelled = (seen == 0)[stratum]
     design = (weight * np.nan_to_num(ratio(mass, seen))[stratum])[labelled]
@@ -75,7 +77,7 @@ def corrected(
     draws = np.bincount((question if cluster is None else cluster)[labelled], fit.weights)
     df = max(1 / (draws**2).sum() - 1, 1)
     return Correction(
-        fit.predicted, fit.values, plain.values, design, units, df, stratified, unlabelled
+        fit.predicted, fit.values, plain.values, design, units, df, stratified, chance, unlabelled
     )
 
 
@@ -101,20 +103,22 @@ class _Fit:
         self.values: Floats = values + weight @ (self.predicted - values)
 
 
-def _strata(score: Floats, lead: Floats | None, labelled: Bools) -> Ints:
-    """Groups within which the labels pass for a random sample; one group if they do throughout.
+def _strata(score: Floats, lead: Floats | None, labelled: Bools) -> tuple[Ints, float]:
+    """Groups within which the labels pass for a random sample, and the p for a single group.
 
     People label what the judge failed, or the questions on which it says that models differ.
     """
     stratum: Ints = np.zeros(len(score), np.int64)
     levels = _levels(score, int(np.clip(labelled.sum() // 15, 3, 10)), _MOST_LEVELS)
-    if min(_p_of_counts(levels, stratum, labelled), _p_of_trend(score, labelled)) < _SELECTED:
+    chance = min(_p_of_counts(levels, stratum, labelled), _p_of_trend(score, labelled))
+    if chance < _SELECTED:
         stratum = levels
     if lead is not None:
         leads = _levels(lead, 5, 5)
-        if _p_of_counts(leads, stratum, labelled) < _SELECTED / 4:
+        if (by_lead := _p_of_counts(leads, stratum, labelled)) < _SELECTED / 4:
             stratum = np.unique(levels * 5 + leads, return_inverse=True)[1]
-    return stratum
+        chance = min(chance, by_lead)
+    return stratum, chance
 
 
 def _levels(values: Floats, bins: int, most: int) -> Ints:

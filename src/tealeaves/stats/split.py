@@ -38,6 +38,11 @@ class Support(NamedTuple):
     units: Floats
     df: Floats
 
+    def of_sides(self, a: Ints, b: Ints) -> Floats:
+        """A pair has the lesser of each."""
+        padded = np.pad(self, ((0, 0), (0, 1)), constant_values=np.inf)
+        return np.asarray(np.minimum(padded[:, a], padded[:, b]))
+
 
 @dataclass(frozen=True)
 class Cells:

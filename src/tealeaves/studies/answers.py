@@ -13,10 +13,13 @@ from tealeaves.messages import Note, listed, option, plural
 from tealeaves.options import Option
 from tealeaves.result import table
 from tealeaves.stats.raters import Ratings
+from tealeaves.stats.split import Scale
 from tealeaves.studies.store import JUDGE, UNREADABLE, Study
-from tealeaves.studies.tasks import KINDS, MOST_OPTIONS
+from tealeaves.studies.tasks import KINDS, MOST_OPTIONS, RATING, WORD_INTRUSION
 from tealeaves.topics.lists import Topic
 
+# Topic log odds have no bounds, and take the range of the answers.
+_SCALES = {WORD_INTRUSION: Scale(0, 1), RATING: Scale(1, 3)}
 MIN_PASSED = 0.6
 MinPassed = Annotated[
     float,
@@ -42,6 +45,11 @@ class AnswerSet:
     @property
     def labelled_by(self) -> str:
         return "people" if self.judge is None else "model"
+
+    @property
+    def scale(self) -> Scale:
+        scores = self.ratings.score
+        return _SCALES.get(self.kind, Scale(scores.min(), max(scores.max(), 0)))
 
     def by_topic(self, places: Ints, size: int) -> Ratings:
         """The ratings with topic n as item `places[n]`, and without those placed at -1."""

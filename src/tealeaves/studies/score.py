@@ -12,7 +12,7 @@ from tealeaves.options import Alpha, takes_options
 from tealeaves.result import Result, table
 from tealeaves.stats.comparison import infer
 from tealeaves.stats.raters import Ratings, krippendorff_alpha, split_half
-from tealeaves.stats.split import Scale, ratio
+from tealeaves.stats.split import ratio
 from tealeaves.stats.unpaired import measure_unpaired
 from tealeaves.studies.answers import (
     AnswerSet,
@@ -21,11 +21,9 @@ from tealeaves.studies.answers import (
     read_answer_sets,
     topic_table,
 )
+from tealeaves.studies.correction import corrected_tables
 from tealeaves.studies.store import Study, StudyInput, open_study
-from tealeaves.studies.tasks import IN_RATING, METRICS, MOST_OPTIONS, RATING, WORD_INTRUSION
-
-# Topic log odds have no bounds, and take the range of the answers.
-_SCALES = {WORD_INTRUSION: Scale(0, 1), RATING: Scale(1, 3)}
+from tealeaves.studies.tasks import IN_RATING, METRICS, MOST_OPTIONS
 
 
 class StudyResult(Result, presenter="study:StudyPresenter"):
@@ -36,6 +34,9 @@ class StudyResult(Result, presenter="study:StudyPresenter"):
 
     models: pl.DataFrame
     pairs: pl.DataFrame
+    corrected: pl.DataFrame | None = None
+    """Where a judge answered more tasks than people: what people would have said, and its bias."""
+    corrected_pairs: pl.DataFrame | None = None
     topics: pl.DataFrame
     """In topic intrusion, a document counts for its main topic."""
     tasks: pl.DataFrame
@@ -79,7 +80,17 @@ def study_score(study: StudyInput, **options: Unpack[StudyScoreOptions]) -> Stud
     if labels.select("model", "run").n_unique() > labels["model"].n_unique():
         notes.append(Note("pooled-runs", "The topics of a model's runs are pooled."))
     models, pairs, topics, tasks, agreement = map(pl.concat, zip(*parts, strict=True))
+    people = {answers.kind: answers for answers in sets if answers.judge is None}
+    found = [
+        corrected_tables(answers, people[answers.kind], labels["model"], alpha)
+        for answers in sets
+        if answers.judge is not None and answers.kind in people
+    ]
+    notes += (one for one in found if isinstance(one, Note))
+    corrected = [one for one in found if isinstance(one, tuple)]
     return StudyResult(
+        corrected=pl.concat(own for own, _ in corrected) if corrected else None,
+        corrected_pairs=pl.concat(own for _, own in corrected) if corrected else None,
         models=models,
         pairs=pairs.with_columns(verdict(alpha)),
         topics=topics,
@@ -136,9 +147,7 @@ def _item_columns(ratings: Ratings) -> pl.DataFrame:
 def _comparison(
     answers: AnswerSet, model: Ints, names: pl.Series, alpha: float
 ) -> tuple[pl.DataFrame, pl.DataFrame]:
-    scores = answers.ratings.score
-    scale = _SCALES.get(answers.kind, Scale(scores.min(), max(scores.max(), 0)))
-    noise = measure_unpaired(answers.ratings, model, scale, crossed=answers.judge is None)
+    noise = measure_unpaired(answers.ratings, model, answers.scale, crossed=answers.judge is None)
     comparison = infer(noise.measured, alpha=alpha)
     count = len(names)
 
