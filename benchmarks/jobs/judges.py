@@ -44,7 +44,7 @@ def run():
 
     header("Judges that lean, at worst", "One model", "Gap")
     for judges, each in [(2, None), (3, None), (5, None), (20, 2), (5, 1)]:
-        found = (judged.panels(judges, size, TRIALS, each=each) for size in (0, 0.1, 0.3))
+        found = (judged.panels(judges, size, 3 * TRIALS, each=each) for size in (0, 0.1, 0.3))
         covered = np.min([judged.coverage(one, np.zeros(2)) for one in found], 0)
         row(f"{each or judges} of {judges} for each answer", *covered)
 
