@@ -135,3 +135,29 @@ def test_no_gap_between_pass_rates_is_over_one():
     for result in [*results, tealeaves.plan(questions=2)]:
         assert any("No difference is detectable" in note for note in result.notes)
         assert result.to_html()
+
+
+@pytest.mark.parametrize(("lower", "mean"), [(True, 0.5 + 0.5 * 0.3), (False, 0.5 * 0.3)])
+def test_an_error_is_the_worst_score_either_way(write, lower, mean):
+    def result(model, number):
+        row = {"provider": {"id": model}, "promptIdx": 0, "testCase": {"vars": {"n": number}}}
+        if model == "new" and number % 2:
+            return row | {"success": False, "score": 0, "failureReason": 2, "error": "timed out"}
+        return row | {"success": True, "score": 0.3, "failureReason": 0}
+
+    results = [result(model, number) for model in ("base", "new") for number in range(60)]
+    log = write("out.json", json.dumps({"evalId": "e", "results": {"results": results}}))
+    found = tealeaves.compare(log, metric="score", lower_is_better=lower, require="better")
+    assert found.overall["candidate_mean"] == pytest.approx(mean)
+    assert (found.verdict, found.passed) == ("worse", False)
+
+
+def test_a_task_that_cannot_be_read_shuts_the_gate(lm_eval, write):
+    folder = lm_eval("errors", 1, 0)
+    assert tealeaves.compare(folder, require="better").passed
+    for model in ("base", "new"):
+        rows = ({"doc_id": n, "metrics": ["own"], "own": {"text": "x"}} for n in range(20))
+        write(f"t/{model}/samples_odd_{TIME}.jsonl", "\n".join(map(json.dumps, rows)))
+    found = tealeaves.compare(folder, require="better")
+    assert (found.verdict, found.passed) == ("better", False)
+    assert "odd" in next(note for note in found.notes if note.code == "gate-incomplete")
