@@ -360,16 +360,15 @@ def _rate_cells(
     """For one pass rate a cell, whose variance follows from the rate alone."""
     if counts.has_nulls() or (mean := _one_row_a_cell(cell, score, shape)) is None:
         return None
-    count = np.empty(shape, np.int64)
-    count.reshape(-1)[cell] = counts.to_numpy()
-    variance = None
-    if count.max() > 1:
+    size: Any = counts[0]
+    if (counts != size).any():
+        size = np.empty(shape, np.int64)
+        size.reshape(-1)[cell] = counts.to_numpy()
+    count, variance = np.broadcast_to(size, shape), None
+    if np.max(size) > 1:
         variance = 1 - mean
         variance *= mean
-        variance *= count
-        with np.errstate(invalid="ignore", divide="ignore"):
-            variance /= count - 1
-        variance[count < 2] = np.nan
+        variance *= ratio(np.asarray(size), np.asarray(size - 1))
     return Cells(count, mean, variance, np.ones(shape[0], bool), UNIT)
 
 

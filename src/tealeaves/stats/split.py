@@ -16,6 +16,7 @@ _BLURRED = 1e-8
 _RESOLUTION = 1e-14
 # Above this many multiplications, a third moment is worth taking in half the precision.
 _LARGE_PRODUCT = 2e9
+_BLOCK_CELLS = 50_000
 
 
 class Scale(NamedTuple):
@@ -155,11 +156,14 @@ class Differences:
         self.present = np.vstack([~np.isnan(mean), np.ones(mean.shape[1], bool)])
         self.complete = bool(self.present.all())
         values = np.vstack([mean, np.zeros(mean.shape[1])])
+        models, questions = values.shape
+        if not self.complete:
+            values[~self.present] = 0
+            models, questions = self.present.sum(0), self.present.sum(1)
         # Centring keeps the products small, so that near-identical models lose no precision.
-        values[~self.present] = 0
-        values -= values.sum(0) / np.maximum(self.present.sum(0) - 1, 1)
+        values -= values.sum(0) / np.maximum(models - 1, 1)
         self._clear_missing(values)
-        self._levels = values.sum(1) / np.maximum(self.present.sum(1), 1)
+        self._levels = values.sum(1) / np.maximum(questions, 1)
         values -= self._levels[:, None]
         self._clear_missing(values)
         self.centred = values
@@ -180,10 +184,15 @@ class Differences:
         totals = values @ self._mask.T
         return totals[self.a, self.b], totals[self.b, self.a]
 
-    def mean_of_both(self, values: Floats) -> Floats:
-        """Row a's mean of `values` plus row b's. The row of zeros adds nothing."""
-        of_a, of_b = self.sums(np.vstack([values, np.zeros(values.shape[1])]))
-        return ratio(of_a + of_b, self.questions)
+    def totals(self, values: Floats) -> Floats:
+        """Each row summed over every model's questions; once, if they all have the same."""
+        return values.sum(1, keepdims=True) if self.complete else values @ self._mask.T
+
+    def mean_of_both(self, totals: Floats) -> Floats:
+        """From every model's `totals`, row a's mean plus row b's. The row of zeros adds nothing."""
+        size = len(self.present)
+        totals = np.broadcast_to(np.pad(totals, ((0, 1), (0, 0))), (size, size))
+        return ratio(totals[self.a, self.b] + totals[self.b, self.a], self.questions)
 
     @cached_property
     def questions(self) -> Floats:
@@ -272,18 +281,31 @@ def split(cells: Cells, differences: Differences) -> Split:
         unknown, one = np.full_like(observed, np.nan), np.ones_like(observed)
         return Split(differences.questions, differences.mean, observed, observed, unknown, one)
 
-    present, repeated = cells.count > 0, cells.count > 1
-    within = np.where(repeated, cells.variance, 0.0)
-    inverse = present / np.maximum(cells.count, 1)
-    total = observed + differences.mean_of_both(within * (1 - inverse))
-
-    # A question with one sample borrows the variance of the model's other questions.
-    typical = ratio(within.sum(1), repeated.sum(1))
-    within += (present & ~repeated) * np.nan_to_num(typical)[:, None]
+    # A few rows at a time, since new memory for whole grids would be most of the cost.
+    step = max(_BLOCK_CELLS // cells.count.shape[1], 1 if differences.complete else 128)
+    blocks = [
+        _sample_totals(cells.count[at : at + step], cells.variance[at : at + step], differences)
+        for at in range(0, len(cells.count), step)
+    ]
+    averaged_out, within, inverse, typical = map(np.concatenate, zip(*blocks, strict=True))
+    total = observed + differences.mean_of_both(averaged_out)
     known = np.append(~np.isnan(typical), True)
     splits = known[differences.a] & known[differences.b] & ~np.isnan(observed)
     prediction = np.where(splits, differences.mean_of_both(within), np.nan)
 
-    sides = 1 + (differences.b < len(cells.mean))
-    samples = ratio(sides, differences.mean_of_both(inverse))
+    models = 1 + (differences.b < len(cells.mean))
+    samples = ratio(models, differences.mean_of_both(inverse))
     return Split(differences.questions, differences.mean, observed, total, prediction, samples)
+
+
+def _sample_totals(count: Ints, variance: Floats, differences: Differences) -> list[Floats]:
+    """Totals of the variance that averaging removed, of all of it, and of 1 / K; and its mean."""
+    present, repeated = count > 0, count > 1
+    within = np.where(repeated, variance, 0.0)
+    inverse = present / np.maximum(count, 1)
+    averaged_out = within * (1 - inverse)
+    # A question with one sample borrows the variance of the model's other questions.
+    typical = ratio(within.sum(1), repeated.sum(1))
+    if not repeated.all():
+        within += (present & ~repeated) * np.nan_to_num(typical)[:, None]
+    return [*map(differences.totals, (averaged_out, within, inverse)), typical]
