@@ -8,6 +8,7 @@ from typing import Annotated, Any, TypedDict
 import polars as pl
 
 from tealeaves.errors import InputError, OptionError, check_choice
+from tealeaves.evals.read import vocabulary
 from tealeaves.evals.read.rows import Sheet
 from tealeaves.io import streams
 from tealeaves.io.headers import find_column, header_key
@@ -28,7 +29,11 @@ _SPELLINGS = {
 _MAYBE_ACCURACY = ("score", "mean")
 _ABOUT_THE_ROW = re.compile(
     r"(^|[^a-z])(params?|parameters|size|year|date|rank|cost|price|tokens|latency|shots?$|context"
-    r"|flops|se|sd|std|stderr|ci|elo|ppl|perplexity|loss|delta|index|unnamed)($|[^a-z])|^[#δ]?$"
+    r"|flops|se|sd|std|stderr|ci|elo|ppl|perplexity|loss|delta|index|unnamed|tok)($|[^a-z])|^[#δ]?$"
+)
+# What a paper sets among its models, though it is none.
+_NO_MODEL = re.compile(
+    r"((#|n|num)_?)?shots?|(δ|∆|diff|difference|gain|improvement|change)(_?\(.*|_(vs|over).*)?"
 )
 # Bold, footnote marks, an error bar, or a remark such as (5-shot).
 _DECORATION = r"[*†‡§¶]|\s*(±|\+/-|\+-).*$|\s*\([^)]*\)\s*$"
@@ -67,6 +72,8 @@ def read_accuracies(
     else:
         rows = _grid_results(table, found, options, notes)
     rows = _with_sizes(rows, table.source, options, notes, in_grid="accuracy" not in found)
+    if header_key(found.get("accuracy", "")) == "score":
+        _check_not_counts(rows, found["accuracy"], table.source)
     if len(twice := rows.filter(rows.select("eval", "model").is_duplicated())["model"]):
         remedy = (
             f"Keep one, or name the column that tells them apart with "
@@ -118,6 +125,13 @@ def _undecorated(table: Table, column: str) -> pl.Series:
     return table.labels(column).str.replace_all(_DECORATION, "")
 
 
+def _is_no_result(name: str, role: str) -> bool:
+    """Such as a row of gains among the models, or an error rate among the benchmarks."""
+    if role == "model":
+        return _NO_MODEL.fullmatch(header_key(name)) is not None
+    return "↓" in name or ("↑" not in name and vocabulary.is_loss(name))
+
+
 def _grid_columns(table: Table, found: Mapping[str, str]) -> list[str]:
     return [
         name
@@ -125,6 +139,7 @@ def _grid_columns(table: Table, found: Mapping[str, str]) -> list[str]:
         if name not in found.values()
         and not table.frame[name].dtype.is_nested()
         and not ("model" in found and _ABOUT_THE_ROW.search(header_key(name)))
+        and not _is_no_result(name, "eval" if "model" in found else "model")
         and holds_numbers(_undecorated(table, name))
     ]
 
@@ -135,6 +150,8 @@ def _accuracies(table: Table, column: str, written: pl.Series) -> pl.DataFrame:
     values = numbers_of(written.str.replace(r"\s*[%％]", ""), column, table.source)
     wrong = ~values.is_between(0, 100).fill_null(True)
     refuse(wrong, written, column, table.source, "a share or a percentage")
+    is_gain = written.str.starts_with("+").fill_null(False)
+    refuse(is_gain, written, column, table.source, "a result, not a gain over another")
     headed = bool(re.search(_PERCENT_IN_NAME, column))
     return pl.DataFrame({"accuracy": values, "percent": signed | headed})
 
@@ -168,6 +185,8 @@ def _grid_results(
     labels = table.labels(found[down]).str.strip_chars("*")
     gives_sizes = labels.map_elements(header_key, pl.String).is_in(_SPELLINGS["questions"])
     gives_sizes = gives_sizes.fill_null(False)
+    unread = [name for name in labels.drop_nulls() if _is_no_result(name, down)]
+    skipped = gives_sizes | labels.is_in(unread).fill_null(False)
     if down == "model" and options["sizes"] and not options["questions"]:
         # Other columns may hold anything, such as a rating out of ten.
         sized = [name for name in columns if find_column(options["sizes"], _bare(name))]
@@ -178,7 +197,7 @@ def _grid_results(
             raise repeated_column(name, table.source)
         written = _undecorated(table, name)
         sizes = numbers_of(written.filter(gives_sizes), name, table.source, whole=True)
-        part = _accuracies(table, name, written.set(gives_sizes, None))
+        part = _accuracies(table, name, written.set(skipped, None))
         table.check_filled(found[down], labels, part["accuracy"].is_not_null())
         stated = _stated_sizes(table, found.get("questions"))
         stated = stated.fill_null(sizes[0]) if sizes.count() else stated
@@ -196,7 +215,8 @@ def _grid_results(
     text = (
         f"{table.source}: read each column as {'a benchmark' if across == 'eval' else 'a model'}."
     )
-    if others := [name for name in table.frame.columns if name and _bare(name) not in read]:
+    others = [name for name in table.frame.columns if name and _bare(name) not in read] + unread
+    if others:
         text += f" Left out: {listed(others)}."
     notes.append(Note("grid-table", text))
     return rows
@@ -229,6 +249,15 @@ def _with_sizes(
         cause = f"{odd['eval'][0]} is said to have {odd['questions'][0]:g} questions"
         raise InputError(source, cause, "Make it a whole number from 2")
     return rows
+
+
+def _check_not_counts(rows: pl.DataFrame, column: str, source: str) -> None:
+    """A score of 45 on 50 questions is as likely 90% as 45%."""
+    score, size = pl.col("accuracy"), pl.col("questions")
+    fits = ~pl.col("percent") & (score == score.round()) & (score <= size) & (size < 100)
+    if rows.select(fits.all() & (score > 1).any()).item():
+        cause = f"column {column!r} could hold percentages, or numbers of correct answers"
+        raise InputError(source, cause, "Write each result as a percentage, with a % sign")
 
 
 def _scale(rows: pl.DataFrame, source: str) -> float:

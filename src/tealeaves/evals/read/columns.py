@@ -43,7 +43,18 @@ MAYBE_EVALS = ("dataset", "dataset_name", "task", "task_name")
 MAYBE_QUESTIONS = ("task_id", "id", "sample_id", "user_input")
 QUESTIONS = (*SPELLINGS["question"], *MAYBE_QUESTIONS)
 
-_RIVALS = ("instance_id", "doc_id", "case_id", "test_id", "prompt_id", "prompt", "input", "query")
+_PROMPTS = ("problem", "query", "prompt", "input", "instruction")
+_RIVALS = (
+    "instance_id",
+    "doc_id",
+    "case_id",
+    "test_id",
+    "prompt_id",
+    "problem",
+    "prompt",
+    "input",
+    "query",
+)
 # Two columns identify the same things if they differ only by a few repeated texts.
 _ALIKE = 0.9
 
@@ -172,11 +183,16 @@ def check_asked(layout: Layout, roles: Collection[str], error: type[InputError])
 
 
 def question_text(layout: Layout) -> dict[str, str]:
-    """The role `content`, for a column with the words of questions that have an identifier."""
-    column = find_column(layout.free, "question", "user_input", "question_text")
+    """The column with the words of questions that have an identifier.
+
+    Its role is `content` if all models must have the same words, and otherwise `wording`.
+    """
+    role, column = "content", find_column(layout.free, "question", "user_input", "question_text")
+    if column is None and not layout.models:
+        role, column = "wording", find_column(layout.free, *_PROMPTS)
     if column is None or layout.choices.options["trust_ids"]:
         return {}
-    return {"content": column} if layout.fields.kind(column) == pl.String else {}
+    return {role: column} if layout.fields.kind(column) == pl.String else {}
 
 
 def guessed_eval(layout: Layout) -> bool:

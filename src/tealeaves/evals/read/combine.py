@@ -9,7 +9,10 @@ from pathlib import Path
 import polars as pl
 
 from tealeaves.errors import InputError
-from tealeaves.evals.read.pairing import confirm_pairing, pair_logs
+from tealeaves.evals.read import vocabulary
+from tealeaves.evals.read.folders import arrange
+from tealeaves.evals.read.labels import without_credentials
+from tealeaves.evals.read.pairing import check_wording, confirm_pairing, pair_logs
 from tealeaves.evals.read.rows import LABEL, Part, ReadOptions, unanswered
 from tealeaves.evals.read.samples import CELL, INDEXES, without_repeats
 from tealeaves.evals.read.spellings import check_spellings
@@ -34,6 +37,7 @@ def combine(
 ) -> tuple[pl.DataFrame, pl.DataFrame]:
     """The scored rows, and the questions for which a model has none."""
     parts = _without_copies(parts, notes)
+    _hide_credentials(parts)
     pair_logs(parts, source, options, notes)
     _divide_evals([part for part in parts if "part" in part.frame])
     _name_evals(parts, source, notes)
@@ -41,7 +45,8 @@ def combine(
         confirm_pairing([part for part in parts if not part.is_log], source, notes)
         _check_percentages(parts, source)
         _name_runs(parts, notes)
-    frames = [part.frame.drop("content", "detail", "part", strict=False) for part in parts]
+    check_wording([part for part in parts if part.wording], source)
+    frames = [p.frame.drop("content", "detail", "wording", "part", strict=False) for p in parts]
     every = pl.concat(frames, how="diagonal") if len(parts) > 1 else frames[0]
     frame = every.drop_nulls("score") if every["score"].has_nulls() else every
     if "errored" in frame:
@@ -51,6 +56,17 @@ def combine(
     if len(parts) > 1 and "sample" in frame:
         frame = without_repeats(frame, source, notes)
     return frame, unanswered(every, frame).select(CELL)
+
+
+def _hide_credentials(parts: list[Part]) -> None:
+    """A model may be known by its address."""
+    if not LABEL.categories.to_series().str.contains("://", literal=True).any():
+        return
+    for part in parts:
+        names = {name: without_credentials(name) for name in part.distinct("model")}
+        if any(old != new for old, new in names.items()):
+            model = pl.col("model").cast(pl.String).replace(names).cast(LABEL)
+            part.frame = part.frame.with_columns(model)
 
 
 def _divide_evals(logs: list[Part]) -> None:
@@ -93,6 +109,7 @@ def _same_bytes(part: Part, other: Part) -> bool:
 
 def _name_evals(parts: list[Part], source: str, notes: list[Note]) -> None:
     tables = [part for part in parts if "eval" not in part.frame]
+    places = {part: place for part, place in arrange(parts, source).items() if part in tables}
     if not tables:
         return
     stated = {name for part in parts if part not in tables for name in part.distinct("eval")}
@@ -107,17 +124,18 @@ def _name_evals(parts: list[Part], source: str, notes: list[Note]) -> None:
     several = [part for part in tables if len(part.distinct("model")) > 1]
     if _clashes(several):
         apart = {part: part.path for part in several}
-    elif len({part.folder for part in tables} - {None}) > 1 and any(
-        len({part.folder for part in clash}) < len(clash)
-        for clashes in _clashes(tables).values()
+    elif len({place.model for place in places.values()}) > 1 and any(
+        len({places[part].model for part in clash}) < len(clash)
+        for clashes in _clashes(list(places)).values()
         for clash in clashes
-    ):  # A folder for each model, and in it a file for each eval.
-        apart = {part: part.path.relative_to(part.folder) for part in tables if part.folder}
+    ):  # A table for each model and eval.
+        apart = {part: place.eval for part, place in places.items()}
     else:
         return
     numbered = len({_RUN_NUMBER.sub("", str(path)) for path in apart.values()}) == 1
+    names = short_names(set(apart.values()))
     if all(part.given_name for part in apart):
-        if numbered or _could_be_runs(apart):
+        if numbered or (_could_be_runs(apart) and not vocabulary.has_benchmark(names.values())):
             return
     elif numbered:
         raise InputError(
@@ -126,7 +144,6 @@ def _name_evals(parts: list[Part], source: str, notes: list[Note]) -> None:
             "To pool them as samples, give them one name, as NAME=FOLDER; if they are different "
             "evals, add an eval column",
         )
-    names = short_names(set(apart.values()))
     for part, path in apart.items():
         part.label("eval", names[path])
     evals = dict.fromkeys(names[path] for path in apart.values())
@@ -199,8 +216,10 @@ def _name_runs(parts: list[Part], notes: list[Note]) -> None:
             if len({part.path for part in holders}) > 1:
                 pooled |= {part: model for part in holders if any(part in one for one in sets)}
             continue
+        # A folder's name alone would pool the different models in it.
+        alone = sum(other == name for other, _ in clashes) == 1
         for part, label in _run_labels(holders, sets).items():
-            bare = not part.given_name and (one_model or not part.states_model)
+            bare = not part.given_name and (one_model or (alone and not part.states_model))
             renamed[part].append((name, model, new := label if bare else f"{model} ({label})"))
             new_names[model][new] = None
     for part, rows in renamed.items():

@@ -1,6 +1,7 @@
 """Short labels for identifiers that are free text, which is the user's private data."""
 
 import hashlib
+import re
 
 import polars as pl
 
@@ -14,12 +15,20 @@ _SECRET = (
     r"(?:^|[^0-9A-Za-z])(?:sk|pk|rk|hf|gh[opsu]|xox[abp]|gsk|key|token|secret)[-_][\w-]{8}"
     r"|^(?:AKIA|AIza|eyJ)|://|^(?:\d{4}-){3}\d{4}$"
 )
+_CREDENTIALS = re.compile(
+    r"(://)([^/@\s]+)(?=@)|([?&][\w-]*(?:key|token|secret|password|sig|code)=)([^&\s]+)", re.I
+)
 IS_LABEL = r"^q-[0-9a-f]{8}$"
 
 
 def label_of(text: str) -> str:
     """The same text gets the same label in every file and on every machine."""
     return f"q-{hashlib.sha256(text.encode(errors='replace')).hexdigest()[:8]}"
+
+
+def without_credentials(address: str) -> str:
+    """Labels replace them, so that addresses which differ only there stay apart."""
+    return _CREDENTIALS.sub(lambda at: (at[1] or at[3]) + label_of(at[2] or at[4]), address)
 
 
 def holds_free_text(questions: pl.Series) -> bool:

@@ -8,6 +8,7 @@ import polars as pl
 from tealeaves.errors import InputError
 from tealeaves.evals.read.labels import label_of, shown
 from tealeaves.evals.read.rows import LABEL, Part, ReadOptions
+from tealeaves.evals.read.samples import CELL
 from tealeaves.messages import Note, listed, option, plural
 
 # A few questions of a data set may be true copies. More only look alike, as behind an image.
@@ -26,6 +27,33 @@ def confirm_pairing(parts: list[Part], source: str, notes: list[Note]) -> None:
     """For logs alone or tables alone, since they hash a question's content differently."""
     for name, runs in _by_eval([part for part in parts if "content" in part.frame]).items():
         _confirm(name, runs, source, notes)
+
+
+def check_wording(tables: list[Part], source: str) -> None:
+    """Each model may have prompts of its own. But one prompt under two numbers is a shuffle."""
+    if not tables:
+        return
+    question, wording = pl.col("question").to_physical(), pl.col("wording")
+    rows = pl.concat(part.frame.lazy().select(*CELL, "wording") for part in tables).drop_nulls()
+    prompts = (
+        rows.with_columns(reused=(wording.min() != wording.max()).over("eval", "question"))
+        .filter("reused")
+        .group_by("eval", "wording", "model")
+        .agg(low=question.min(), high=question.max())
+        .group_by("eval", "wording")
+        .agg(moved=pl.min("low") != pl.max("low"), alike=(pl.col("low") != pl.col("high")).any())
+        .collect()
+    )
+    moved = len(prompts.filter("moved", ~pl.col("alike")))
+    if moved > max(1, _MOST_ALIKE * len(prompts)):
+        column = tables[0].wording
+        raise InputError(
+            source,
+            f"the models number their questions differently: {moved:,} values of {column!r} "
+            "are under other identifiers",
+            f"Pair them by it with {option('columns', {'question': column})}, or by identifier "
+            f"anyway with {option('trust_ids', True)}",
+        )
 
 
 def _by_eval(logs: list[Part]) -> dict[str, list[Part]]:

@@ -17,6 +17,9 @@ from tealeaves.messages import Note, listed
 from tealeaves.options import completed
 
 _SHARD = re.compile(r"(^|[-_. ])((part|shard|chunk|rank)[-_ ]?\d+|\d+-of-\d+)$", re.IGNORECASE)
+_BASELINE = re.compile(
+    r"(results?[-_])?(base|baseline|before|control|old|original|previous)([-_]results?)?", re.I
+)
 
 
 class PathReader:
@@ -65,7 +68,8 @@ class PathReader:
         folder = path if path.is_dir() else None
         for part in parts:
             part.folder = folder
-        return parts
+        # The first model is the baseline, and by the alphabet `after` would come before `before`.
+        return sorted(parts, key=lambda part: not _is_baseline(part.path, path))
 
     def _tables(self, files: list[Path], skipped: list[InputError]) -> list[Part]:
         parts = []
@@ -111,10 +115,21 @@ def table_part(rows: Rows, path: Path, model: str, notes: list[Note]) -> Part:
     frame = without_repeats(rows.frame, rows.source, notes)
     if len(rows.unscored_questions):
         frame = pl.concat([frame, rows.unscored_questions], how="diagonal")
-    part = Part(frame=frame, path=path, states_model="model" in frame, percent=rows.percent)
+    part = Part(
+        frame=frame,
+        path=path,
+        states_model="model" in frame,
+        percent=rows.percent,
+        wording=rows.wording,
+    )
     if not part.states_model:
         part.label("model", model)
     return part
+
+
+def _is_baseline(file: Path, folder: Path) -> bool:
+    names = (*file.parent.parts[len(folder.parts) :], streams.name_of(file))
+    return any(map(_BASELINE.fullmatch, names))
 
 
 def _short_name(error: InputError) -> str:

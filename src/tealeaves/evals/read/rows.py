@@ -103,6 +103,8 @@ class Rows:
         default_factory=lambda: pl.DataFrame(schema=dict.fromkeys(_CELL, LABEL))
     )
     """The eval, model and question of each that has samples, but none with a score."""
+    wording: str | None = None
+    """The table's column, such as `prompt`, whose hashes the frame has as `wording`."""
 
 
 def unanswered(rows: pl.DataFrame, scored: pl.DataFrame) -> pl.DataFrame:
@@ -138,6 +140,7 @@ class Part:
     """Whether the content names its models, which are otherwise named after the file."""
     is_log: bool = False
     percent: bool = False
+    wording: str | None = None
     arguments: Arguments | None = None
     lower_is_better: bool | None = None
     folder: Path | None = None

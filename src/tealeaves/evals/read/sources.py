@@ -15,7 +15,7 @@ from tealeaves.evals.read.paths import PathReader, table_part
 from tealeaves.evals.read.rows import LABEL, Part, ReadOptions, Rows
 from tealeaves.evals.read.table import frame_rows
 from tealeaves.io import tables
-from tealeaves.io.paths import as_path, is_path, named_path, short_names
+from tealeaves.io.paths import as_path, is_path, named_path
 from tealeaves.messages import Note, listed
 
 # A source, and the name that its model was given.
@@ -44,7 +44,6 @@ def read_rows(sources: Sequence[Any], options: ReadOptions) -> Rows:
             _give_name(found, name)
         parts += found
     choices.check_used(any_table=not all(part.is_log for part in parts))
-    _name_after_folders(parts)
     called = (str(one) if isinstance(one, Path) else name or "results" for name, one in named)
     source = listed(dict.fromkeys(called), 3)
     frame, unscored = combine(parts, source, options, notes)
@@ -120,13 +119,3 @@ def _give_name(parts: list[Part], name: str) -> None:
             part.frame = part.frame.with_columns(model=model)
         else:
             part.label("model", name)
-
-
-def _name_after_folders(parts: list[Part]) -> None:
-    """Where folders are set side by side, it is they that name the models of bare tables."""
-    folders = {part.folder for part in parts if part.folder}
-    if len(folders) > 1:
-        names = short_names(folders)
-        for part in parts:
-            if part.folder and not (part.states_model or part.given_name or part.is_log):
-                part.label("model", names[part.folder])

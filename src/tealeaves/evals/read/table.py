@@ -29,6 +29,7 @@ _REQUIRED = ("eval", "model", "question")
 # A pass rate may have been rounded to two decimals.
 _ROUNDING = 0.0051
 _MOST_SAMPLES = 1e12
+_MANY_BLANKS = 5
 
 
 def file_rows(path: Path, choices: Choices) -> Rows:
@@ -88,8 +89,9 @@ def _rows(
     layout = _layout(fields, source, choices, stated)
     # A position stands for each model, whose own name could be that of a role.
     models = {str(number): name for number, name in enumerate(layout.models.values())}
-    frame = collect(layout, layout.roles | models | columns.question_text(layout))
-    values = list(models) or ["correct" if "correct" in frame else "score"]
+    texts = columns.question_text(layout)
+    values = list(models) or ["correct" if "correct" in layout.roles else "score"]
+    frame = collect(layout, layout.roles | models | texts, values)
     frame = without_total_rows(frame, values, layout)
     if columns.guessed_eval(layout) and not unused_columns.names_evals(frame):
         frame = frame.drop("eval")
@@ -112,7 +114,14 @@ def _rows(
         text = f"{source}: each value of {layout.roles['eval']!r} is an eval."
         layout.notes.append(Note("evals-from-column", text))
     unscored = unanswered(frame, scored).select(role for role in CELL if role in frame)
-    return Rows(scored, source, layout.notes, percent, unscored_questions=unscored)
+    return Rows(
+        scored,
+        source,
+        layout.notes,
+        percent,
+        unscored_questions=unscored,
+        wording=texts.get("wording"),
+    )
 
 
 def _layout(
@@ -233,6 +242,7 @@ def _complete_rows(frame: pl.DataFrame, layout: Layout) -> pl.DataFrame:
     source = layout.source
     if frame["score"].null_count():
         if blank := frame.filter(pl.col("score").is_null())["question"].count():
+            _check_blanks(frame, blank, layout)
             text = f"{source}: left out {plural(blank, 'blank score')}."
             layout.notes.append(Note("blank-scores", text))
         frame = without_blanks(frame)
@@ -243,6 +253,20 @@ def _complete_rows(frame: pl.DataFrame, layout: Layout) -> pl.DataFrame:
             cause = f"column {layout.roles[role]!r} is blank in {plural(blank, 'row')}"
             raise InputError(source, cause, "Fill it in, or remove those rows")
     return frame
+
+
+def _check_blanks(frame: pl.DataFrame, blank: int, layout: Layout) -> None:
+    """People tick the passes and leave the rest empty, and some tools omit what is false."""
+    options: Mapping[str, object] = layout.choices.options
+    if options.get("require") or options.get("at_least") is not None:
+        return  # A gate counts blanks against the candidate.
+    scores = frame["score"].drop_nulls()
+    if blank >= _MANY_BLANKS and 0 < len(scores) <= 9 * blank and (scores == 1).all():
+        raise InputError(
+            layout.source,
+            f"every score is a pass or blank, so the {blank:,} blanks may be failures",
+            "Write 0 for each failure, and remove the rows that were not scored",
+        )
 
 
 def _no_scores(source: str) -> InputError:

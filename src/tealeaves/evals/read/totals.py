@@ -20,7 +20,7 @@ from tealeaves.messages import Note, listed
 # Wider than `is_total`, since values have to confirm these.
 _WORD = (
     "grand|sub|(?:sub)?totals?|sum|mean|average|avg|overall|all|median|min|max|std|stdev|sd|acc"
-    "|accuracy|score|correct|pass.rate|summe|gesamt|mittelwert|moyenne|promedio|合計|平均"
+    "|accuracy|score|summary|correct|pass.rate|summe|gesamt|mittelwert|moyenne|promedio|合計|平均"
 )
 _SUMMARY = rf"(?i)^(?:(?:{_WORD})[ _.:()%-]*){{1,3}}$"
 # As a spreadsheet labels its subtotals: `gpt-4 Total`.

@@ -1,7 +1,7 @@
 """What the name of a column or a key says that it holds."""
 
 import re
-from collections.abc import Collection
+from collections.abc import Collection, Iterable
 from functools import lru_cache
 
 
@@ -50,7 +50,7 @@ _OUTPUTS = _set("""
 _FACTS = _set("""
     answer category chapter difficulty doc fold gold ground group id idx index level max number
     question row section subject target task temp temperature tier topic truth type weight year
-    expected seed shots hard easy
+    expected seed shots hard easy no
 """)
 _SETTINGS = _set("""
     category checkpoint condition config dataset fewshot lang language model prompt run seed
@@ -124,8 +124,12 @@ def higher_is_better(name: str) -> bool:
     return bool(known) and set(measures) - set(known) <= {"rate", "result", "value"}
 
 
+def is_loss(name: str) -> bool:
+    return not _LOWER_IS_BETTER.isdisjoint(words_of(name))
+
+
 def lower_is_better(name: str) -> bool:
-    return is_cost(name) or not _LOWER_IS_BETTER.isdisjoint(words_of(name))
+    return is_cost(name) or is_loss(name)
 
 
 def beside_metric(name: str, metric: str) -> str | None:
@@ -186,6 +190,11 @@ def names_models(names: Collection[str]) -> bool:
 def names_evals(names: Collection[str]) -> bool:
     """Whether any is a split, or a well-known benchmark."""
     return any(not _EVALS.isdisjoint(words_of(name)[:1]) for name in names)
+
+
+def has_benchmark(names: Iterable[str]) -> bool:
+    """Whether any is just that, unlike `eval_monday`, which may be a run."""
+    return any(name.casefold() in _EVALS - {"eval"} for name in names)
 
 
 def is_known(name: str) -> bool:
