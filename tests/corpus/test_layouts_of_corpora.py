@@ -178,3 +178,33 @@ def test_an_option_may_suit_only_one_of_two_corpora(save, tmp_path):
     one = tealeaves.fit(table, reference=text, out=tmp_path / "one", **options)
     other = tealeaves.fit(text, reference=table, out=tmp_path / "other", **options)
     assert one.scores.equals(other.scores)
+
+
+NUMBERED = "".join(f"{n},{text}\n" for n, text in enumerate(TEXTS))
+
+
+@pytest.mark.parametrize(
+    ("text", "cause"),
+    [
+        ("id,text\n" + NUMBERED, "header of a table"),
+        (NUMBERED, "start with their numbers"),
+        ("".join(f"__label__a {text}\n" for text in TEXTS), "fastText"),
+        ("".join(f'<doc id="1">\n{text}\n</doc>\n' for text in TEXTS), "<doc>"),
+        (str(TEXTS), "one list"),
+        ("2 0:1 5:2\n1 3:1\n", "counts"),
+    ],
+)
+def test_marks_in_a_text_file_are_not_counted_as_words(save, text, cause):
+    with pytest.raises(InputError, match=cause):
+        read(path := save("marked.txt", text))
+    assert read(path, documents="lines") == [line.split() for line in text.splitlines()]
+
+
+def test_a_table_saved_in_two_formats_is_not_read_twice(tmp_path):
+    frame = pd.DataFrame({"text": TEXTS})
+    frame.to_csv(tmp_path / "a.csv")
+    frame.to_json(tmp_path / "a.jsonl", orient="records", lines=True)
+    with pytest.raises(InputError, match="may hold the same documents"):
+        read(tmp_path)
+    (tmp_path / "a.csv").unlink()
+    assert read(tmp_path) == [text.split() for text in TEXTS]

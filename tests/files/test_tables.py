@@ -22,7 +22,7 @@ LINES = "".join(json.dumps(row) + "\n" for row in ROWS)
 
 def read(path, **options):
     with streams.reading(path):
-        return tables.read_table(path, tables._filled_rows, **options).to_dicts()
+        return tables.read_table(path, tables.data_rows, **options).to_dicts()
 
 
 FILES = {
@@ -165,3 +165,8 @@ def test_frames_of_other_libraries():
     for source in indexed, pd.DataFrame(ROWS), pa.Table.from_pylist(ROWS), pl.LazyFrame(ROWS):
         assert tables.as_frame(source).to_dicts() == ROWS
     assert tables.as_frame(ROWS) is None
+
+
+def test_a_minus_sign_is_no_spacing():
+    table = tables.Table("t", pl.DataFrame({"Topic -1": [1], "topic-1": [2]}))
+    assert (table.find("topic_-1"), table.find("topic_1")) == ("Topic -1", "topic-1")

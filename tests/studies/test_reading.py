@@ -11,7 +11,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from tealeaves import InputError, agreement, study_create, study_import
+from tealeaves import InputError, agreement, study_create, study_export, study_import
 
 AWKWARD = [
     "topic",
@@ -204,7 +204,7 @@ def test_rows_of_means_and_totals_are_no_raters():
     assert scores_read(TOPICS, table) == TRUTH
     assert agreement(TOPICS, None, table, measure="diversity").humans["raters"][0] == 2
     stale = pl.concat([*people, rater("Mean", score.clip(upper_bound=7))])
-    with pytest.raises(InputError, match=r"'Mean' has the others' mean .* Remove its rows"):
+    with pytest.raises(InputError, match=r"'Mean' has a summary of the others' .* Remove its rows"):
         scores_read(TOPICS, stale)
 
 
@@ -375,3 +375,60 @@ def test_weights_are_used_or_refused(tmp_path):
         study_create(topics, out, weights=both, task="rating")
     made = study_create(topics, out, weights=both, task=["rating", "topic-intrusion"])
     assert made.tasks.select("task", "tasks").rows() == [("topic-intrusion", 12), ("rating", 10)]
+
+
+def by_raters(**scores):
+    return pl.concat(
+        BARE.with_columns(rater=pl.lit(rater), score=pl.lit(score, pl.Float64))
+        for rater, score in scores.items()
+    )
+
+
+@pytest.mark.parametrize("spelled", ["A\xa0B", "A  B", "A B\u200b"])
+def test_unseen_spaces_make_no_second_rater(spelled):
+    table = by_raters(**{"A B": 1, spelled: 1, "C": 3})
+    assert set(scores_read(TOPICS, table).values()) == {2}
+
+
+def test_a_rater_keeps_one_name_across_imports(tmp_path):
+    study_create(TOPICS, study := tmp_path / "s.db", task="rating", checks=0)
+    study_export(study, tmp_path / "t.csv")
+    tasks = pl.read_csv(tmp_path / "t.csv").with_columns(answer=2)
+
+    def imported(rater):
+        return study_import(study, tasks.with_columns(rater=pl.lit(rater))).outcome
+
+    assert "8 new" in imported("A  B")
+    assert "0 new" in imported("A\xa0B")
+    with pytest.raises(InputError, match="may be one person"):
+        imported("a b")
+
+
+@pytest.mark.parametrize(
+    "marks",
+    [
+        {"status": ("Approved", "REJECTED")},
+        {"AssignmentStatus": ("Submitted",) * 2, "Reject": ("", "x")},
+    ],
+)
+def test_rejected_ratings_are_left_out(marks):
+    is_good = pl.col("rater") == "a"
+    table = by_raters(a=3, b=1).with_columns(
+        pl.when(is_good).then(pl.lit(good)).otherwise(pl.lit(bad)).alias(name)
+        for name, (good, bad) in marks.items()
+    )
+    assert set(scores_read(TOPICS, table).values()) == {3}
+
+
+def test_a_median_or_a_deviation_is_no_rater():
+    table = by_raters(a=1, b=1, c=4, Median=1, SD=1.73)
+    assert set(scores_read(TOPICS, table).values()) == {2}
+
+
+@pytest.mark.parametrize("code", [-9, 33, 99])
+def test_a_code_for_no_answer_is_not_averaged(code):
+    table = pl.concat([by_raters(a=1, b=3), by_raters(c=code)[:1]])
+    with pytest.raises(InputError, match=f"row 17 has the score {code}.* blank"):
+        scores_read(TOPICS, table)
+    blanked = table.with_columns(pl.col("score").replace(code, None))
+    assert set(scores_read(TOPICS, blanked).values()) == {2}

@@ -192,6 +192,21 @@ TEXTS = {
     "ruled off": each("Topic {n}\n*****\n{words}\n_____"),
     "numbered pairs": each("({n}, [{words}])", ", ", "('{word}', {p})"),
     "another noun": each("Component {n} {words}", start=1),
+    "name and dash": each("{name} – {words}", ", "),
+    "number, name and dash": each("Topic {n}: {name} - {words}"),
+    "name and brackets": each("Topic {n}: {name} ({words})", ", "),
+    "name above list": each("Topic {n}: {name}\n{words}\n", ", "),
+    "arrow": each("{n} -> {words}"),
+    "slashes": each("Topic {n}: {words}", " / "),
+    "dots": each("{words}", " · "),
+    "sentences": lambda t: "".join(
+        f"Topic {n}: {', '.join(w[:-1])}, and {w[-1]}.\n" for n, w in enumerate(t)
+    ),
+    "dictionaries": each("{{{words}}}", ", ", "'{word}': {p}"),
+    "R's list": each("[[{n}]]\n[1] {words}\n", "\n[2] ", '"{word}"', start=1),
+    "R's named list": each("$`Topic {n}`\n [1] {words}\n", word='"{word}"'),
+    "quoted rows": lambda t: "".join(f'{n} "{w}" {p}\n' for n, w, p in long_rows(t)),
+    "Markdown table": each("| {n} | {words} |", ", ", above="| Topic | Words |\n|---|:-:|\n"),
     "two titles": each("{n}\t{words}", above="My model\nFitted on Monday\n"),
     "table": each("{n}\t{words}", ", ", above="Topic\tTop 5 words\n"),
 }
@@ -226,6 +241,7 @@ FRAMES = {
     ),
     "a row a topic, by position": lambda t: by_column(t).T,
     "a column a topic": by_column,
+    "pairs in cells": lambda t: by_row([[*map(str, p)] for p in pairs(t)], "word{}"),
     "a column a topic, weighted": lambda t: by_column(t, "Topic {} words").assign(w=WEIGHTS),
     "a row a word": lambda t: pd.DataFrame(long_rows(t), columns=["topic", "term", "beta"]),
     "a word first": lambda t: pd.DataFrame(
@@ -463,3 +479,51 @@ def test_a_vocabulary_is_used_or_refused():
 def test_weights_that_became_text_are_not_words():
     with pytest.raises(InputError, match="likelier weights"):
         read(list(np.array(pairs(PETS))))
+
+
+@pytest.mark.parametrize(
+    ("name", "text"),
+    [
+        ("t.csv", f"```csv\n{by_column(PETS).to_csv(index=False)}```\n"),
+        ("t.json", f"```json\n{json.dumps(PETS)}\n```\n"),
+        ("t.csv", "".join(lists(PETS, name="words")[n : n + 1].to_csv() for n in range(3))),
+        ("t.json", by_column(PETS).to_json()),
+        ("t.json", by_column(PETS).to_json(orient="split")),
+    ],
+)
+def test_fences_joined_files_and_pandas_json(save, name, text):
+    assert read(save(name, text)) == PETS
+
+
+ROWS = "cat,dog,pet,vet,fur\nsun,moon,star,orbit,sky\n"
+NAMES = "Pets,cat,dog,pet,vet,fur\nSpace,sun,moon,star,orbit,sky\n"
+COLUMNS = "".join(",".join(a + b for a in "vwxyz") + "\n" for b in "abcdefghij")
+
+
+@pytest.mark.parametrize(
+    ("name", "text", "cause"),
+    [
+        ("t.csv", "theme,stems\npets,cat dog pet\nspace,sun moon star\n", "no 'words' column"),
+        ("t.csv", "first,second,third,fourth,fifth\n" + ROWS, "header or a topic"),
+        ("t.csv", "w_a,w_b,w_c,w_d,w_e\n" + ROWS, "header or a topic"),
+        ("t.csv", "Theme,Best,Next,Then,More,Last\n" + NAMES, "header or a topic"),
+        ("t.csv", "pets,space,food,law,sport\n" + COLUMNS, "header or a topic"),
+        ("t.csv", NAMES, "'Pets', could be its name"),
+        ("t.csv", by_column(PETS).to_csv(index=False) + "Source: us,,\n", "may be a remark"),
+        ("t.csv", "topic,npmi,cv,a,b\n0,.1,.3,.9,.4\n1,.2,.2,.8,.3\n", "figures about topics"),
+        ("t.csv", "topic,size,a,b,c\n0,120,.3,.9,.4\n1,80,.2,.8,.3\n", "figures about topics"),
+        ("t.txt", "0    cat, dog, pe...\n1    sun, moon, ...\n", "cut short"),
+        ("t.txt", each("Topic {n}: {words} (n=4{n})", ", ")(PETS), "figure in brackets"),
+        ("t.txt", each("{n} & {words} \\\\", ", ")(PETS), "LaTeX"),
+        ("t.txt", str(pl.DataFrame(by_column(PETS).to_dict("list"))), "drawn with lines"),
+        ("t.html", by_column(PETS).to_html(), "HTML table"),
+        ("t.rtf", "{\\rtf1\\ansi\ncat dog\\\nsun moon}", "rich text"),
+    ],
+)
+def test_what_is_not_words_is_never_scored(save, name, text, cause):
+    with pytest.raises(InputError, match=cause):
+        read(save(name, text))
+
+
+def test_a_capital_may_only_start_a_list(save):
+    assert read(save("t.txt", ROWS.replace("cat", "Cat").replace("sun", "Sun")))[1][0] == "Sun"

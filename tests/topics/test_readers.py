@@ -287,7 +287,7 @@ def test_other_encodings_must_be_named(name, header, encoding, write):
         ("t.csv", "topic,words\n0,a,b,c\n1,d,e,f", "line 2 has 4 fields"),
         ("t.json", '[["a", "b"], ["c"', "not valid JSON"),
         ("t.csv", "k,topic,word,weight\n5,0,a,1\n9,0,a,2", "topic 0 has the word 'a' on several"),
-        ("t.txt", "| topic | words |\n|---|---|\n| 0 | a b |", "Markdown table"),
+        ("t.txt", "| no. | stems |\n|---|---|\n| 0 | a b |", "Markdown table"),
         ("t.jsonl", '{"id": 1, "text": "This is the corpus."}', "where topics"),
         ("t.json", '["a", "b"]', "one list of words"),
         ("t.json", "[[1, 2], [3, 4]]", "where topics"),

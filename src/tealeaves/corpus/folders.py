@@ -87,6 +87,12 @@ def _files_in(folder: Path, notes: list[Note]) -> list[Path]:
     # What cannot be read is chosen last, and then only to be refused by name.
     usable = [files for kind, files in kinds.items() if kind != "other"] or [kinds["other"]]
     kept = max(usable, key=_size) if len(usable) > 1 else usable[0]
+    tables: dict[Path, Path] = {}
+    for file in filter(is_table, kept):
+        stem = file.with_name(file.name.lower().rpartition(streams.format_of(file))[0])
+        if (twin := tables.setdefault(stem, file)) != file:
+            cause = f"{twin.name} and {file.name} may hold the same documents"
+            raise InputError(file.parent, cause, "Keep one of them, or rename one if they differ")
     if left_out := sorted(file.name for file in set(found) - set(kept)):
         notes.append(Note("files-left-out", f"Left out of the corpus: {listed(left_out)}."))
     return kept

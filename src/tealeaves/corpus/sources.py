@@ -1,6 +1,7 @@
 """Whatever the user gives as a corpus, as a stream of pieces."""
 
 import os
+import re
 import stat
 from collections.abc import Callable, Iterable, Iterator, Mapping, Set
 from dataclasses import dataclass, replace
@@ -36,6 +37,19 @@ from tealeaves.options import Encoding, Option, Threads, completed
 _FILES_PER_PIECE = 200
 _USUAL_COLUMN = "text"
 _IN_COLUMNS = ("text_column",)
+_TEXT_ALONE = "Give each document's text alone, on a line"
+# How a text file starts if it holds more than its documents' words.
+_NOT_PLAIN = (
+    (r"__label__", "its lines start with fastText's labels", _TEXT_ALONE),
+    (r"(?i)<doc[ >]", "its documents stand between <doc> tags", _TEXT_ALONE),
+    (r"%%MatrixMarket|\d+( \d+:\d+)+\s*\n", "it holds counts, and no words", _TEXT_ALONE),
+    (r"""\[\[?['"{][^\n]*['"}\]], ?['"{\[][^\n]*$""", "it is one list, on one line", _TEXT_ALONE),
+    (
+        r"(0([ ,;|]).*\s+)?1([ ,;|]).*\s+2\3.*\s+3\3.*\s+4\3",
+        "its lines start with their numbers",
+        _TEXT_ALONE,
+    ),
+)
 # Workers in other processes read their own files, and may have another working folder.
 ELSEWHERE = 0
 
@@ -295,6 +309,14 @@ def _has_columns(file: Path, column: str, encoding: str) -> bool:
     as_text = f"{option('documents', 'lines')} reads each whole line as a document"
     if first.startswith(b"{") and json_row(first, file):
         raise InputError(file, "its lines are JSON", f"End its name in .jsonl; or {as_text}")
+    start = head[:10_000].decode(errors="replace")
+    for sign, cause, remedy in _NOT_PLAIN:
+        if re.match(sign, start):
+            raise InputError(file, cause, f"{remedy}; or {as_text}")
+    names = re.split("[,;]", start.partition("\n")[0].replace('"', "").strip())
+    if len(names) > 1 and find_column(names, column) and " " not in "".join(names):
+        cause = "its first line is the header of a table"
+        raise InputError(file, cause, f"End its name in .csv; or {as_text}")
     if b"\t" not in first:
         return False
     rows = Rows.of(file, encoding)

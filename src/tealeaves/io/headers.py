@@ -10,8 +10,8 @@ Cells = Sequence[str | None]
 
 @lru_cache(1 << 14)
 def header_key(name: str) -> str:
-    """A header without the letter case and spacing that people vary."""
-    return re.sub(r"[\s_-]+", "_", name.strip().casefold())
+    """A header without the letter case and spacing that people vary. A minus sign stays."""
+    return re.sub(r"(?:[\s_]|(?<=[^\s_])-|-(?!\d))+", "_", name.strip().casefold())
 
 
 def find_column(names: Iterable[str], *wanted: str) -> str | None:

@@ -37,7 +37,7 @@ class Table:
             path = as_path(given)
             return cls(
                 str(path),
-                read_table(path, _filled_rows, encoding=encoding, expect=expect, sheet=sheet),
+                read_table(path, data_rows, encoding=encoding, expect=expect, sheet=sheet),
             )
         if (frame := as_frame(given)) is None:
             cause = f"a {type(given).__name__} is not a table"
@@ -102,7 +102,8 @@ def label_text(column: pl.Expr, kind: pl.DataType, name: str, source: str) -> pl
 
 def tidy(label: pl.Expr) -> pl.Expr:
     """Without the spaces and Unicode forms that no one can see. A blank is null."""
-    return label.str.strip_chars().str.normalize("NFC").replace("", None)
+    spaced = label.str.replace_all("[\xa0\u2007\u202f]", " ").str.replace_all("[\u200b\ufeff]", "")
+    return spaced.str.strip_chars().str.normalize("NFC").replace("", None)
 
 
 def is_total(*labels: pl.Expr) -> pl.Expr:
@@ -158,11 +159,16 @@ def scan_table(
         return scan_records(path, encoding, thorough, sought, expect)
 
 
-def _filled_rows(table: pl.LazyFrame) -> pl.DataFrame:
+def data_rows(table: pl.LazyFrame) -> pl.DataFrame:
+    """Without blank rows, Markdown's rules and fences, or the headers of files that were joined."""
     frame = table.collect()
     if set(frame.dtypes) != {pl.String()}:
         return frame
-    return frame.filter(pl.any_horizontal(pl.all().str.contains(r"\S")))
+    names = [name.strip() for name in frame.columns]
+    if len(names) > 1 and names[-1] in frame[:, -1].str.strip_chars():
+        cells = (pl.nth(at).fill_null("").str.strip_chars(" \ufeff") for at in range(len(names)))
+        frame = frame.filter(pl.any_horizontal(map(pl.Expr.ne, cells, names)))
+    return frame.filter(pl.any_horizontal(~pl.all().str.contains(r"^\s*([-:]{2,}|```\w*)?\s*$")))
 
 
 def as_frame(source: Any) -> pl.DataFrame | None:

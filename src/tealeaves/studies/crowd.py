@@ -1,7 +1,7 @@
 """Tasks out to a crowd platform as CSV, and its answers back in."""
 
 import re
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from contextlib import ExitStack
 from functools import lru_cache
 from typing import Annotated, Any, Literal, NamedTuple, TypedDict, Unpack
@@ -178,6 +178,26 @@ def column_for(sheet: Table, spellings: Sequence[str], remedy: str) -> str | Non
     return found[0] if found else None
 
 
+def rejected_rows(sheet: Table) -> pl.Series:
+    """Platforms keep rejected work in their results. Mechanical Turk's reviewer fills in Reject."""
+    rejected = sheet.labels(sheet.find(*_STATUS)).str.to_lowercase().eq_missing("rejected")
+    reason = sheet.labels(sheet.find("Reject") if sheet.find(_STATUS[0]) else None)
+    return rejected | (~reason.str.contains("(?i)^(na|nan|no|false|0)$")).fill_null(False)
+
+
+def rater_names(labels: pl.Series, source: str, known: Collection[str] = ()) -> pl.Series:
+    """One spelling for each rater. Spacing tells no two people apart; case may, in an ID."""
+    first = {folded(name).removesuffix(".0"): name for name in sorted(known)}
+    spellings = {}
+    for name in labels.drop_nulls().unique(maintain_order=True):
+        twin = name if name in known else first.setdefault(folded(name).removesuffix(".0"), name)
+        if twin.split() != name.split():
+            cause = f"the raters {twin!r} and {name!r} may be one person"
+            raise InputError(source, cause, f"Write {twin!r} for both, or give one another name")
+        spellings[name] = twin
+    return labels.replace(spellings)
+
+
 class _Row(NamedTuple):
     position: int
     rater: str
@@ -197,8 +217,7 @@ def _rows(
         cause = f"one column is named for two of task, rater and answer ({listed(columns)})"
         raise InputError(sheet.source, cause, "Name a column for each")
     code, rater, answer = map(sheet.labels, columns)
-    # Crowd platforms keep rejected work in their results.
-    rejected = sheet.labels(sheet.find(*_STATUS)).str.to_lowercase().eq_missing("rejected")
+    rejected = rejected_rows(sheet)
     totals = pl.select(is_total(pl.lit(code), pl.lit(rater))).to_series()
     blank = answer.is_null() & ~(rejected | totals)
     kept = ~(blank | rejected | totals)
@@ -207,6 +226,8 @@ def _rows(
     if not kept.any():
         remedy = f"Check {option('answer_column')}"
         raise InputError(sheet.source, "there are no answers in it", remedy)
+    known = study.database.execute("SELECT name FROM raters WHERE source = ?", [CROWD])
+    rater = rater_names(rater.set(~kept, None), sheet.source, {name for (name,) in known})
     left_out = {"with no answer": blank.sum(), "marked Rejected": rejected.sum()}
     notes = [
         Note("rows-left-out", f"Left out: {plural(count, 'row')} {reason}.")

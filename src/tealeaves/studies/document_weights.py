@@ -123,16 +123,11 @@ def _from_table(sheet: Table, labels: Sequence[str]) -> DocumentWeights:
     return DocumentWeights(weights[kept], texts.filter(kept).to_list())
 
 
-def _key(label: str) -> str:
-    """As a header is matched, but BERTopic's outliers, -1, are not topic 1."""
-    return label.strip() if re.fullmatch(r"-?\d+\s*", label) else header_key(label)
-
-
 def _topic_columns(names: Sequence[str], labels: Sequence[str], source: str) -> list[str]:
     """Each topic's column: all as `topic_3`, or else all as `3`. Empty if some topic has none."""
-    prefixed = {name: _key(_PREFIX.sub("", name)) for name in names if _PREFIX.match(name)}
-    for keys in (prefixed, {name: _key(name) for name in names}):
-        found: dict[str, list[str]] = {_key(label): [] for label in labels}
+    prefixed = {name: header_key(_PREFIX.sub("", name)) for name in names if _PREFIX.match(name)}
+    for keys in (prefixed, {name: header_key(name) for name in names}):
+        found: dict[str, list[str]] = {header_key(label): [] for label in labels}
         for name, key in keys.items():
             found.get(key, []).append(name)
         if all(found.values()) and len(found) == len(labels):

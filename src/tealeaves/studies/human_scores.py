@@ -14,7 +14,7 @@ from tealeaves.options import as_list
 from tealeaves.stats.raters import Ratings
 from tealeaves.studies import store
 from tealeaves.studies.answers import MIN_PASSED, read_answer_sets
-from tealeaves.studies.crowd import RATER, column_for
+from tealeaves.studies.crowd import RATER, column_for, rater_names, rejected_rows
 from tealeaves.studies.matching import placed, study_places
 from tealeaves.studies.tasks import IN_RATING, distinct
 from tealeaves.topics.lists import Topic
@@ -30,6 +30,7 @@ _LABELS = {
     "labelled_by": ("labelled_by", "labeled_by"),
     "judge": ("judge",),
 }
+_SUMMARY = r"(?i)^(median|sd|std|st(d|d?[ ._]?dev)\.?)$"
 _WORDS = ("words", "top_words", "topic_words", "keywords")
 
 
@@ -126,10 +127,12 @@ def _rows(
     if column in found.values():
         raise OptionError("score_column", f"{column!r} holds labels", "Name a column of scores")
     labels = {role: sheet.labels(own) for role, own in found.items()}
+    labels["rater"] = rater_names(labels["rater"], sheet.source)
     rows = pl.DataFrame(labels | {"words": _words(sheet), "score": sheet.numbers(column)})
+    rejected = rejected_rows(sheet)
     is_topic = pl.col("topic").is_in([topic.label for topic in topics]).fill_null(False)
     totals = rows.select(is_total(pl.col("topic"), pl.col("rater"), pl.col("model")) & ~is_topic)
-    scored = rows["score"].is_not_null() & ~totals.to_series()
+    scored = rows["score"].is_not_null() & ~(totals.to_series() | rejected)
     if not scored.any():
         remedy = f"Check {option('score_column')}"
         raise InputError(sheet.source, f"column {column!r} is empty", remedy)
@@ -146,6 +149,10 @@ def _rows(
     numbered = pl.col("topic").str.contains("^[0-9]+$")
     rows = rows.with_row_index("row").filter(pl.lit(scored) | is_topic | numbered)
     rows = placed(rows, topics, sheet.source, notes)
+    if rejected.any():
+        rows = rows.filter(~rejected.gather(rows["row"]))
+        text = f"Left out of {sheet.source}: {plural(rejected.sum(), 'row')} marked Rejected."
+        notes.append(Note("rows-left-out", text))
     if blank := rows["score"].null_count():
         text = f"Left out of {sheet.source}: {plural(blank, 'row')} with no {column}."
         notes.append(Note("rows-left-out", text))
@@ -190,6 +197,7 @@ def _sets(
     for part in rows.partition_by(*kinds, "labelled_by", "judge"):
         first, by_rater = part.row(0, named=True), part["rater"].count() > 0
         who = first["labelled_by"]
+        _check_scale(part, source)
         if by_rater:  # One who answered twice still has one voice.
             part = part.group_by("place", "rater", maintain_order=True).agg(pl.mean("score"))
             part = _without_summaries(part, source, notes)
@@ -199,20 +207,40 @@ def _sets(
         yield HumanScores(title, ratings, by_rater and who == "people", who)
 
 
+def _check_scale(rows: pl.DataFrame, source: str) -> None:
+    """Survey tools write 99 or -9 for no answer, and a slip of the finger makes 33 of 3."""
+    rows = rows.filter(~is_total(pl.col("rater")))
+    usual = rows["score"].is_between(-5, 10)
+    scale, strays = rows["score"].filter(usual), rows.filter(~usual)
+    on_a_scale = 0 < 4 * len(strays) < len(scale) and (scale % 1 == 0).all()
+    if on_a_scale and (strays["score"].abs() >= 3 * scale.abs().to_numpy().max()).all():
+        row, score = strays.select("row", "score").row(0)
+        raise InputError(
+            source,
+            f"row {row + 1} has the score {score:g}, far off the others' scale",
+            "Leave it blank if it means no answer; if it is right, divide all scores by 100",
+        )
+
+
 def _without_summaries(rows: pl.DataFrame, source: str, notes: list[Note]) -> pl.DataFrame:
     """A rater called Mean or Total is no rater, if the others' scores bear that out."""
-    named, score = is_total(pl.col("rater")), pl.col("score")
+    named = is_total(pl.col("rater")) | pl.col("rater").str.contains(_SUMMARY)
+    score = pl.col("score")
     others = score.filter(~named)
     rounding = 0.051 * (others.max() - others.min()).clip(upper_bound=1)
-    near = [(score - own.over("place")).abs() <= rounding for own in (others.mean(), others.sum())]
+    summaries = others.mean(), others.sum(), others.median(), others.std(), others.std(0)
+    near = [(score - own.over("place")).abs() <= rounding for own in summaries]
     shares = rows.with_columns(agrees=pl.any_horizontal(near).fill_null(False)).filter(named)
     for rater, share in shares.group_by("rater", maintain_order=True).agg(pl.mean("agrees")).rows():
         if share == 1:
             rows = rows.filter(pl.col("rater") != rater)
         elif share > 0.5:
-            cause = f"rater {rater!r} has the others' mean or sum for most topics, but not for all"
+            cause = (
+                f"rater {rater!r} has a summary of the others' scores for most topics, but not "
+                "for all"
+            )
             raise InputError(source, cause, "Remove its rows, or rename it if it is a person")
         else:
-            text = f"In {source}, {rater!r} counts as a rater: it is not the others' mean or sum."
+            text = f"In {source}, {rater!r} counts as a rater: it is no summary of the others."
             notes.append(Note("rater-named-total", text))
     return rows

@@ -7,8 +7,6 @@ from itertools import islice
 from pathlib import Path
 from typing import Any
 
-import polars as pl
-
 from tealeaves.errors import InputError
 from tealeaves.io import records, streams, tables
 from tealeaves.io.delimited import scan_delimited
@@ -25,6 +23,7 @@ from tealeaves.topics.read.values import is_topic, is_word_row, read_values
 MAX_TEXT_BYTES = 128 << 20
 _PICKLES = (".pkl", ".pickle", ".joblib", ".model", ".gensim", ".bin", ".pt", ".npy", ".npz")
 _PICKLE_START = re.compile(rb"\x80[\x02-\x05]")
+_COUNTER = r"\d+(st|nd|rd|th)?|_[a-z]$|first|second|third|(four|fif|six|seven|eigh|nin|ten)th"
 _HEAD, _HEAD_ROWS = 1 << 20, 12
 
 
@@ -35,9 +34,27 @@ def read_file(path: Path, context: ReadContext) -> list[Entry]:
         _refuse_saved_model(path)
     if saved.is_saved(path) or path.is_dir():
         return saved.read_saved(path, context)
+    entries = _read_file(path, kind, context)
+    _check_for_names([entry.terms for entry in entries if entry.terms], context)
+    return entries
+
+
+def _check_for_names(topics: list[list[str]], context: ReadContext) -> None:
+    """A capital alone may only start a sentence, but not if a round number of words follows."""
+    if len(topics) > 1 and all(
+        first != first.lower() and rest and len(rest) % 5 == 0 and "".join(rest).islower()
+        for first, *rest in topics
+    ):
+        raise context.error(
+            f"each topic's first word, such as {topics[0][0]!r}, could be its name",
+            "Remove the names; if they are words, write them in lower case",
+        )
+
+
+def _read_file(path: Path, kind: str, context: ReadContext) -> list[Entry]:
     if kind in (".parquet", ".xlsx"):
         return _first_table(path, [(), frames.EXPECTED], context)
-    text = _text(path, context.encoding)
+    text = re.sub(r"(?m)^```\w* *$", "", _text(path, context.encoding))
     if kind == ".json" or kind in streams.JSON_LINES:
         return read_values(_json(text, path, kind), context)
     if kind in (".csv", ".tsv"):
@@ -149,8 +166,7 @@ def _first_table(path: Path, headers: Sequence[Sequence[str]], context: ReadCont
                 if streams.format_of(path) in streams.TABLE_FORMATS:
                     frame = tables.Table.read(path, "topics", expect, context.encoding).frame
                 else:
-                    frame = scan_delimited(path, context.encoding, expect, True).collect()
-                    frame = frame.filter(pl.any_horizontal(pl.all().str.contains(r"\S")))
+                    frame = tables.data_rows(scan_delimited(path, context.encoding, expect, True))
                 outcomes.append(entries := frames.read_frame(frame, context))
             if _is_borne_out(entries):
                 return entries
@@ -199,20 +215,26 @@ def _has_header(rows: list[list[str]], *, readable: bool) -> bool:
     if len(first) == 1:
         return bool(frames.word_lists(first))
     # Columns of words under their topics' names are likelier than many topics of so few words.
-    is_tall = len(first) < min(len(rows), 5) and _are_single_words(rows)
-    if is_tall or not keys[0] or all(map(POSITION.fullmatch, first)):
+    # So are a name and ten words than eleven topics, and a topic has no word twice.
+    is_tall = len(first) < min(len(rows), 5) or len(first) < len(rows) == 11
+    repeats = any(len(set(row)) < len(row) for row in below if all(row))
+    if (is_tall or repeats) and _are_single_words(rows):
+        return True
+    if not keys[0] or all(map(POSITION.fullmatch, first)):
         return True
 
     def kinds(row: list[str]) -> list[bool]:
-        return [bool(re.fullmatch(r"[-+\d.,%eE]*\d%?", c)) or c.count(" ") > 3 for c in row]
+        return [bool(re.fullmatch(r"[-+\d.,%eE]*\d%?", c)) or c.count(" ") > 1 for c in row]
 
     # A name above a column that is all numbers or all long lists.
     columns = zip(*map(kinds, [first, *below]), strict=False)
     if below and any(not top and all(rest) for top, *rest in columns):
         return True
     known = [key in (*frames.EXPECTED, *WEIGHT, "id", "name", "label") for key in keys]
-    capitals = all(cell != cell.lower() for cell in first) and str(below) == str(below).lower()
-    numbered = len({re.sub(r"\d+", "", key) for key in keys[1:]}) == 1 < len(keys) - 1
+    words = str([row[1:] for row in below])  # The first column may hold the topics' names.
+    capitals = all(cell != cell.lower() for cell in first) and words == words.lower()
+    stems = {re.sub(_COUNTER, "", key) for key in keys[1:]}
+    numbered = len(stems) == 1 < len(keys) - 1
     if readable:
         return len(first) < 3 or not below or capitals or numbered
     return known[0] or 3 * sum(known) >= len(keys) or capitals or numbered

@@ -1,7 +1,7 @@
 """Topics in a table: a row a topic, a row a word, a column a topic, or a matrix of weights."""
 
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from typing import Any
 
@@ -29,6 +29,7 @@ _LIKE_WORD_LISTS = re.compile(
 )
 _RANK = ("rank", "position")
 _NTH_WORD = re.compile(r"(?:top_)?(?:word|term|keyword|w)[_#.]*(\d+)")
+_REMARK = re.compile(r": |( \S+){3}")
 _PYLDAVIS = {"Term", "Category", "logprob"}
 EXPECTED = (*TOPIC_ID, "model", "run", *_WORD_LISTS, *WORD, "weight", "word1", "topic_1")
 HEADER_REMEDY = (
@@ -83,7 +84,7 @@ def read_frame(frame: pl.DataFrame, context: ReadContext) -> list[Entry]:
         return _entries(labels, map(_cell_terms, _cells(table, lists[0]).to_list()))
     if len(ranked) > 1 and not word:
         columns = (_cells(table, ranked[rank]) for rank in sorted(ranked))
-        return _entries(labels, map(words_of, zip(*columns, strict=True)))
+        return _entries(labels, map(_word_cells, zip(*columns, strict=True)))
     if keys["topic"] and (column := lists[0] if lists else word):
         return _row_a_word(table, labels.with_columns(word=_cells(table, column)), context)
     others = (name for name in names[1:] if name not in headed and frame[name].count())
@@ -113,11 +114,22 @@ def _column_a_topic(table: Table, headed: dict[str, str]) -> list[Entry]:
             table.numbers(name)  # Names the cell that keeps this from being a matrix, if any does.
             cause = f"column {name!r} holds weights, but the first does not hold their words"
             raise InputError(table.source, cause, "Put the words first, in a column 'word'")
-        # Cells may have weights, as `cat (0.04)`, or one may hold the whole list.
-        weighted = all(re.search(r"\D.*\d\.\d", cell) for cell in cells)
-        is_list = weighted or len(table.frame) == 1
-        entries.append(Entry(label, split_terms(", ".join(cells)) if is_list else cells))
+        is_list = len(table.frame) == 1
+        entries.append(
+            Entry(label, split_terms(", ".join(cells)) if is_list else _word_cells(cells))
+        )
+    longest, *others = sorted((entry.terms for entry in entries), key=len, reverse=True)
+    if others and (remarks := list(filter(_REMARK.search, longest[len(others[0]) :]))):
+        cause = f"{remarks[0][:40]!r}, below the other topics' words, may be a remark"
+        raise InputError(table.source, cause, "Remove it, or give a row a topic with 'words'")
     return entries
+
+
+def _word_cells(cells: Sequence[Any]) -> list[str]:
+    """Cells may have weights, as `cat (0.04)` or `('cat', 0.04)`."""
+    words = words_of(cells)
+    weighted = all(re.search(r"\D.*\d\.\d", word) for word in words)
+    return split_terms(", ".join(words)) if weighted else words
 
 
 def _cells(table: Table, column: str) -> pl.Series:

@@ -13,7 +13,7 @@ LABEL = re.compile(
     r"(?i)[#*=\[\s-]*(?:(?:the |top |most \w+ |\d+ )*(?:key)?(?:words|terms) (?:for|in|of) )?"
     rf"{TOPIC}[\s#:_]*(-?\d+)(?:th)?\b(?!\.\d)(?: ?\([^)]*\)(?=\**(?:[:：]|$)))?[*\]]*"
     r"(?: ?[:：.,;=|]| [-–—]+>?(?= ))?(?:[\s*=#-]*$|\*\*)?\s*"
-    r"|\(?#?(-?\d+)(?:[.):](?=\s|$|[^\W\d])|[：．]| [-–—:] )\s*"
+    r"|\(?#?(-?\d+)(?:[.):](?=\s|$|[^\W\d])|[：．]| (?:[-–—:→]|[-=]>) )\s*"
 )
 _WORDS_FIELD = re.compile(
     r"(?i)\**(?:top (?:\d+ )?)?(?:key ?)?(?:words?|terms)\** ?[:：]\**+\s*+(?![\d.]+(?:[,;]|$))"
@@ -22,6 +22,10 @@ _NAME_ALONE = re.compile(r"([^:：,]{1,60})[:：]|\*\*([^*]{1,60})\*\*:?")
 _NAMED = re.compile(
     r"([^:：,\t]{1,60})(?:[:：](?!\s*-?\d*\.\d|\s*\d+[,;]|\s*\d+$)(?:\s+|$|(?<=：))"
     r"|\t(?=[^\t]* [^\t]*$))(.*)"
+)
+# `Pets - cat, dog` or `Pets (cat, dog, vet)`. The capital tells a name from a word.
+_NAME_SET_OFF = re.compile(
+    r"^([A-Z][^:,\t]{0,59}?) (?:[-–—] (?!.* [-–—] )|(?=\((?:[^(),\d]+,){2,}[^()\d]+\)$))"
 )
 _STATISTIC = re.compile(rf"[^:=,]+(?:: | ?= ?){NUMBER}")
 _ID_AND_WEIGHT = re.compile(r"(\d+)\s+-?\d+(?:[.,]\d+(?:E-?\d+)?|(?=\t))(?:\s+(.*))?")
@@ -32,6 +36,14 @@ _WEIGHTED_WORD = re.compile(rf"([^\s,]+(?: [^\s,\d]+){{0,2}}?)[\s:,=(]+({NUMBER}
 _FIGURE = re.compile(rf"[(\[]?{NUMBER}%?[)\]]?")
 _NUMBERS = re.compile(r"(\d+(?:\.\d+)?)")
 _WRAPPED_LIST = re.compile(r"""\[\(?['"][^\[\]\n]*+\n[^\[\]]*+\]""")
+_LAST_OF_A_LIST = re.compile(r"(?:(.+) )?and (.+?)\.?$")
+_NOT_PLAIN = {
+    "a Markdown table": r"\|[-:| ]{3,}$",
+    "a LaTeX table": r"\\begin\{tab|.* & .*\\\\",
+    "a table drawn with lines": r"[┌┏╭╒╔][─━═]|\+[-=]{3,}\+",
+    "an HTML table": r"(?i)<table\b",
+    "rich text": r"\{\\rtf",
+}
 _CONTINUED = (",", "、", "，")
 _MOST_TITLE_LINES = 3
 _NUMBER_THEM = "begin every topic with its number, as in 'Topic 1:'"
@@ -54,11 +66,18 @@ def read_lines(text: str, context: ReadContext) -> list[Entry]:
     stripped = enumerate(map(str.strip, text.split("\n")), 1)
     lines = [_Line(number, line) for number, line in stripped if not _is_skipped(line)]
     texts = [line.text for line in lines]
-    if any(re.fullmatch(r"\|[-:| ]{3,}", line) for line in texts[:5]):
-        raise context.error("it is a Markdown table", "Save the table as CSV")
+    for kind, sign in _NOT_PLAIN.items():
+        if any(re.match(sign, line) for line in texts[:5]):
+            raise context.error(
+                f"it is {kind}", "Save it as CSV, or as plain text with a topic a line"
+            )
     starts = _starts(texts)
     entries = _labelled(lines, starts, context) if starts else _unlabelled(lines, context)
-    _check_fields([entry.terms for entry in entries if entry.terms], context)
+    topics = [entry.terms for entry in entries if entry.terms]
+    _check_fields(topics, context)
+    if len(topics) > 1 and (ends := _on_all(_LAST_OF_A_LIST, [terms[-1] for terms in topics])):
+        for terms, end in zip(topics, ends, strict=True):
+            terms[-1:] = filter(None, end.groups())
     return entries
 
 
@@ -115,9 +134,11 @@ def _count_up(numbers: tuple[str, ...]) -> bool:
 
 def _labelled(lines: list[_Line], starts: _Starts, context: ReadContext) -> list[Entry]:
     heads = [rest for _, rest in starts.values()]
-    if named := _on_all(_NAMED, heads):
-        heads = [name[2] for name in named]
     blocks = [lines[at + 1 : end] for at, end in pairwise([*starts, len(lines)])]
+    if named := _named(heads):
+        heads = [name[2] for name in named]
+    elif all(map(_is_name_above_list, heads, blocks)):
+        heads = [""] * len(heads)
     *others, last = blocks
     entries = [
         Entry(label, _block_terms(head, below, context))
@@ -135,6 +156,15 @@ def _labelled(lines: list[_Line], starts: _Starts, context: ReadContext) -> list
     if runs_on and len(split_terms(last[0].text)) == len(entries[0].terms) > 1:
         raise _stray(last[1], context)
     return entries
+
+
+def _named(lines: list[str]) -> list[re.Match[str]]:
+    return _on_all(_NAMED, [_NAME_SET_OFF.sub(r"\1: ", line) for line in lines])
+
+
+def _is_name_above_list(head: str, below: list[_Line]) -> bool:
+    is_name = head[:1].isupper() and "," not in head
+    return is_name and len(below) == 1 and below[0].text.count(", ") > head.count(" ") + 1
 
 
 def _block_terms(head: str, below: list[_Line], context: ReadContext) -> list[str]:
@@ -191,7 +221,7 @@ def _unlabelled(lines: list[_Line], context: ReadContext) -> list[Entry]:
     if has_title and (" " in texts[0] or not _NAMED.match(texts[1])):
         _note_titles(lines[:1], context)
         lines, texts = lines[1:], texts[1:]
-    if rows := _on_all(_NAMED, texts):
+    if rows := _named(texts):
         entries = [Entry(row[1].strip(), split_terms(row[2])) for row in rows]
     else:
         if rows := _on_all(_BULLET, texts):
@@ -260,6 +290,14 @@ def _check_fields(topics: list[list[str]], context: ReadContext) -> None:
             f"its lines seem to have other fields before the words, such as {topics[0][0]!r}",
             "Save it as CSV or TSV with a header, and 'words' over the words",
         )
+    if 2 * len(cut := [t[-1] for t in topics if t[-1].endswith(("...", "…"))]) > len(topics):
+        raise context.error(
+            f"its lists end in dots, as in {cut[0]!r}, so they may have been cut short",
+            "Save them in full, as with to_csv; or remove the dots, and any part of a word",
+        )
+    if all(re.search(r"[(\[].*\d.*[)\]]$", terms[-1]) for terms in topics):
+        cause = f"every topic ends with a figure in brackets, as in {topics[0][-1]!r}"
+        raise context.error(cause, "Remove those brackets and what they hold")
     for end, place in ((0, "begins"), (-1, "ends")):
         if all(_FIGURE.fullmatch(terms[end].split("  ")[0]) for terms in topics):
             raise context.error(

@@ -12,6 +12,7 @@ from tealeaves.errors import InputError
 from tealeaves.io import tables
 from tealeaves.io.headers import column_names, header_key
 from tealeaves.io.numbers import numbers_of
+from tealeaves.messages import listed
 from tealeaves.topics.read.entries import TOPIC_HEADING, TOPIC_ID, WEIGHT, WORD
 
 _WORD_AXIS = (*WORD, "words", "terms", "vocab", "vocabulary", "feature")
@@ -20,7 +21,11 @@ UNNAMED = re.compile(r"(?i)\s*(|index|unnamed: 0|\.\.\.1|x)\s*")
 ROW_NAMES = "Unnamed: 0"
 POSITION = re.compile(r"[VX]?(\d+)|column_(\d+)")
 _GAP = r"(?i)^#?(n/?a|nan)$"
-_FEWEST_WORDS = 4
+_FEWEST_WORDS, _MOST_STATISTICS = 4, 50
+_STATISTIC = re.compile(
+    r"coherence|exclusivity|prevalence|perplexity|proportion|pmi$|u_?mass|^c_?(v|uci)$"
+    r"|^(n|num|avg|mean|topic)_|_(count|size|share|score)$"
+)
 
 
 class Matrix(NamedTuple):
@@ -74,7 +79,15 @@ def matrix_in(frame: pl.DataFrame, source: str) -> Matrix | None:
         # Anything narrower is likelier a table about the topics, such as of their sizes.
         wide = len(names) >= max(_FEWEST_WORDS, len(frame))
         plain = rows is None and all(kind.is_float() for kind in frame.dtypes)
-        return _without_totals(weights, names, topics) if wide or plain else None
+        if not (wide or plain):
+            return None
+        if _are_statistics(weights, keys | {key}):
+            raise InputError(
+                source,
+                f"its columns ({listed(names)}) look like figures about topics, and not words",
+                "Give the topics' words; if these are words, give a row to each, under 'word'",
+            )
+        return _without_totals(weights, names, topics)
     elif key not in _WORD_AXIS and not (unnamed and by_position):
         if not unnamed:
             return None
@@ -87,6 +100,15 @@ def matrix_in(frame: pl.DataFrame, source: str) -> Matrix | None:
         remedy = "Give the weights of words, with the first column, or the index, named 'word'"
         raise InputError(source, cause, remedy)
     return _without_totals(weights.T, rows, names)
+
+
+def _are_statistics(weights: Floats, keys: set[str]) -> bool:
+    """Of a few columns: some are named as measures are, or counts stand beside fractions."""
+    if weights.shape[1] > _MOST_STATISTICS or np.allclose(weights.sum(1), 1, atol=0.01):
+        return False
+    whole = (np.floor(weights) == weights).all(0)
+    counts = whole & (np.ptp(weights.clip(0), axis=0) > 0) & (weights > 1).all(0)
+    return any(map(_STATISTIC.search, keys)) or bool(counts.any() and not whole.all())
 
 
 def numbers_in(frame: pl.DataFrame) -> Floats | None:

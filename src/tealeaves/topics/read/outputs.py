@@ -10,7 +10,7 @@ import polars as pl
 from tealeaves.io import records, streams
 from tealeaves.io.headers import column_names
 from tealeaves.messages import plural
-from tealeaves.topics.read.entries import TOPIC, Entry, ReadContext
+from tealeaves.topics.read.entries import TOPIC, TOPIC_HEADING, Entry, ReadContext
 from tealeaves.topics.read.frames import read_frame
 from tealeaves.topics.read.lines import LABEL, read_lines
 from tealeaves.topics.read.matrices import ROW_NAMES
@@ -26,7 +26,7 @@ _HEADING = re.compile(rf"(?i){TOPIC}[ #_.-]*\d+")
 def read_output(text: str, context: ReadContext) -> list[Entry] | None:
     readers = (
         _markup, _mallet_state, _mallet_counts, _mallet_log, _gensim, _tomotopy, _stm, _lau,
-        _palmetto, _printed_matrix, _word_rows,
+        _palmetto, _r_list, _printed_matrix, _word_rows,
     )  # fmt: skip
     return next((found for read in readers if (found := read(text, context)) is not None), None)
 
@@ -177,6 +177,20 @@ def _palmetto(text: str, _: ReadContext) -> list[Entry] | None:
     return [Entry(label, split_terms(words)) for label, words in row.findall(text)]
 
 
+def _r_list(text: str, context: ReadContext) -> list[Entry] | None:
+    """R prints each vector under `[[1]]` or `$name`, and numbers the lines that it wraps onto."""
+    if not re.match(r'\s*(\[\[1\]\]|\$.+)\n *\[1\] "', text):
+        return None
+    _, *parts = re.split(r"(?m)^(?:\[\[|\$`?)(.+?)(?:\]\]|`)? *$", text.lstrip())
+    return [
+        Entry(
+            topic[1] if (topic := TOPIC_HEADING.fullmatch(name)) else name,
+            [quoted for quoted, _ in _CELL.findall(body) if quoted],
+        )
+        for name, body in zip(parts[::2], parts[1::2], strict=True)
+    ]
+
+
 def _printed_matrix(text: str, context: ReadContext) -> list[Entry] | None:
     """A column a topic, as R and pandas print it: aligned, and in blocks if it is wide."""
     head = [line.strip() for line in text[:_HEAD].split("\n") if line.strip()][:5]
@@ -227,7 +241,7 @@ def _word_rows(text: str, context: ReadContext) -> list[Entry] | None:
             text[found.start() :].encode(),
             has_header=False,
             separator=separator,
-            quote_char='"' if separator in ",;" else None,
+            quote_char='"' if separator in ",;" or re.match(r'".+"', found[3]) else None,
             schema=dict.fromkeys(names, pl.String),
         )
     return read_frame(frame.filter(pl.any_horizontal(pl.all().str.contains(r"\S"))), context)

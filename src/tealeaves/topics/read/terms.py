@@ -34,6 +34,7 @@ _QUOTED = re.compile(
 )
 _MARKUP = re.compile(r"""[*:=(\['"“‘「]|\d\.\d""")
 _ANY_SEPARATOR = re.compile(r"[,、，;；\t\n|]")
+_JOINT = re.compile(r" [-–—/·•+] ")
 _MEANT = re.compile(r"\S[,;] ")
 _SPACES_IN_NO_TERM = 4
 _AROUND = " \t\n\xa0\u3000,、，;；"
@@ -49,6 +50,8 @@ def split_terms(text: str) -> list[str]:
         return _split(text)
     if first := GENSIM_START.search(text):
         return _gensim_terms(text[first.end() :])
+    if text[0] + text[-1] == "{}" and isinstance(weighted := literal(text), dict):
+        return words_of(list(weighted.items()))
     if text[0] + text[-1] in ("[]", "()"):
         items = literal(text)
         if not isinstance(items, list | tuple):
@@ -121,7 +124,9 @@ def _is_one_group(text: str) -> bool:
 
 def _split(text: str) -> list[str]:
     if not _ANY_SEPARATOR.search(text):
-        return text.split()
+        # A topic has no word twice, so a mark that recurs divides the words.
+        marks = _JOINT.findall(text)
+        return text.split(marks[0]) if len(marks) > 1 == len(set(marks)) else text.split()
     if " " not in text and "," in text:
         text = text.replace(",", ", ")
     for separator in _SEPARATORS:

@@ -93,6 +93,12 @@ def _not_topics(got: object, context: ReadContext) -> InputError:
 
 
 def _from_mapping(value: Mapping[Any, Any], context: ReadContext) -> list[Entry]:
+    if {"columns", "data"} <= value.keys() <= {"columns", "data", "index"}:  # As pandas splits
+        columns = zip(value["columns"], zip(*value["data"], strict=False), strict=False)
+        if not is_topic(value["data"]):
+            return _from_columns(dict(columns), context)
+    if value and all(isinstance(v, Mapping) and _is_column_of_words(v) for v in value.values()):
+        return _from_columns({name: [*cells.values()] for name, cells in value.items()}, context)
     if not _are_labelled_lists(value) and (wrapper := find_column(map(str, value), *_WRAPPERS)):
         topics = value[wrapper]
         if wrapper == "tinfo" and isinstance(topics, Mapping):
@@ -189,6 +195,11 @@ def _with_fields(value: Any) -> tuple[str | None, Any] | None:
 def _are_labelled_lists(value: Mapping[Any, Any]) -> bool:
     """Several lists of distinct words are topics, even if their labels are `topic` and `words`."""
     return len(value) > 1 and all(map(_is_words, value.values()))
+
+
+def _is_column_of_words(cells: Mapping[Any, Any]) -> bool:
+    """pandas keys a column's cells by their row."""
+    return all(str(row).isdecimal() for row in cells) and _is_words([*cells.values()])
 
 
 def _is_words(value: Any) -> bool:
