@@ -201,3 +201,32 @@ def test_the_planned_labels_give_the_planned_power():
     se = compare(labelled("a good judge", labels=planned["labels"])).overall["se"]
     assert 2.4 < 0.08 / se < 3.5
     assert plan(labelled("a good judge"), difference=0.01).labels["labels"].item() is None
+
+
+@pytest.mark.parametrize("name", ["human_rating", "Human Verdict"])
+def test_labels_as_people_lay_them_out(name):
+    rows = labelled()
+    expected = compare(rows).pairs
+    assert_frame_equal(compare(rows.rename({"human": name})).pairs, expected)
+    below = pl.concat([rows.drop("human"), rows.drop("score").drop_nulls()], how="diagonal")
+    assert_frame_equal(compare(below).pairs, expected)
+    with pytest.raises(InputError, match="may hold people's labels"):
+        compare(unclear := rows.rename({"human": "manual_check"}))
+    assert_frame_equal(compare(unclear, columns={"human": "manual_check"}).pairs, expected)
+    with pytest.raises(InputError, match="another table holds too"):
+        compare(rows.drop("human"), rows.drop_nulls())
+
+
+def test_labels_on_one_run_do_not_speak_for_the_others():
+    rows = labelled().with_columns(run=0)
+    others = [rows.with_columns(run=run, human=pl.lit(None, float)) for run in (1, 2)]
+    with pytest.raises(InputError, match="leave out some runs' answers"):
+        compare(pl.concat([rows, *others]))
+
+
+def test_fixed_judges_met_in_unlike_shares_give_no_verdict(long, passes):
+    kind, harsh = passes([0.8, 0.4], 1000)[..., 0]
+    scores = np.tile(np.c_[kind, harsh], (2, 1, 1))
+    scores[0, :300, 0] = np.nan
+    rows = long(scores, "model", "question", "judge")
+    assert compare(rows, fixed_judges=True).verdict == "not resolved"

@@ -161,3 +161,51 @@ def test_a_task_that_cannot_be_read_shuts_the_gate(lm_eval, write):
     found = tealeaves.compare(folder, require="better")
     assert (found.verdict, found.passed) == ("better", False)
     assert "odd" in next(note for note in found.notes if note.code == "gate-incomplete")
+
+
+def test_a_name_that_suggests_a_direction_asks_for_it(long, passes):
+    rows = long(passes([0.2, 0.6], 200)).rename({"score": "wer"})
+    with pytest.raises(InputError, match="lower is better"):
+        tealeaves.compare(rows, metric="wer")
+    ways = ({"lower_is_better": True}, {"higher_is_better": True})
+    assert [tealeaves.compare(rows, metric="wer", **w).verdict for w in ways] == ["worse", "better"]
+
+
+def test_a_zero_beside_an_error_is_no_good_score(long):
+    rows = long(np.tile(np.linspace(1, 9, 100), (2, 1)))
+    failed = (pl.col("model") == 1) & (pl.col("question") < 30)
+    rows = rows.with_columns(
+        score=pl.when(failed).then(0).otherwise("score"),
+        error=pl.when(failed).then(pl.lit("timeout")).otherwise(pl.lit("None")),
+    )
+    assert tealeaves.compare(rows, lower_is_better=True).verdict == "worse"
+
+
+def test_shares_and_percentages_are_not_mixed():
+    shares = np.linspace(0, 0.9, 50)
+    with pytest.raises(InputError, match="up to 1 for 0 but 100 for 1"):
+        tealeaves.compare([shares, 80 * shares])
+    assert tealeaves.compare([shares, 80 * shares], scale=(0, 100)).verdict == "better"
+    with pytest.raises(InputError, match="write 80"):
+        tealeaves.compare({"new": 100 * shares}, at_least=0.8)
+
+
+def test_a_suite_needs_about_as_many_questions_in_all_as_one_eval(long, passes):
+    scores = passes([0.6] * 6, 1000).reshape(3, 2, 1000)
+    result = tealeaves.plan(
+        long(scores, "eval", "model", "question").with_columns(
+            question=pl.col("question") + 1000 * pl.col("eval")
+        ),
+        difference=0.03,
+    )
+    by_hand = (2.8 / 0.03) ** 2 * 2 * 0.6 * 0.4
+    assert result.suite_plans["questions"].item() == pytest.approx(by_hand, rel=0.08)
+    assert "mean of 3 evals" in result.verdicts[0].text
+
+
+def test_a_tally_of_votes_counts_each():
+    tally = pl.DataFrame({"model_a": ["x", "x", "y", "y"], "model_b": ["y", "y", "x", "x"],
+                          "winner": ["x", "y"] * 2, "count": [90, 10, 90, 10]})  # fmt: skip
+    assert tealeaves.arena(tally).pairs["difference"].abs().item() == pytest.approx(
+        400 * np.log10(9)
+    )

@@ -60,7 +60,11 @@ def caveats(details: Details) -> Iterator[Note]:
         )
     if scores.clusters is not None:
         yield from _about_clusters(np.bincount(scores.clusters), comparison)
-    if scores.judgements is not None and comparison.leanings is not None:
+    if (
+        comparison.leanings is not None
+        and scores.judgements is not None
+        and not details.criteria.fixed_judges
+    ):
         yield _about_judges(scores.judgements["judge"].n_unique())
     if comparison.runs is not None:
         unknown = scores.models.filter(np.isnan(comparison.runs.variance))

@@ -12,6 +12,7 @@ from tealeaves.arrays import Floats
 from tealeaves.errors import InputError, OptionError
 from tealeaves.evals.averaging import parsed
 from tealeaves.evals.grid import Eval, evals_of, number_labels
+from tealeaves.evals.read import vocabulary
 from tealeaves.evals.read.rows import ReadOptions, Rows
 from tealeaves.evals.read.sources import read_rows
 from tealeaves.evals.scales import UNIT, check_scale
@@ -19,6 +20,7 @@ from tealeaves.messages import Note, listed, option
 from tealeaves.options import (
     Alpha,
     Option,
+    as_list,
 )
 from tealeaves.signature import Signature
 from tealeaves.stats.comparison import Comparison, Measured, infer
@@ -66,6 +68,9 @@ class EvalOptions(ScoreOptions, total=False):
     lower_is_better: Annotated[
         bool, _scoring(False, "For scores such as loss or error rate, unless the log says so.")
     ]
+    higher_is_better: Annotated[
+        bool, _scoring(False, "Confirms this for a score whose name suggests otherwise.")
+    ]
     average: Annotated[
         str,
         _scoring(
@@ -87,9 +92,25 @@ def read_results(results: Sequence[Any], options: ScoreOptions, by: str | None =
     if by is not None:
         options = options | {"columns": {**(options["columns"] or {}), "slice": by}}
     rows = read_rows(results, options)
+    if not rows.lower_is_better:
+        _check_direction(options)
     if options["judge_only"]:
         return replace(rows, frame=rows.frame.drop("human", strict=False))
     return rows
+
+
+def _check_direction(options: Mapping[str, Any]) -> None:
+    """Tables do not say which way is better, and a name such as `wer` or `latency` only hints."""
+    ways = [options.get(name) for name in ("lower_is_better", "higher_is_better")]
+    if all(ways):
+        raise OptionError("higher_is_better", "lower is said to be better too", "Give one of them")
+    names = [*as_list(options["metric"] or []), (options["columns"] or {}).get("score", "")]
+    if ways == [False, False] and (name := next(filter(vocabulary.lower_is_better, names), None)):
+        raise InputError(
+            f"the score {name!r}",
+            "its name suggests that lower is better",
+            f"Add {option('lower_is_better', True)}, or else {option('higher_is_better', True)}",
+        )
 
 
 @dataclass(frozen=True)
@@ -173,8 +194,8 @@ class Criteria:
     ) -> Comparison:
         """`runs` has each model's table of runs by questions."""
         leanings = None
-        if judged is not None and not self.fixed_judges:
-            leanings = Leanings.of(judged, len(measured.pass_fail))
+        if judged is not None:
+            leanings = Leanings.of(judged, len(measured.pass_fail), fixed=self.fixed_judges)
         return infer(
             measured,
             alpha=self.alpha,

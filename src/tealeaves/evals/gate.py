@@ -15,6 +15,7 @@ from tealeaves.evals.criteria import Criteria
 from tealeaves.evals.details import Details
 from tealeaves.evals.grid import Eval, one_question
 from tealeaves.evals.read.rows import Rows
+from tealeaves.evals.scales import PERCENT
 from tealeaves.evals.selection import Match
 from tealeaves.evals.suite import Suite, suite_of
 from tealeaves.messages import Note, listed, option, plural
@@ -151,6 +152,12 @@ class Gate:
             raise OptionError(
                 "at_least", f"{floor:g} is outside the scores' scale, {scale}", remedy
             )
+        if scale == PERCENT and criteria.scale is None and 0 < floor < 1:
+            remedy = (
+                f"If that is a share, write {100 * floor:g}; or else add "
+                f"{option('scale', (0, 100))}"
+            )
+            raise OptionError("at_least", f"scores run from {scale}, and it is {floor:g}", remedy)
         lead = min(sign * own.low[0], sign * own.high[0]) - sign * floor
         figures = {"score": own.split.mean[0], "score_low": own.low[0], "score_high": own.high[0]}
         missing = [_Missing(each, self.rows, self.criteria) for each in match.whole]

@@ -13,7 +13,7 @@ from tealeaves.evals.judges import by_answer
 from tealeaves.evals.read.labels import holds_free_text, label_of, shown
 from tealeaves.evals.read.rows import Rows
 from tealeaves.evals.scales import PERCENT, UNIT, USUAL, scales_of
-from tealeaves.messages import Note, listed, plural
+from tealeaves.messages import Note, listed, option, plural
 from tealeaves.stats.comparison import Measured, measure
 from tealeaves.stats.judges import Judgements, with_judge_noise
 from tealeaves.stats.split import Cells, Scale, ratio
@@ -187,13 +187,15 @@ def evals_of(
     scales = scales_of({name: frames[name] for name in labels}, None)
     others = {name: part for name, part in frames.items() if name not in labels}
     scales |= dict.fromkeys(others, scale) if scale and exactly else scales_of(others, scale)
-    evals = (
+    evals = [
         replace(
             _eval(_errors_as_worst(part, scales[name], lower_is_better), scales[name], rows.source),
             human_scale=human_scales.get(name),
         )
         for name, part in frames.items()
-    )
+    ]
+    for one in evals:
+        _check_one_scale(one, rows.source, stated=scale is not None)
     return [
         one
         if scale or one.scale in USUAL
@@ -257,7 +259,6 @@ def _eval(frame: pl.DataFrame, scale: Scale, source: str) -> Eval:
     score, counts = frame["score"].to_numpy(), frame.get_column("count", default=None)
     shape = len(models), len(questions)
     cells, runs = _cells(cell, score, counts, shape, scale), None
-    _check_one_scale(cells, models, source)
     clusters = _clusters(frame, cell, questions, source) if _has(frame, "cluster") else None
     if _has(frame, "run"):
         owner, names, run = _number_runs(frame, cell // len(questions))
@@ -293,17 +294,20 @@ def _shares(scores: Eval, cell: Ints, counts: pl.Series | None) -> Floats:
     return shares / np.bincount(place, shares)[place]
 
 
-def _check_one_scale(cells: Cells, models: pl.Series, source: str) -> None:
+def _check_one_scale(scores: Eval, source: str, *, stated: bool) -> None:
+    cells, models = scores.cells, scores.models
     if cells.scale != PERCENT or cells.pass_fail.all():
         return
     highest = np.fmax.reduce(cells.mean, 1)
-    ones, hundreds = highest == 1, cells.pass_fail & (highest > 1)
+    ones, hundreds, best = highest == 1, cells.pass_fail & (highest > 1), "a pass is"
+    if not (stated or (ones.any() and hundreds.any())):
+        ones, hundreds, best = (highest > 0.5) & (highest <= 1), highest > 1, "scores run up to"
     if ones.any() and hundreds.any():
         raise InputError(
             source,
-            f"a pass is 1 for {listed(models.filter(ones), 3)} but 100 for "
+            f"{best} 1 for {listed(models.filter(ones), 3)} but 100 for "
             f"{listed(models.filter(hundreds), 3)}",
-            "Put all models on one scale",
+            f"Put all models on one scale, or if they are, state it with {option('scale')}",
         )
 
 

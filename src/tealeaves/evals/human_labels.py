@@ -126,6 +126,10 @@ class HumanLabels:
         return self.judged.places(self.answers)[1]
 
     @cached_property
+    def _run(self) -> Ints:
+        return (self.answers["cell"] // len(self.judged.questions)).to_numpy()
+
+    @cached_property
     def _weight(self) -> Floats:
         return self.judged.weights(self.answers)
 
@@ -158,6 +162,7 @@ class HumanLabels:
                 question,
                 None if clusters is None else clusters[question],
                 self._leads[model, question],
+                self._run[rows],
             )
         return self._corrections[model]
 
@@ -202,6 +207,8 @@ class HumanLabels:
     def _kind(self, rows: Ints, unlabelled: Ints) -> str:
         scores = self._score[unlabelled]
         labelled: Bools = ~np.isnan(self._human[rows])
+        if not np.isin(self._run[unlabelled], self._run[rows][labelled]).all():
+            return "some runs' answers"
         if np.isin(scores, self._score[rows][labelled]).any():
             return "the answers that the judge scored as it did the other models', or unlike them"
         if len(distinct := np.unique(scores)) > 3:

@@ -22,6 +22,7 @@ from tealeaves.evals.grid import measurable
 from tealeaves.evals.read.rows import Results
 from tealeaves.evals.scales import UNIT
 from tealeaves.evals.selection import PairOptions, chosen, head_to_head, only_models
+from tealeaves.evals.suite import suite_of
 from tealeaves.messages import Note, option
 from tealeaves.options import (
     Option,
@@ -37,6 +38,8 @@ _JUDGEMENTS = (1, 2, 3, 4, 5, 6, 8, 12, 16)
 class PlanResult(Result, presenter="plan:PlanPresenter"):
     plans: pl.DataFrame
     """The answer, a row per eval. `solved_for` names its column, which is null if out of reach."""
+    suite_plans: pl.DataFrame | None = None
+    """With several evals, the same for their overall score: `questions` is their total."""
     grid: pl.DataFrame
     """The detectable difference by questions and samples. No K gets below `floor`."""
     cheapest: pl.DataFrame | None = None
@@ -135,9 +138,9 @@ def plan(*results: Results, **options: Unpack[PlanOptions]) -> PlanResult:
         evals, notes = measurable(criteria.evals_of(rows), rows.source)
     answers: list[dict[str, Any]] = []
     assumed = []
-    for scores in evals:
-        details = Details.of(scores, criteria)
-        comparison = details.comparison
+    every = [Details.of(scores, criteria) for scores in evals]
+    for details in every:
+        scores, comparison = details.samples, details.comparison
         planner, said = design.planner_from(comparison, alpha, power)
         if planner is None:
             cause = f"{scores.name} shows no noise that can be measured, so it cannot guide a plan"
@@ -182,10 +185,26 @@ def plan(*results: Results, **options: Unpack[PlanOptions]) -> PlanResult:
         tables[name] = stacked([evals[at] for at in having], (answers[at][name] for at in having))
     return PlanResult(
         **tables,
+        suite_plans=_for_the_suite(every, criteria, options),
         signatures=(Signature("plan", {"alpha": alpha, "power": power}),),
         basis=f"the pilot's {'close pairs' if typical else 'results for ' + ' and '.join(models)}",
         notes=(*rows.notes, *notes, *gathered_notes(evals, assumed)),
     )
+
+
+def _for_the_suite(
+    details: list[Details], criteria: Criteria, options: PlanOptions
+) -> pl.DataFrame | None:
+    """The evals keep their shares of the questions."""
+    if len(details) < 2 or (suite := suite_of(details, criteria)) is None or suite.rescaled:
+        return None
+    planner, _ = design.planner_from(suite.comparison, options["alpha"], options["power"])
+    if planner is None:
+        return None
+    size = design.pilot_size(suite.comparison)[0]
+    if options["questions"]:  # It is that of each eval.
+        options = options | {"questions": options["questions"] * len(details)}
+    return _answer(design.allowing_for_the_pilot(planner, size), options, size)["plans"]
 
 
 def _out_of_reach(answer: dict[str, pl.DataFrame]) -> list[Note]:

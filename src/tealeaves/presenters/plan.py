@@ -8,7 +8,7 @@ from tealeaves.evals.plan import PlanResult
 from tealeaves.messages import option, plural
 from tealeaves.presenters import eval_figures, eval_pages
 from tealeaves.presenters.columns import Row
-from tealeaves.report.blocks import Block, Column, Heading, Paragraph, Table, Verdict
+from tealeaves.report.blocks import Block, Column, Heading, Outcome, Paragraph, Table, Verdict
 from tealeaves.report.figure import Figure
 from tealeaves.report.numbers import Precision
 from tealeaves.report.presenter import Presenter
@@ -21,6 +21,17 @@ class PlanPresenter(Presenter[PlanResult]):
         self.plans = list(zip(result.plans.rows(named=True), grids, strict=True))
 
     def verdicts(self) -> Iterator[Verdict]:
+        yield from self._overall()
+        yield from self._by_eval()
+
+    def _overall(self) -> Iterator[Verdict]:
+        if (suite := self.result.suite_plans) is not None:
+            row = suite.row(0, named=True)
+            outcome: Outcome = "not feasible" if row[row["solved_for"]] is None else "feasible"
+            title = f"For the mean of {len(self.plans)} evals, in all"
+            yield Verdict(_answer(row, _precision(suite)), outcome).led_by(title)
+
+    def _by_eval(self) -> Iterator[Verdict]:
         for row, grid in self.plans:
             solved = row[row["solved_for"]] is not None
             text = _answer(row, _precision(grid))
@@ -32,7 +43,8 @@ class PlanPresenter(Presenter[PlanResult]):
 
     def summary(self) -> Iterator[Block]:
         result, alpha = self.result, self.result.options["alpha"]
-        for place, verdict in enumerate(self.verdicts()):
+        yield from self._overall()
+        for place, verdict in enumerate(self._by_eval()):
             row, grid = self.plans[place]
             lines = [f"Planned from {result.basis}, for a two-sided test at {alpha:g}."]
             if row["floor"] is not None:

@@ -48,15 +48,18 @@ def corrected(
     human: Floats,
     weight: Floats,
     question: Ints,
-    cluster: Ints | None = None,
-    lead: Floats | None = None,
+    cluster: Ints | None,
+    lead: Floats,
+    run: Ints,
 ) -> Correction:
     """`human` is NaN where there is no label, and `weight` each answer's share of the mean.
 
     `lead` is how far the judge put this model ahead of the others on the answer's question.
     """
     labelled = ~np.isnan(human)
-    stratum, chance = _strata(score, lead, labelled)
+    stratum, chance = _strata(
+        score, [_levels(lead, 5, 5), np.unique(run, return_inverse=True)[1]], labelled
+    )
     mass, seen = (np.bincount(stratum, weight * part) for part in (1, labelled))
     unlabelled = (seen == 0)[stratum]
     design = (weight * np.nan_to_num(ratio(mass, seen))[stratum])[labelled]
@@ -103,21 +106,21 @@ class _Fit:
         self.values: Floats = values + weight @ (self.predicted - values)
 
 
-def _strata(score: Floats, lead: Floats | None, labelled: Bools) -> tuple[Ints, float]:
+def _strata(score: Floats, kinds: list[Ints], labelled: Bools) -> tuple[Ints, float]:
     """Groups within which the labels pass for a random sample, and the p for a single group.
 
-    People label what the judge failed, or the questions on which it says that models differ.
+    People label what the judge failed, where it says that models differ, or one run of several.
     """
     stratum: Ints = np.zeros(len(score), np.int64)
     levels = _levels(score, int(np.clip(labelled.sum() // 15, 3, 10)), _MOST_LEVELS)
     chance = min(_p_of_counts(levels, stratum, labelled), _p_of_trend(score, labelled))
     if chance < _SELECTED:
         stratum = levels
-    if lead is not None:
-        leads = _levels(lead, 5, 5)
-        if (by_lead := _p_of_counts(leads, stratum, labelled)) < _SELECTED / 4:
-            stratum = np.unique(levels * 5 + leads, return_inverse=True)[1]
-        chance = min(chance, by_lead)
+    for kind in kinds:
+        if (by_kind := _p_of_counts(kind, stratum, labelled)) < _SELECTED / 4:
+            stratum = np.unique(levels * (kind.max() + 1) + kind, return_inverse=True)[1]
+            levels = stratum
+        chance = min(chance, by_kind)
     return stratum, chance
 
 

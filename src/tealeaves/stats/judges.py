@@ -104,10 +104,19 @@ class Leanings:
     df: Floats
 
     @classmethod
-    def of(cls, judged: Judgements, models: int) -> "Leanings":
-        """Two-way clustering: the variance by judge, less that by judge and question."""
+    def of(cls, judged: Judgements, models: int, *, fixed: bool) -> "Leanings":
+        """Two-way clustering: the variance by judge, less that by judge and question.
+
+        With `fixed` judges, all that counts is that models met them in unlike shares.
+        """
         judged = judged.renumbered()
         shares, (a, b) = judged.by_judge(judged.weight, models), sides(models)
+        luck = np.append(_luck_of_the_draw(judged, shares), 0)
+        unlike = (b < models) * (luck[a] - luck[b]) ** 2
+        if fixed:
+            return cls(
+                unlike * (unlike > 1e-20), 0 * unlike, np.full(len(a), float(len(judged.model)))
+            )
         judges = np.nan_to_num(ratio(shares.sum(1) ** 2, (shares**2).sum(1)), nan=1)
         # An answer that was judged once can only be set against the model's other answers.
         alone = judged.peers == 1
@@ -124,8 +133,7 @@ class Leanings:
         totals = judged.by_judge(factor * residual, models)
         chance = judged.products(factor * judged.without_leanings(residual, models), models)
         spread = of_sides(totals @ totals.T)
-        luck = np.append(_luck_of_the_draw(judged, shares), 0)
-        variance = np.maximum(spread - of_sides(chance), (b < models) * (luck[a] - luck[b]) ** 2)
+        variance = np.maximum(spread - of_sides(chance), unlike)
         fewest = np.minimum(judges[a], np.append(judges, np.inf)[b])
         return cls(variance, spread, np.maximum(fewest - 1, 1))
 

@@ -10,6 +10,7 @@ from dataclasses import dataclass
 from functools import partial
 from typing import Annotated, Any, TypedDict
 
+import numpy as np
 import polars as pl
 
 from tealeaves.errors import InputError, OptionError, check_choice
@@ -21,6 +22,7 @@ from tealeaves.evals.read.spellings import folded, slip
 from tealeaves.io import streams, tables
 from tealeaves.io.fields import Fields
 from tealeaves.io.headers import find_column, header_key
+from tealeaves.io.numbers import numbers_of, refuse
 from tealeaves.io.paths import as_path, is_path
 from tealeaves.messages import Note, for_caller, listed, option, plural
 from tealeaves.options import Encoding, Option
@@ -34,7 +36,9 @@ _ROLES = {
     "question": (*SPELLINGS["question"], "prompt_id", "prompt", "evaluation_session_id"),
     "judge": ("judge", "judge_id", "judge_hash", "worker", "worker_id", "annotator", "rater"),
     "cluster": ("cluster",),
+    "count": ("count", "votes", "n_votes", "num_votes"),
 }
+_MOST_COUNTED = 50_000_000
 _GAMES = ("g1_winner", "g2_winner")
 _ONE_HOT = {"winner_model_a": 1.0, "winner_model_b": 0.0, "winner_tie": 0.5}
 _GROUPS = ("question", "judge", "cluster")
@@ -204,6 +208,8 @@ def _battles(fields: Fields, source: str, options: BattleOptions) -> Battles:
     found = _roles(fields, options, source)
     frame = _collect(fields, found, source)
     _check_models(frame, found, source)
+    if "count" in found:
+        frame = _a_row_a_vote(frame, found["count"], source)
     words = _seat_words(fields.names, found)
     if "winner" in found:
         frame = frame.with_columns(score=_scores(frame, "winner", words, source))
@@ -259,6 +265,17 @@ def _collect(fields: Fields, found: Mapping[str, str], source: str) -> pl.DataFr
         blank = a.is_null() & b.is_null()
         frame = frame.filter(~blank, ~((a.is_null() | b.is_null()) & tables.is_total(a, b)))
     return frame
+
+
+def _a_row_a_vote(frame: pl.DataFrame, column: str, source: str) -> pl.DataFrame:
+    """From a tally of like votes."""
+    count = numbers_of(frame["count"].cast(pl.String), column, source, whole=True)
+    wrong = (count < 0) | (count != count.floor())
+    refuse(wrong.fill_null(True), frame["count"], column, source, "a whole number of votes")
+    if count.sum() > _MOST_COUNTED:
+        cause = f"column {column!r} adds up to over the limit of {_MOST_COUNTED:,} votes"
+        raise InputError(source, cause, "Check that it counts votes, or rename it")
+    return frame[np.arange(len(frame)).repeat(count.cast(pl.Int64).to_numpy())]
 
 
 def _check_models(frame: pl.DataFrame, found: Mapping[str, str], source: str) -> None:

@@ -31,10 +31,6 @@ SPELLINGS = {
     "judge": (),
     "human": (),
 }
-# These could also name a model or the score, and so take a role only if they are left over.
-_JUDGES = ("judge", "judge_model", "judge_name", "judge_id")
-_HUMANS = ("human", "human_score", "human_label")
-_LONGEST_LABEL = 60
 # What the `columns` option takes besides roles.
 DIRECTIONS = ("models", "ignore", "records")
 # These name the eval only if they group the questions.
@@ -153,24 +149,6 @@ def find_roles(layout: Layout, stated: Collection[str]) -> None:
     guess = None if "eval" in roles else find_column(free, *MAYBE_EVALS)
     if guess is not None and not fields.is_nested(guess):
         roles["eval"] = guess
-
-
-def find_judges(layout: Layout) -> None:
-    """After the scores are found: who gave them, and what people gave."""
-    for role, spellings in (("judge", _JUDGES), ("human", _HUMANS)):
-        column = (
-            None if role in layout.asked else only_column(layout.free, spellings, layout.source)
-        )
-        if column is not None and not layout.fields.is_nested(column):
-            # Longer texts are a judge's reasons, or a person's turn in a chat.
-            lengths = layout.fields.sample(column).cast(pl.String).str.len_chars()
-            if not (lengths > _LONGEST_LABEL).any():
-                layout.roles[role] = column
-    if layout.models and "human" in layout.roles:
-        if "human" in layout.asked:
-            cause = "one column of labels cannot belong to several columns of models"
-            raise OptionError("columns", cause, "Give a row for each model and question")
-        del layout.roles["human"]
 
 
 def check_asked(layout: Layout, roles: Collection[str], error: type[InputError]) -> None:

@@ -122,7 +122,12 @@ def _name_evals(parts: list[Part], source: str, notes: list[Note]) -> None:
         return
 
     several = [part for part in tables if len(part.distinct("model")) > 1]
-    if _clashes(several):
+    if clashes := _clashes(several):
+        for clash in (one for sets in clashes.values() for one in sets):
+            if 0 < len(labelled := [part for part in clash if "human" in part.frame]) < len(clash):
+                cause = "it has people's labels for answers that another table holds too"
+                remedy = "Give one table, with the labels in a 'human' column beside the scores"
+                raise InputError(labelled[0].path, cause, remedy)
         apart = {part: part.path for part in several}
     elif len({place.model for place in places.values()}) > 1 and any(
         len({places[part].model for part in clash}) < len(clash)

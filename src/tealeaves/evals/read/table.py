@@ -7,7 +7,7 @@ from pathlib import Path
 import polars as pl
 
 from tealeaves.errors import InputError
-from tealeaves.evals.read import columns, measures, unused_columns
+from tealeaves.evals.read import columns, measures, people, unused_columns
 from tealeaves.evals.read.battles import holds_votes
 from tealeaves.evals.read.choices import Choices, NoScores
 from tealeaves.evals.read.collecting import collect
@@ -21,10 +21,11 @@ from tealeaves.evals.read.totals import without_total_rows
 from tealeaves.evals.read.wide import stacked
 from tealeaves.io import streams, tables
 from tealeaves.io.fields import Fields
-from tealeaves.io.headers import header_key
+from tealeaves.io.headers import find_column, header_key
 from tealeaves.io.numbers import has_percent_signs, loose_numbers, numbers_of, refuse
 from tealeaves.messages import Note, for_caller, listed, option, plural
 
+_NO_ERROR = ("", "0", "0.0", "-", "false", "n/a", "nan", "no", "none", "null", "ok")
 _REQUIRED = ("eval", "model", "question")
 # A pass rate may have been rounded to two decimals.
 _ROUNDING = 0.0051
@@ -92,6 +93,8 @@ def _rows(
     texts = columns.question_text(layout)
     values = list(models) or ["correct" if "correct" in layout.roles else "score"]
     frame = collect(layout, layout.roles | models | texts, values)
+    if not models and choices.options.get("lower_is_better"):
+        frame = _with_errors(frame, layout)
     frame = without_total_rows(frame, values, layout)
     if columns.guessed_eval(layout) and not unused_columns.names_evals(frame):
         frame = frame.drop("eval")
@@ -106,7 +109,7 @@ def _rows(
         frame, percent = stacked(frame, layout)
     else:
         percent = "score" in frame and has_percent_signs(frame["score"])
-        frame = _with_labels(_scored(frame, layout), layout)
+        frame = people.with_labels(_scored(frame, layout), layout)
     if stated:
         check_stated(frame, stated, layout)
     scored = _complete_rows(frame, layout)
@@ -139,7 +142,7 @@ def _layout(
     columns.find_roles(layout, [".".join(path) for path in stated or ()])
     columns.check_asked(layout, ("question", "score", "correct"), NoScores)
     measures.find_scores(layout)
-    columns.find_judges(layout)
+    people.find_judges(layout)
     # It has scores, so in a folder it is not a file to pass over.
     columns.check_asked(layout, [*IDENTIFIERS, "count", "human"], InputError)
     for role in ("score", "correct", "count", "slice"):
@@ -215,15 +218,18 @@ def _rates(scores: pl.Series, counts: pl.Series, *, are_passes: bool) -> pl.Data
     return rows.collect(engine="streaming")
 
 
-def _with_labels(frame: pl.DataFrame, layout: Layout) -> pl.DataFrame:
-    if "human" not in frame:
+def _with_errors(frame: pl.DataFrame, layout: Layout) -> pl.DataFrame:
+    """Scripts write a score of 0 beside an error, which is the best where lower is better."""
+    column = find_column(layout.free, "error", "exception", "error_message")
+    if column is None or "score" not in frame or layout.fields.is_nested(column):
         return frame
-    column = layout.roles["human"]
-    try:
-        return frame.with_columns(human=numbers_of(frame["human"], column, layout.source))
-    except InputError as error:
-        remedy = f"Write people's scores there as numbers, or add {layout.ignoring(column)}"
-        raise InputError(error.source, error.cause, remedy) from None
+    written = layout.fields.collect({"error": layout.fields.column(column).cast(pl.String)})
+    raised = ~written["error"].str.strip_chars().str.to_lowercase().is_in(_NO_ERROR)
+    errored = (raised & (loose_numbers(frame["score"]) == 0)).fill_null(False)
+    if count := int(errored.sum()):
+        text = f"{plural(count, 'row')} with an error and a score of 0 got the worst score instead."
+        layout.notes.append(Note("errors-as-worst", text).about(layout.source))
+    return frame.with_columns(errored=errored)
 
 
 def _check_rate(rate: pl.Series, stated: pl.Series, layout: Layout) -> None:
