@@ -3,7 +3,7 @@
 import math
 from collections import Counter
 from functools import cached_property
-from itertools import combinations
+from itertools import combinations, product
 from statistics import mean
 
 E = 1e-12
@@ -22,11 +22,15 @@ def starts(tokens, term):
     return [at for at in range(len(tokens)) if tokens[at : at + len(words)] == words]
 
 
+def places(tokens, term):
+    return [range(at, at + len(term.split())) for at in starts(tokens, term)]
+
+
 class Shares:
     def __init__(self, documents, topic, size, padded=False):
         self.documents, self.size = documents, size
         self.held = [
-            {term for term in topic if starts(window, term)}
+            {term: places(window, term) for term in topic}
             for window in windows(documents, size, padded)
         ]
         self.total = len(self.held)
@@ -34,12 +38,16 @@ class Shares:
     @cached_property
     def meeting(self):
         """How many windows two tokens share, on average, if they share any."""
-        places = [[(n, at) for at in range(len(d))] for n, d in enumerate(self.documents)]
-        shared = Counter(p for held in windows(places, self.size) for p in combinations(held, 2))
+        named = [[(n, at) for at in range(len(d))] for n, d in enumerate(self.documents)]
+        shared = Counter(p for held in windows(named, self.size) for p in combinations(held, 2))
         return mean(shared.values()) if shared else 1
 
     def count(self, *terms):
-        return sum(held.issuperset(terms) for held in self.held)
+        """The windows that hold the terms, with no token serving two of them."""
+        return sum(
+            any(sum(map(len, found)) == len(set().union(*found)) for found in product(*each))
+            for each in ([held[term] for term in set(terms)] for held in self.held)
+        )
 
     def __call__(self, *terms):
         return self.count(*terms) / self.total

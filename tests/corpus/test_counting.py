@@ -32,7 +32,7 @@ def tokens_of(documents):
 def test_counts_equal_visiting_every_window(documents, terms, windows, share_wanted):
     first, second = np.triu_indices(len(terms), 1)
     wanted = np.random.default_rng(0).random(len(first)) < share_wanted
-    pairs = Pairs(len(terms), first[wanted], second[wanted])
+    pairs = Pairs(TOKENIZER.spellings(terms), first[wanted], second[wanted])
     counts = WindowCounts(pairs, windows)
     counts.add(Matcher(TOKENIZER.spellings(terms)).hits(tokens_of(documents)))
 
@@ -64,6 +64,6 @@ def test_a_word_is_not_found_in_a_longer_or_shorter_one(length):
 
 
 def test_documents_spread_evenly_over_blocks():
-    blocks = tokens_of([["doc", str(number)] for number in range(20_000)]).documents.blocks
+    blocks = tokens_of([["doc", str(number)] for number in range(20_000)]).blocks
     # Four standard deviations of a binomial count.
     assert np.abs(np.bincount(blocks) - 1000).max() < 4 * (1000 * 0.95) ** 0.5

@@ -33,7 +33,7 @@ def documents(corpus, workers=2, name="whitespace"):
     for piece in corpus.pieces(workers):
         for part in pickle.loads(pickle.dumps(piece)).read():
             tokens = tokenizer.tokens(part)
-            found += zip(tokens.as_lists(), tokens.documents.blocks.tolist(), strict=True)
+            found += zip(tokens.as_lists(), tokens.blocks.tolist(), strict=True)
     return [document for document in found if document[0]]
 
 

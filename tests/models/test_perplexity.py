@@ -78,7 +78,9 @@ def test_a_correlated_prior_gives_the_most_probable_mixture():
         )
 
     one = np.zeros(1, int)
-    completion = Completion(Documents(pl.Series(WORDS), words, np.array([len(words)]), one, one))
+    completion = Completion(
+        Documents(pl.Series(WORDS), words, np.array([len(words)]), one, one, one)
+    )
     expected = loss(optimize.minimize(objective, mean).x, words[1::2])
     assert completion.losses(topics, np.vstack([mean, covariance])) == pytest.approx(expected, 2e-3)
 

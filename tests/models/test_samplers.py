@@ -22,7 +22,7 @@ def numbered(lists):
     words = np.concatenate(lists).astype(np.int32)
     places = np.arange(len(lists))
     lengths = np.array(list(map(len, lists)))
-    return Documents(pl.Series(range(words.max() + 1)).cast(str), words, lengths, places, places)
+    return Documents(pl.Series(range(words.max() + 1)).cast(str), words, lengths, *[places] * 3)
 
 
 @numba.njit

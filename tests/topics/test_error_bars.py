@@ -14,7 +14,7 @@ MODELS = {"a": mixed_topics(0, 1), "b": mixed_topics(1, 3)}
 def test_errors_equal_rescoring_without_each_block():
     corpus, names = themed_corpus(150), ["smooth_npmi", "c_v", "tws_pmi_dice", "rss_npmi_cosine"]
     tokenizer = choose_tokenizer("whitespace", tokenised=False)
-    blocks = tokenizer.tokens(Batch.of(map(" ".join, corpus), "")).documents.blocks
+    blocks = tokenizer.tokens(Batch.of(map(" ".join, corpus), "")).blocks
     without = [
         coherence(MODELS, [d for d, b in zip(corpus, blocks, strict=True) if b != k], measure=names)
         for k in range(20)

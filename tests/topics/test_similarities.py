@@ -1,7 +1,9 @@
 """Measures that need no corpus, and word intrusion."""
 
+import json
 import struct
 from pathlib import Path
+from types import SimpleNamespace
 
 import numpy as np
 import polars as pl
@@ -174,3 +176,54 @@ def test_the_model_keeps_to_the_threads_given(monkeypatch):
     )
     scores([ANIMALS], "embedding", threads=1)
     assert [one.get_session_options().intra_op_num_threads for one in sessions] == [1]
+
+
+@pytest.fixture
+def sentence_model(write, monkeypatch):
+    """A folder in which "a b" has the token vectors (1, 0) and (0, 2), and "a" the first."""
+    runtime, tokenizers = map(pytest.importorskip, ("onnxruntime", "tokenizers"))
+    tokenizer = tokenizers.Tokenizer.from_str(
+        json.dumps({
+            "version": "1.0", "added_tokens": [], "pre_tokenizer": {"type": "Whitespace"},
+            "model": {"type": "WordLevel", "vocab": {"a": 0, "b": 1}, "unk_token": "a"},
+        })
+    )  # fmt: skip
+    session = SimpleNamespace(
+        get_inputs=lambda: [SimpleNamespace(name="input_ids")],
+        run=lambda _, inputs: [np.diag([1.0, 2.0])[inputs["input_ids"]]],
+    )
+    monkeypatch.setattr(runtime, "InferenceSession", lambda *_: session)
+    write("model/tokenizer.json", tokenizer.to_str())
+    return write("model/model.onnx", "").parent
+
+
+@pytest.mark.parametrize(
+    ("pooling", "cosine"),
+    [
+        ({"pooling_mode": "cls"}, 1),
+        ({"pooling_mode": "lasttoken"}, 0),
+        ({"pooling_mode": "weightedmean"}, 17**-0.5),
+        ({"pooling_mode": "mean_sqrt_len_tokens"}, 5**-0.5),
+        ({"pooling_mode": ["cls", "max"]}, 2 / 12**0.5),
+        ({"pooling_mode": ["cls", "mean"]}, 0.5**0.5),
+        ({"pooling_mode_cls_token": True, "pooling_mode_max_tokens": True}, 2 / 12**0.5),
+        ({"pooling_mode_lasttoken": True, "pooling_mode_mean_tokens": False}, 0),
+    ],
+)
+def test_a_sentence_model_is_pooled_as_it_says(sentence_model, write, pooling, cosine):
+    write("model/1_Pooling/config.json", json.dumps(pooling))
+    found = scores([["a", "a b"]], "embedding", embeddings=sentence_model)
+    assert found == pytest.approx([cosine])
+
+
+@pytest.mark.parametrize(
+    ("name", "settings", "cause"),
+    [
+        ("1_Pooling/config.json", {"pooling_mode": "attention"}, "attention, is not known"),
+        ("modules.json", [{"path": "2_Dense", "type": "models.Dense"}], "Dense layer"),
+    ],
+)
+def test_a_step_that_cannot_be_run_is_not_skipped(sentence_model, write, name, settings, cause):
+    write(f"model/{name}", json.dumps(settings))
+    with pytest.raises(InputError, match=cause):
+        scores([["a", "b"]], "embedding", embeddings=sentence_model)

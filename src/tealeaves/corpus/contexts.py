@@ -24,7 +24,7 @@ class ContextCounts:
         self.tokens = np.zeros(blocks, np.int64)
 
     def add(self, hits: Hits) -> None:
-        blocks, document = hits.documents.blocks % len(self.tokens), hits.document
+        blocks, document = hits.blocks % len(self.tokens), hits.document
         np.add.at(self.tokens, blocks, hits.documents.lengths)
         np.add.at(self.occurrences, (blocks[document], hits.terms), 1)
         later = np.arange(len(hits.terms))
@@ -73,7 +73,7 @@ class ContextLog:
         documents, document = hits.documents, hits.document
         words = np.empty((len(document), PLACES), np.int32)
         _surround(hits.firsts, hits.lasts, document, documents.ends, numbers, words)
-        block = (documents.blocks[document] % blocks).astype(np.uint8)
+        block = (hits.blocks[document] % blocks).astype(np.uint8)
         self._batches.append((hits.terms.copy(), words, block))
 
     def merge(self, other: "ContextLog", renumbered: Ints) -> None:

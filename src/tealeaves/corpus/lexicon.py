@@ -186,7 +186,7 @@ class WordCounts:
         """Count the tokens, and give their numbers."""
         numbers = self.lexicon.add(tokens)
         self._make_room()
-        blocks = tokens.documents.blocks % len(self._counts)
+        blocks = tokens.blocks % len(self._counts)
         _tally(numbers, tokens.documents.ends, blocks, self._counts)
         return numbers
 

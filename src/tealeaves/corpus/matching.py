@@ -21,6 +21,8 @@ class Hits:
     firsts: Ints
     lasts: Ints
     documents: Documents
+    blocks: Ints
+    """Each document's."""
 
     @cached_property
     def document(self) -> Ints:
@@ -60,7 +62,7 @@ class Matcher:
             self._term_at, self._first_edge, self._edge_words, self._edge_children,
             terms, firsts, lasts,
         )  # fmt: skip
-        return Hits(terms[:found], firsts[:found], lasts[:found], tokens.documents)
+        return Hits(terms[:found], firsts[:found], lasts[:found], tokens.documents, tokens.blocks)
 
 
 @kernel

@@ -13,7 +13,15 @@ from typing import Annotated, Any, Literal, TypedDict
 import polars as pl
 
 from tealeaves.corpus import folders
-from tealeaves.corpus.batch import TOKEN_END, Piece, batched
+from tealeaves.corpus.batch import (
+    BATCH_BYTES,
+    TOKEN_END,
+    Batch,
+    Piece,
+    TokenBatch,
+    batched,
+    grouped,
+)
 from tealeaves.corpus.columns import (
     check_tokens,
     column_batches,
@@ -108,6 +116,15 @@ class Corpus:
             return self
         pieces = list(self.pieces(1))
         return replace(self, pieces=lambda _: iter(pieces), repeatable=True)
+
+    def sample(self) -> tuple[list[Batch | TokenBatch], "Corpus"]:
+        """Its first batch or so, and a corpus that still has every document."""
+        rest = self.pieces(1)
+        taken = next(grouped(rest, lambda piece: piece.size, BATCH_BYTES), [])
+        batches = [batch for piece in taken for batch in islice(piece.read(), 1)]
+        if self.repeatable:
+            return batches, self
+        return batches, replace(self, pieces=lambda _: chain(taken, rest))
 
     def tokenizer(self, choice: str | Segmenter | None, stop_words: StopWords = None) -> Tokenizer:
         """An index has settled its tokenizer, and has already lost its stop words."""

@@ -1,9 +1,9 @@
-"""How text becomes tokens. Topic terms and documents go through the same tokenizer."""
+"""How text becomes tokens. Topic terms and documents go through the same tokenizer, once."""
 
 import threading
 import unicodedata
 from collections.abc import Callable, Iterable, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cache, cached_property, partial
 
 import numpy as np
@@ -67,6 +67,10 @@ class Tokenizer:
     """Splits each document before `rule` applies."""
     stop_words: tuple[str, ...] = ()
 
+    @classmethod
+    def custom(cls, name: str, segmenter: Segmenter, stop_words: tuple[str, ...]) -> "Tokenizer":
+        return cls(name, _given_rule, partial(_call_custom, segmenter), stop_words)
+
     @property
     def normalises(self) -> bool:
         return self.rule is _words_rule
@@ -79,22 +83,35 @@ class Tokenizer:
         keep[self._stop_lexicon.find(tokens)[0]] = False
         return tokens.only(keep)
 
-    def spellings(self, terms: Sequence[str]) -> list[tuple[Spelling, ...]]:
-        """For each term, the runs of tokens that count as it. None, if it has no tokens."""
-        runs = list(map(tuple, self.tokens(Batch.of(terms, "topics")).as_lists()[: len(terms)]))
+    def spellings(
+        self, terms: Sequence[str], tokenised: Sequence[bool] = ()
+    ) -> list[tuple[Spelling, ...]]:
+        """For each term, the runs of tokens that count as it. None, if it has no tokens.
+
+        A term that is marked as `tokenised` came out of this tokenizer, and is not cut again.
+        """
+        runs, others = self._runs(terms), {}
+        if self.segmenter is not None and any(tokenised):
+            whole = replace(self, segmenter=None, stop_words=())._runs(terms)
+            for place in np.flatnonzero(tokenised).tolist():
+                runs[place] = _split(whole[place])
+                others[runs[place]] = whole[place]
         # A run of tokens can count for one term only.
         owners = {run: run for run in runs}
         spellings: list[tuple[Spelling, ...]] = []
         for run in runs:
-            other = self._other_spelling(run)
+            other = others.get(run) or self._other_spelling(run)
             free = other and other != run and owners.setdefault(other, run) == run
             spellings.append((run, other) if free else (run,) if run else ())
         return spellings
 
+    def _runs(self, terms: Sequence[str]) -> list[Spelling]:
+        return list(map(tuple, self.tokens(Batch.of(terms, "topics")).as_lists()[: len(terms)]))
+
     def _other_spelling(self, run: Spelling) -> Spelling:
         if self.name == "given":
             # In the user's own token lists, "new york" may be one token or two.
-            return tuple(" ".join(run).split())
+            return _split(run)
         if self.segmenter is japanese.segment and not any(map(str.isascii, run)):
             # Out of context, Sudachi splits some words that it keeps whole in a sentence (一時).
             return ("".join(run),) if run else ()
@@ -116,6 +133,10 @@ class Tokenizer:
         return Lexicon.of(word for run in runs for word in run)
 
 
+def _split(run: Spelling) -> Spelling:
+    return tuple(" ".join(run).split())
+
+
 _RULES = {"words": _words_rule, "whitespace": _whitespace_rule}
 
 
@@ -126,7 +147,7 @@ def choose_tokenizer(
     stop_words = read_stop_words(stop_words)
     if callable(choice):
         name = getattr(choice, "__name__", type(choice).__name__)
-        return Tokenizer(f"custom({name})", _given_rule, partial(_call_custom, choice), stop_words)
+        return Tokenizer.custom(f"custom({name})", choice, stop_words)
     if choice is None and tokenised:
         return Tokenizer("given", _given_rule, None, stop_words)
     name = choice or "words"

@@ -12,6 +12,11 @@ from tealeaves.jit import eight_bytes, i64, kernel, lowest_bit, nonzero_bits, u6
 # Counts are kept apart for this many blocks of documents, for the jackknife.
 BLOCKS = 20
 
+# A document's family is told from its runs of this many tokens, in this many about its middle.
+_RUN, _MIDDLE = 5, 1000
+# So far that a token has left the hash when it leaves the run.
+_SHIFT = np.uint64(-(-64 // _RUN))
+
 _MIX_A = np.uint64(0x9E3779B97F4A7C15)
 _MIX_B = np.uint64(0xD6E8FEB86659FD93)
 _FIRST_BYTES = np.array([(1 << 8 * count) - 1 for count in range(9)], np.uint64)
@@ -24,11 +29,6 @@ class Documents:
     ends: Ints
     hashes: Ints
     """Of each document's tokens."""
-
-    @cached_property
-    def blocks(self) -> Ints:
-        """Chosen by content, so order, files and workers make no difference."""
-        return ((self.hashes >> 32) % BLOCKS).astype(np.int64)
 
     @cached_property
     def lengths(self) -> Ints:
@@ -45,6 +45,16 @@ class Tokens:
 
     def __len__(self) -> int:
         return len(self.hashes)
+
+    @cached_property
+    def families(self) -> Ints:
+        """For each document, a hash that its near-copies are likely to share."""
+        return _families(self.hashes, None, self.documents.ends)
+
+    @cached_property
+    def blocks(self) -> Ints:
+        """Chosen by content, so order, files and workers make no difference."""
+        return ((self.families >> 32) % BLOCKS).astype(np.int64)
 
     @classmethod
     def split(cls, text: Bytes, text_ends: Ints) -> "Tokens":
@@ -95,8 +105,33 @@ class NumberedTokens(Tokens):
     def hashes(self) -> Ints:  # type: ignore[override]
         return self.vocabulary.hashes.take(self.numbers)
 
+    @cached_property
+    def families(self) -> Ints:
+        return _families(self.vocabulary.hashes, self.numbers, self.documents.ends)
+
     def taken(self, kept: Ints, documents: Documents) -> Tokens:
         return NumberedTokens(self.vocabulary, self.numbers[kept], documents)
+
+
+@kernel
+def _families(hashes: Ints, numbers: Ints | None, ends: Ints) -> Ints:
+    """The least hash of a run. Two documents agree in it as often as they share runs."""
+    families = np.empty(len(ends), np.uint64)
+    for document in range(len(ends)):
+        start, end = ends[document - 1] if document else 0, ends[document]
+        length = end - start
+        # Ids, handles and links stand first or last, and would part the copies of a short text.
+        beyond = (length - _MIDDLE) // 2
+        start, end = start + max(beyond, i64(length > _RUN + 1)), end - max(beyond, i64(length > 3))
+        first_whole = min(start + _RUN, end) - 1
+        run, least = u64(0), ~u64(0)
+        for token in range(start, end):
+            value = hashes[u64(token)] if numbers is None else hashes[u64(numbers[u64(token)])]
+            run = (run << _SHIFT) + (value ^ value >> u64(32))
+            if token >= first_whole:
+                least = min(least, run * _MIX_A)
+        families[document] = (least ^ least >> u64(32)) * _MIX_B
+    return families
 
 
 @kernel

@@ -4,16 +4,20 @@ A window is named by its first token. An occurrence of term t lies in a run of w
 start after t's previous occurrence are new for t. A new window also holds an earlier term u if it
 starts no later than u's latest occurrence. So each term's latest position is all the state there
 is, whatever the window size, and the cost follows the number of hits.
+
+A token never meets itself: `york` is with `new york` only in a window that has another `york`.
 """
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 
 from tealeaves.arrays import Bools, Floats, Ints
 from tealeaves.corpus.lexicon import hash_table, home
 from tealeaves.corpus.matching import Hits
+from tealeaves.corpus.tokenizers import Spelling
 from tealeaves.corpus.tokens import BLOCKS
 from tealeaves.jit import i64, kernel, u64
 
@@ -39,21 +43,37 @@ class Window:
 DOCUMENT = Window(_WHOLE)
 
 
+class Partners(NamedTuple):
+    """Entries `first[t]` to `first[t + 1]` are the terms paired with t, and those pairs' rows."""
+
+    first: Ints
+    terms: Ints
+    rows: Ints
+
+    @classmethod
+    def of(cls, terms: int, low: Ints, high: Ints, rows: Ints) -> "Partners":
+        owners = np.concatenate([low, high])
+        order = np.argsort(owners, kind="stable")
+        first = np.searchsorted(owners[order], np.arange(terms + 1))
+        partners = np.concatenate([high, low])[order].astype(np.int32)
+        return cls(first, partners, np.tile(rows, 2)[order])
+
+
 class Pairs:
     """The pairs of terms to count. Row t of a count is term t alone; the pairs follow."""
 
-    def __init__(self, terms: int, first: Ints, second: Ints) -> None:
-        self.terms = terms
+    def __init__(self, spellings: Sequence[Sequence[Spelling]], first: Ints, second: Ints) -> None:
+        self.terms = terms = len(spellings)
         self._keys = np.unique(self._key(first, second)[first != second])
         low, high = np.divmod(self._keys, max(terms, 1))
+        rows = np.arange(terms, len(self), dtype=np.int32)
+        shared = _share_a_word(spellings, low, high)
+        self.overlapping = Partners.of(terms, low[shared], high[shared], rows[shared])
+        self.separate = Partners.of(terms, low[~shared], high[~shared], rows[~shared])
         # Multiplying by an odd number is one to one, so equal hashes mean equal pairs.
-        self.hashes = self._keys.astype(np.uint64) * _MIX
+        self.hashes = self._keys[~shared].astype(np.uint64) * _MIX
         self.slots = hash_table(self.hashes, len(self.hashes))
-        owners = np.concatenate([low, high])
-        order = np.argsort(owners, kind="stable")
-        self.first_partner = np.searchsorted(owners[order], np.arange(terms + 1))
-        self.partners = np.concatenate([high, low])[order].astype(np.int32)
-        self.partner_rows = (terms + order % max(len(low), 1)).astype(np.int32)
+        self.slot_rows = np.insert(rows[~shared], 0, 0)
 
     def __len__(self) -> int:
         return self.terms + len(self._keys)
@@ -77,6 +97,16 @@ class Pairs:
         return keys + np.maximum(first, second)
 
 
+def _share_a_word(spellings: Sequence[Sequence[Spelling]], low: Ints, high: Ints) -> Bools:
+    is_phrase = np.array([any(len(run) > 1 for run in runs) for runs in spellings], bool)
+    shared: Bools = is_phrase[low] | is_phrase[high]
+    if shared.any():
+        words = [{word for run in runs for word in run} for runs in spellings]
+        candidates = zip(low[shared].tolist(), high[shared].tolist(), strict=True)
+        shared[shared.copy()] = [not words[a].isdisjoint(words[b]) for a, b in candidates]
+    return shared
+
+
 BlockCounts = tuple[Ints | Floats, Ints, Ints]
 """Joint, single and total counts of some topics of equal length. The first axis is the block."""
 
@@ -94,14 +124,19 @@ class WindowCounts:
         self._overhangs = np.array([w.size - 1 if w.padded else 0 for w in windows])
 
     def add(self, hits: Hits) -> None:
-        pairs, blocks = self.pairs, hits.documents.blocks % len(self.totals)
+        pairs, blocks = self.pairs, hits.blocks % len(self.totals)
         latest = np.full(pairs.terms, _NEVER, np.int32)
         near_rows, near_terms = np.empty((2, pairs.terms + 1), np.int32)
         _count(
             hits.terms, hits.firsts, hits.lasts, hits.documents.ends, blocks,
-            pairs.first_partner, pairs.partners, pairs.partner_rows, pairs.hashes, pairs.slots,
+            *pairs.separate, pairs.hashes, pairs.slots, pairs.slot_rows,
             self._sizes, self._overhangs, latest, near_rows, near_terms, self.holding, self.totals,
         )  # fmt: skip
+        if len(pairs.overlapping.rows):
+            _count_apart(
+                hits.terms, hits.firsts, hits.lasts, hits.documents.ends, blocks,
+                *pairs.overlapping, self._sizes, self._overhangs, self.holding,
+            )  # fmt: skip
         _add_meetings(hits.documents.lengths, blocks, self._sizes, self.meetings)
 
     def of(self, window: Window, terms: Ints) -> BlockCounts:
@@ -130,7 +165,7 @@ def _add_meetings(lengths: Ints, blocks: Ints, sizes: Ints, meetings: Floats) ->
 def _count(
     terms: Ints, firsts: Ints, lasts: Ints, document_ends: Ints, blocks: Ints,
     first_partner: Ints, partners: Ints, partner_rows: Ints, pair_hashes: Ints, slots: Ints,
-    sizes: Ints, overhangs: Ints, latest: Ints, near_rows: Ints, near_terms: Ints,
+    slot_rows: Ints, sizes: Ints, overhangs: Ints, latest: Ints, near_rows: Ints, near_terms: Ints,
     holding: Ints, totals: Ints,
 ) -> None:  # fmt: skip
     widest, narrowest = 0, _WHOLE
@@ -175,7 +210,7 @@ def _count(
                     if live & (slots[u64(slot)] != 0):
                         while slots[u64(slot)] and pair_hashes[u64(slots[u64(slot)] - 1)] != value:
                             slot = (slot + 1) & (len(slots) - 1)
-                        near_rows[u64(near)] = vocabulary + slots[u64(slot)] - 1
+                        near_rows[u64(near)] = slot_rows[u64(slots[u64(slot)])]
                         near_terms[u64(near)] = other
                         near += slots[u64(slot)] != 0
 
@@ -188,3 +223,35 @@ def _count(
                     shared = min(to_window, latest[u64(near_terms[entry])]) - from_window + 1
                     holding[block, u64(near_rows[entry]), window] += max(shared, 0)
             latest[u64(term)] = first
+
+
+@kernel
+def _count_apart(
+    terms: Ints, firsts: Ints, lasts: Ints, document_ends: Ints, blocks: Ints,
+    first_partner: Ints, partners: Ints, partner_rows: Ints, sizes: Ints, overhangs: Ints,
+    holding: Ints,
+) -> None:  # fmt: skip
+    """Count the windows that hold two occurrences with no token in common."""
+    latest, earlier = np.full(len(first_partner), -1), np.empty(len(terms), np.int64)
+    counted_to = np.full(holding.shape[1], _NEVER)
+    document = start = 0
+    for hit in range(len(terms)):
+        term = terms[hit]
+        earlier[hit], latest[term] = latest[term], hit
+        while lasts[hit] >= document_ends[document]:
+            start = document_ends[document]
+            document += 1
+        for entry in range(first_partner[term], first_partner[term + 1]):
+            other, row = latest[partners[entry]], partner_rows[entry]
+            while other >= 0 and lasts[other] >= firsts[hit]:
+                other = earlier[other]
+            if other < 0 or firsts[other] < start:
+                continue
+            # Windows that start by `counted_to` were counted for an earlier hit.
+            since = counted_to[row] + 1 if counted_to[row] >= start else _NEVER
+            for window in range(len(sizes)):
+                size, extra = sizes[window], overhangs[window]
+                from_window = max(lasts[hit] - size + 1, since, start - extra)
+                to_window = min(firsts[other], max(document_ends[document] - size + extra, start))
+                holding[blocks[document], row, window] += max(to_window - from_window + 1, 0)
+            counted_to[row] = max(counted_to[row], firsts[other])

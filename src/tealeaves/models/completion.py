@@ -25,7 +25,8 @@ class Completion:
         documents = documents.only(documents.lengths > 1)
         self._seen, self._scored = documents.bags(2, 0), documents.bags(2, 1)
         self.tokens, self.hashes = documents.lengths // 2, documents.hashes
-        self.has_error_bars = len(np.unique(self.hashes)) >= FEWEST_DOCUMENTS
+        self.families = documents.families
+        self.has_error_bars = len(np.unique(self.families)) >= FEWEST_DOCUMENTS
 
     def losses(self, topic_words: Floats, prior: Floats | None = None) -> Floats:
         """Each document's negative log likelihood. `prior` is laid out as in a saved model."""

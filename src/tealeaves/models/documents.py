@@ -41,6 +41,7 @@ class Documents:
     hashes: Ints
     positions: Ints
     """Places in the corpus, among the documents that have tokens."""
+    families: Ints
 
     def __len__(self) -> int:
         return len(self.lengths)
@@ -59,7 +60,8 @@ class Documents:
     def only(self, keep: Bools) -> Self:
         if keep.all():
             return self
-        by_document = self.lengths[keep], self.hashes[keep], self.positions[keep]
+        columns = self.lengths, self.hashes, self.positions, self.families
+        by_document = (column[keep] for column in columns)
         return type(self)(self.vocabulary, self.words[keep.repeat(self.lengths)], *by_document)
 
     def within(self, vocabulary: pl.Series) -> Self:
@@ -90,21 +92,22 @@ def read_documents(
 ) -> Documents:
     """Read in order. `openings` receives the start of each document."""
     lexicon = Lexicon()
-    parts: list[tuple[Ints, Ints, Ints]] = []
+    parts: list[tuple[Ints, ...]] = []
     texts: list[str | None] = []
     with closing(in_order(corpus, tokenizer)) as batches:
         for batch, tokens in batches:
             lengths, hashes = tokens.documents.lengths, tokens.documents.hashes
             # A document of stop words alone has no length left, but it has a hash and a place.
             real = hashes != 0
-            parts.append((lexicon.add(tokens).copy(), lengths[real], hashes[real]))
+            by_document = lengths[real], hashes[real], tokens.families[real]
+            parts.append((lexicon.add(tokens).copy(), *by_document))
             if openings is not None:
                 texts += _texts(batch, tokenizer, real)
     if not len(lexicon):
         raise empty_corpus(corpus)
-    words, lengths, hashes = map(np.concatenate, zip(*parts, strict=True))
+    words, lengths, hashes, families = map(np.concatenate, zip(*parts, strict=True))
     vocabulary = words_of(lexicon, tokenizer)
-    documents = Documents(vocabulary, words, lengths, hashes, np.arange(len(lengths)))
+    documents = Documents(vocabulary, words, lengths, hashes, np.arange(len(lengths)), families)
     if openings is not None:
         openings += (text or _from_tokens(documents, place) for place, text in enumerate(texts))
     return documents
@@ -112,7 +115,7 @@ def read_documents(
 
 def choose_held_out(hashes: Ints, share: float) -> Bools:
     """By content, so that copies of a document fall on one side and order plays no part."""
-    # The high bits choose the jackknife's blocks, so the low ones lead here.
+    # A folder of fits can be resumed only while this order stays as it is.
     keys = hashes << np.uint64(32) | hashes >> np.uint64(32)
     distinct = np.unique(keys)
     count = min(int(np.ceil(round(share * len(distinct), 6))), len(distinct) - 1)

@@ -21,12 +21,13 @@ from tealeaves.models.choosing import HEADLINE, choose, edge_of_grid, with_leade
 from tealeaves.models.completion import FEWEST_DOCUMENTS, Completion
 from tealeaves.models.documents import choose_held_out, pruned, read_documents
 from tealeaves.models.perplexity import Prior, compare_fits, ctm_note, signature, with_about
-from tealeaves.models.saved import Fit, load
+from tealeaves.models.saved import load
 from tealeaves.models.sweep import FROM_TOMOTOPY, Method, Sweep, check_folder
 from tealeaves.options import REQUIRED, Input, Option, Seed, as_list, only, takes_options
 from tealeaves.result import Result
 from tealeaves.signature import Signature
 from tealeaves.topics.coherence import CoherenceResult, OneTop, ScoringOptions, coherence
+from tealeaves.topics.lists import Fit
 from tealeaves.topics.measures.table import choose_measures
 
 MAX_TOPICS = 2000

@@ -16,11 +16,11 @@ from tealeaves.messages import Note, listed, option, plural
 from tealeaves.models.completion import FEWEST_DOCUMENTS, SMOOTHING, Completion
 from tealeaves.models.documents import Documents, read_documents
 from tealeaves.models.predictors import Predictor, predictor, restricted
-from tealeaves.models.saved import Fit
 from tealeaves.options import Alpha, Input, Option, takes_options
 from tealeaves.result import Result, table
 from tealeaves.signature import Signature, fingerprint
 from tealeaves.topics.error_bars import Models, compare_models
+from tealeaves.topics.lists import Fit
 from tealeaves.topics.read import Vocabulary, read_topics
 
 Prior = Annotated[
@@ -151,8 +151,8 @@ def compare_fits(
     losses: Mapping[Fit, Floats], completion: Completion, alpha: float
 ) -> tuple[Floats, pl.DataFrame, pl.DataFrame]:
     """Each fit's perplexity, and the tables of models and pairs, by coherence's statistics."""
-    # Copies of a document are one piece of evidence, so the jackknife leaves them out together.
-    distinct, group = np.unique(completion.hashes, return_inverse=True)
+    # Near-copies are one piece of evidence, so the jackknife leaves them out together.
+    distinct, group = np.unique(completion.families, return_inverse=True)
     by_group = np.array([np.bincount(group, loss) for loss in losses.values()]).T
     measurable, tokens = completion.has_error_bars, completion.tokens
     left_out = np.arange(len(distinct) if measurable else 0)

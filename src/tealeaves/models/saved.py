@@ -12,9 +12,6 @@ from tealeaves.topics.read.saved import HEADER, Header, SavedModel, is_saved, lo
 
 __all__ = ["Header", "SavedModel", "as_saved", "load", "opening", "save"]
 
-Fit = tuple[str, str | None]
-"""A model's name and its run."""
-
 
 def save(model: SavedModel, path: Path) -> None:
     """Write the model whole or not at all. The same model always gives the same bytes."""

@@ -12,14 +12,14 @@ from typing import Annotated, Any, Literal, TypedDict, Unpack
 from tealeaves.errors import InputError, OptionError
 from tealeaves.io.paths import PathLike, as_path
 from tealeaves.messages import Note, listed, option, plural
-from tealeaves.models.saved import Fit, as_saved
+from tealeaves.models.saved import as_saved
 from tealeaves.options import Encoding, Input, Option, Seed, as_list, takes_options
 from tealeaves.studies import checks as attention
 from tealeaves.studies import intruders, store, tasks
 from tealeaves.studies.document_weights import DocumentWeights, read_weights
 from tealeaves.studies.status import StudyStatus, status
 from tealeaves.studies.tasks import RATING, TOPIC_INTRUSION, WORD_INTRUSION, Kind, Task
-from tealeaves.topics.lists import Topic
+from tealeaves.topics.lists import Fit, Topic
 from tealeaves.topics.read import TopicsInput, Vocabulary, read_topics
 
 MAX_TOPICS = 20_000

@@ -16,7 +16,8 @@ from tealeaves.io.numbers import has_percent_signs, mixed_percentages
 from tealeaves.io.paths import as_path
 from tealeaves.io.tables import Table, is_total, repeated_column
 from tealeaves.messages import listed
-from tealeaves.models.saved import Fit, opening
+from tealeaves.models.saved import opening
+from tealeaves.topics.lists import Fit
 
 _OPENING = 500
 _PREFIX = re.compile(r"(?i)^topic[\s_-]?")

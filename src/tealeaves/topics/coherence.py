@@ -21,6 +21,7 @@ from tealeaves.topics.evidence import Reference
 from tealeaves.topics.measures.similarity import MeasureChoice
 from tealeaves.topics.measures.table import MeasureOptions, choose_measures, signature
 from tealeaves.topics.read import TopicsInput, Vocabulary, read_topics
+from tealeaves.topics.reading import choose_reading
 from tealeaves.topics.scoring import Scored, caveats, score_all
 from tealeaves.topics.terms import Terms
 
@@ -123,8 +124,9 @@ def coherence(
     if corpus is not None:
         source = open_corpus(corpus, options)
         source = source.for_several_passes() if chance else source
-    splitter = (source or open_corpus(())).tokenizer(options["tokenizer"], options["stop_words"])
-    terms = Terms.of(lists.topics, splitter, tops[-1])
+    reading = choose_reading(lists, source, options["vocabulary"], options)
+    source, splitter = reading.corpus, reading.tokenizer
+    terms = Terms.of(lists.topics, splitter, tops[-1], reading.tokenised)
     if terms.sizes.max(initial=0) < 2:
         where = ", ".join(dict.fromkeys(topic.model for topic in lists.topics)) or "topics"
         raise InputError(where, "no topic has two words", "Give each topic's top words")
@@ -146,7 +148,7 @@ def coherence(
     topic_rows, model_rows, pair_rows = map(pl.concat, zip(*parts, strict=True))
     topic_rows = topic_rows.sort("position", maintain_order=True).drop("position")
     diagnosis, associations = diagnose(terms, evidence)
-    notes = [*lists.notes, *(source.notes if source else ())]
+    notes = [*lists.notes, *(source.notes if source else ()), *reading.notes]
     notes += caveats(lists.topics, terms, scored, topic_rows)
     if evidence and not measurable:
         notes.append(no_error_bars(int(evidence.documents.sum())))

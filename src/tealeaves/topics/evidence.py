@@ -12,7 +12,7 @@ from tealeaves.corpus.lexicon import WordCounts
 from tealeaves.corpus.matching import Matcher
 from tealeaves.corpus.scan import Counting, scan
 from tealeaves.corpus.sources import Corpus, empty_corpus
-from tealeaves.corpus.tokenizers import Tokenizer
+from tealeaves.corpus.tokenizers import Spelling, Tokenizer
 from tealeaves.corpus.tokens import BLOCKS, Tokens
 from tealeaves.corpus.unspaced import check_spaced
 from tealeaves.corpus.windows import DOCUMENT, Pairs, Window, WindowCounts
@@ -76,7 +76,7 @@ class Evidence:
     def add(self, tokens: Tokens) -> None:
         hits = self._matcher.hits(tokens)
         real = tokens.documents.lengths > 0
-        self.documents += np.bincount(tokens.documents.blocks[real], minlength=BLOCKS)
+        self.documents += np.bincount(tokens.blocks[real], minlength=BLOCKS)
         self.tokens += len(tokens)
         self.checksum += int(tokens.documents.hashes[real].sum())
         self.occurrences += np.bincount(hits.terms, minlength=len(self.occurrences))
@@ -140,7 +140,7 @@ class Reference:
 
     def gather(self, terms: Terms, needs: Needs, *, blocks: int = BLOCKS) -> Evidence:
         matcher = Matcher(terms.spellings)
-        pairs = _pairs(len(terms.spellings), [terms.ids, *needs.word_sets])
+        pairs = _pairs(terms.spellings, [terms.ids, *needs.word_sets])
         words = [word for topic in terms.top_words() for word in topic]
         new_tally = partial(Evidence, needs, matcher, pairs, blocks)
         look = partial(check_spaced, self.corpus.name, self.tokenizer, terms=list(set(words)))
@@ -150,7 +150,7 @@ class Reference:
         return evidence
 
 
-def _pairs(terms: int, word_sets: list[Ints]) -> Pairs:
+def _pairs(spellings: list[tuple[Spelling, ...]], word_sets: list[Ints]) -> Pairs:
     asked = sum(rows.size * (rows.shape[1] - 1) // 2 for rows in word_sets)
     if asked > MAX_PAIRS:
         cause = f"{asked:,} pairs of words is over the limit of {MAX_PAIRS:,}"
@@ -160,4 +160,4 @@ def _pairs(terms: int, word_sets: list[Ints]) -> Pairs:
         above, below = np.triu_indices(rows.shape[1], 1)
         firsts.append(rows[:, above].ravel())
         seconds.append(rows[:, below].ravel())
-    return Pairs(terms, np.concatenate(firsts), np.concatenate(seconds))
+    return Pairs(spellings, np.concatenate(firsts), np.concatenate(seconds))

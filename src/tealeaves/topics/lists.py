@@ -5,6 +5,9 @@ from typing import Any
 
 from tealeaves.messages import Note
 
+Fit = tuple[str, str | None]
+"""A model's name and its run."""
+
 
 @dataclass(frozen=True)
 class Topic:
@@ -21,5 +24,5 @@ class Topic:
 class TopicLists:
     topics: list[Topic]
     notes: list[Note]
-    origins: dict[tuple[str, str | None], Any]
+    origins: dict[Fit, Any]
     """For each model and run, the path or object that it was read from."""

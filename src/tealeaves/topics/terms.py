@@ -1,14 +1,14 @@
 """Topics as numbers: each distinct term is counted once, however many topics hold it."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Container, Iterator, Sequence
 from dataclasses import dataclass, replace
-from itertools import chain
+from itertools import chain, repeat
 
 import numpy as np
 
 from tealeaves.arrays import Ints
 from tealeaves.corpus.tokenizers import Spelling, Tokenizer
-from tealeaves.topics.lists import Topic
+from tealeaves.topics.lists import Fit, Topic
 
 # Term 0 occurs nowhere. It pads short topics.
 NO_TERM = 0
@@ -29,21 +29,26 @@ class Terms:
     """For each topic, the number of the model and run that it is from."""
 
     @classmethod
-    def of(cls, topics: Sequence[Topic], tokenizer: Tokenizer, top: int) -> "Terms":
-        given = list(dict.fromkeys(chain.from_iterable(topic.words for topic in topics)))
+    def of(
+        cls, topics: Sequence[Topic], tokenizer: Tokenizer, top: int, tokenised: Container[Fit] = ()
+    ) -> "Terms":
+        """The words of the `tokenised` fits are tokens already."""
+        marked = [list(zip(t.words, repeat((t.model, t.run) in tokenised))) for t in topics]
+        given = list(dict.fromkeys(chain.from_iterable(marked)))
+        all_runs = tokenizer.spellings([word for word, _ in given], [mark for _, mark in given])
         spellings: list[tuple[Spelling, ...]] = [()]
         known: dict[object, int] = {}
         term_of = {}
-        for word, runs in zip(given, tokenizer.spellings(given), strict=True):
-            term_of[word] = known.setdefault(runs or word, len(spellings))
-            if term_of[word] == len(spellings):
+        for (word, mark), runs in zip(given, all_runs, strict=True):
+            term_of[word, mark] = known.setdefault(runs or word, len(spellings))
+            if term_of[word, mark] == len(spellings):
                 spellings.append(runs)
 
         distinct: list[dict[int, str]] = [{} for _ in topics]
         ids = np.full((len(topics), min(top, max([2, *(len(t.words) for t in topics)]))), NO_TERM)
-        for row, topic, spelled in zip(ids, topics, distinct, strict=True):
-            for word in topic.words:
-                spelled.setdefault(term_of[word], word)
+        for row, own, spelled in zip(ids, marked, distinct, strict=True):
+            for word, mark in own:
+                spelled.setdefault(term_of[word, mark], word)
             row[: len(spelled)] = list(spelled)[:top]
         fit_of: dict[object, int] = {}
         fits = [fit_of.setdefault((topic.model, topic.run), len(fit_of)) for topic in topics]

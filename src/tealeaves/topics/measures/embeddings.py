@@ -8,15 +8,16 @@ from dataclasses import dataclass, field
 from functools import cached_property, partial
 from itertools import chain, groupby
 from pathlib import Path
-from typing import IO
+from typing import IO, Any
 
 import numpy as np
 
 from tealeaves.arrays import Bools, Floats, Ints
 from tealeaves.errors import InputError, import_extra
-from tealeaves.io import streams
+from tealeaves.io import records, streams
 from tealeaves.io.paths import as_path
 from tealeaves.messages import option
+from tealeaves.options import as_list
 from tealeaves.parallel import cores
 from tealeaves.topics.measures.similarity import Comparer
 
@@ -26,6 +27,15 @@ _BATCH = 256
 _LONGEST_TERM = 64
 # A file of vectors may be gigabytes, so only the wanted words are picked out of it.
 _CHUNK = 1 << 22
+# Each takes terms by tokens by dimensions.
+_POOLINGS: dict[str, Callable[[Floats], Floats]] = {
+    "cls": lambda tokens: tokens[:, 0],
+    "lasttoken": lambda tokens: tokens[:, -1],
+    "max": lambda tokens: tokens.max(1),
+    "mean": lambda tokens: tokens.mean(1),
+    "mean_sqrt_len": lambda tokens: tokens.sum(1) / np.sqrt(tokens.shape[1]),
+    "weightedmean": lambda tokens: np.average(tokens, 1, np.arange(tokens.shape[1]) + 1),
+}
 
 
 @dataclass
@@ -86,10 +96,7 @@ class SentenceModel:
         tokenizer = tokenizers.Tokenizer.from_str(json.dumps(unpadded))
         # From tokenizers 1.0, only a compiled one encodes.
         self._encode = (tokenizer.compile() if hasattr(tokenizer, "compile") else tokenizer).encode
-        # The default model averages its tokens; others say what they do.
-        pooling = source != DEFAULT_MODEL and _fetch(source, "1_Pooling/config.json")
-        settings = json.loads(pooling.read_bytes()) if pooling else {}
-        self._first_token_only = bool(settings.get("pooling_mode_cls_token"))
+        self._poolings = ["mean"] if source == DEFAULT_MODEL else _poolings(source)
 
     def embed(self, words: Sequence[str]) -> Floats:
         encoded = [list(self._encode(word.replace("_", " ")).ids)[:_LONGEST_TERM] for word in words]
@@ -105,7 +112,28 @@ class SentenceModel:
         inputs = {"input_ids": ids, "attention_mask": ids * 0 + 1, "token_type_ids": ids * 0}
         wanted = {entry.name: inputs[entry.name] for entry in self._session.get_inputs()}
         tokens: Floats = self._session.run(None, wanted)[0]
-        return tokens[:, 0] if self._first_token_only else tokens.mean(1)
+        return np.hstack([_POOLINGS[name](tokens) for name in self._poolings])
+
+
+def _poolings(source: str) -> list[str]:
+    """How a model makes one vector of its tokens' vectors. One that does not say takes the mean."""
+
+    def settings(name: str) -> Any:
+        return records.load(path, object, "utf-8") if (path := _fetch(source, name)) else {}
+
+    remedy = f"Give {option('embeddings')} another model, or a file of this one's vectors"
+    steps = {step["type"].rpartition(".")[2]: step["path"] for step in settings("modules.json")}
+    if extra := set(steps) - {"Transformer", "Pooling", "Normalize"}:
+        raise InputError(source, f"its {min(extra)} layer cannot be run here", remedy)
+    pooling = settings(f"{steps.get('Pooling', '1_Pooling')}/config.json")
+    # Older versions of sentence-transformers write a flag for each mode.
+    flags = [key for key, on in pooling.items() if key.startswith("pooling_mode_") and on]
+    flagged = [re.sub(r"^pooling_mode_|_tokens?$", "", key) for key in flags]
+    named = [name.removesuffix("_tokens") for name in as_list(pooling.get("pooling_mode"))]
+    modes = named or flagged or ["mean"]
+    if unknown := set(modes) - set(_POOLINGS):
+        raise InputError(source, f"its pooling, {min(unknown)}, is not known", remedy)
+    return modes
 
 
 def _fetch(source: str, name: str) -> Path | None:

@@ -30,7 +30,7 @@ MAIN_MEASURES = ("smooth_npmi", "npmi", "uci", "umass", "c_v")
 
 
 # Goes up whenever a release changes any measure's value.
-_DEFINITIONS = 1
+_DEFINITIONS = 2
 _EPSILON = {"epsilon": of.EPSILON}
 _SPACES = {"tws": "Topic Word Space", "rss": "Reduced Semantic Space"}
 _tuning = partial(Option, group="Tuning the measures")
