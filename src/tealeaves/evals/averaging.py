@@ -52,7 +52,7 @@ def averaged(scores: Eval, average: str) -> Eval:
 def every_way(scores: Eval) -> Iterator[tuple[str, Eval]]:
     """Each way that the samples allow. A model with too few for some k has no scores there."""
     yield "mean", scores
-    if scores.labelled is not None:
+    if scores.labelled is not None or scores.statistic is not None:
         return
     cells, fewest = scores.sampled, _fewest_samples(scores)
     if scores.answers is not None and cells.count.max() > 1:

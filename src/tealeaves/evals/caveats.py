@@ -33,7 +33,10 @@ def caveats(details: Details) -> Iterator[Note]:
             f"One scored sample per question for {who}: the total noise is known, but not its "
             "split. Two would show the split, and cut the error by up to 29%.",
         )
-    if len(copies := scores.models.filter(split.prediction == 0)):
+    alike = split.prediction == 0
+    if scores.statistic is not None and cells.variance is not None:
+        alike &= ~(cells.variance > 0).any(1)
+    if len(copies := scores.models.filter(alike)):
         yield Note(
             "identical-samples",
             f"Repeated samples never differ for {listed(copies, 3)}. "
@@ -44,14 +47,24 @@ def caveats(details: Details) -> Iterator[Note]:
         yield Note(
             "questions-not-shared",
             f"Only some models answered {plural(gaps, 'question')} (not {listed(partial, 3)}). "
-            "Each pair is compared on the questions it shares; means cover different questions.",
+            "Each pair is compared on the questions it shares; scores cover different questions.",
+        )
+    pairs = comparison.pairs.split
+    if scores.statistic and (
+        lost := np.count_nonzero(np.isnan(pairs.mean) & (pairs.questions > 1))
+    ):
+        yield Note(
+            "no-shared-statistic",
+            f"{plural(lost, 'pair')} cannot be compared: the shared questions are too few, or too "
+            f"alike, for {scores.statistic.title}.",
         )
     if apart := np.count_nonzero(comparison.pairs.split.questions < 2):
         yield Note(
             "too-few-shared-questions",
             f"{plural(apart, 'pair')} cannot be compared: fewer than two shared questions.",
         )
-    yield from _about_the_scale(details)
+    if scores.statistic is None:
+        yield from _about_the_scale(details)
     if scores.is_private and not details.criteria.show_text:
         yield Note(
             "labelled-questions",

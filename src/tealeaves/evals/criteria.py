@@ -94,6 +94,8 @@ def read_results(results: Sequence[Any], options: ScoreOptions, by: str | None =
     rows = read_rows(results, options)
     if not rows.lower_is_better:
         _check_direction(options)
+    if options.get("averaging") and "statistic" in rows.frame:
+        raise OptionError("averaging", "only a mean can be taken in other ways", "Leave it out")
     if options["judge_only"]:
         return replace(rows, frame=rows.frame.drop("human", strict=False))
     return rows
@@ -154,6 +156,7 @@ class Criteria:
             "scale": ";".join({f"{e.scale.low:g},{e.scale.high:g}": None for e in evals}),
             "labels": "human" if any(each.labelled is not None for each in evals) else None,
             "judges": "fixed" if self.fixed_judges else None,
+            "statistic": statistics_of(evals),
         }
         return Signature(analysis, fields)
 
@@ -206,12 +209,19 @@ class Criteria:
         )
 
 
+def statistics_of(evals: Sequence[Eval]) -> str | None:
+    """For a signature."""
+    return ";".join({e.statistic.signature: None for e in evals if e.statistic}) or None
+
+
 def stacked(
     evals: Sequence[Eval], frames: Iterable[pl.DataFrame], kind: str = "eval"
 ) -> pl.DataFrame:
-    """One table from one for each eval or slice, led by its name."""
+    """One table from one for each eval or slice, led by its name and closed by its statistic."""
     named = (
-        frame.select(pl.lit(scores.name).alias(kind), pl.all())
+        frame.select(pl.lit(scores.name).alias(kind), pl.all()).with_columns(
+            **{"statistic": pl.lit(scores.statistic.name)} if scores.statistic else {}
+        )
         for scores, frame in zip(evals, frames, strict=True)
     )
     return pl.concat(named, how="diagonal_relaxed")

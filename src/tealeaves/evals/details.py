@@ -16,6 +16,7 @@ from tealeaves.evals.criteria import Criteria
 from tealeaves.evals.diagnosis import diagnosed
 from tealeaves.evals.grid import Eval
 from tealeaves.evals.human_labels import HumanLabels
+from tealeaves.evals.restating import restated
 from tealeaves.result import table
 from tealeaves.stats.comparison import Comparison
 from tealeaves.stats.split import ratio
@@ -39,6 +40,9 @@ class Details:
 
     @classmethod
     def of(cls, samples: Eval, criteria: Criteria) -> "Details":
+        if samples.statistic is not None:
+            values = restated(samples, criteria)
+            return cls(samples, values.compared(criteria), criteria, samples, values, None)
         scores, labels = averaged(samples, criteria.average), HumanLabels.of(samples)
         tested = scores if labels is None else labels.tested
         return cls(scores, criteria.compared(tested), criteria, samples, tested, labels)

@@ -15,6 +15,7 @@ from tealeaves.evals.criteria import Criteria
 from tealeaves.evals.details import Details
 from tealeaves.evals.grid import Eval, one_question
 from tealeaves.evals.read.rows import Rows
+from tealeaves.evals.restating import abstentions, shortfall
 from tealeaves.evals.scales import PERCENT
 from tealeaves.evals.selection import Match
 from tealeaves.evals.suite import Suite, suite_of
@@ -134,8 +135,8 @@ class Gate:
             return
         margin = self.options["margin"] if self.options["require"] == "not-worse" else None
         needed = float(suite.weights @ [each.lost_gain() for each in missing]) - (margin or 0)
-        p = gaps.p(sign * needed)[0] * self.candidates
-        if not (sign * gaps.mean[0] > needed and p < self.criteria.alpha):
+        level = self.criteria.alpha / self.candidates
+        if not (sign * gaps.mean[0] > needed and gaps.p(sign * needed)[0] < level):
             yield f"The requirement is not met once {lacking} count against {suite.models[0]}."
 
     def _against_floor(self, match: Match, floor: float) -> tuple[dict[str, Any], list[str]]:
@@ -147,6 +148,8 @@ class Gate:
         )
         assert suite is not None
         scale, own = suite.comparison.measured.scale, suite.comparison.models
+        if len(match.whole) == 1 and (statistic := match.whole[0].statistic) is not None:
+            scale = statistic.scale or criteria.scale
         if scale is not None and scale.width and not scale.low <= floor <= scale.high:
             remedy = f"Give it on that scale, or state another with {option('scale')}"
             raise OptionError(
@@ -187,13 +190,23 @@ class _Missing:
             ratio(unscored, unscored + whole.cells.count[0]) if scores is whole else unscored > 0
         )
         self._at_worst = np.nan_to_num(self._scores[0] * (1 - shares))
+        self._of_statistic = None
+        if whole.statistic is not None:
+            self.samples += abstentions(whole)
+            self._of_statistic = shortfall(
+                whole, shares.astype(float), self._unanswered, criteria.sign
+            )
 
     def lost_score(self) -> float:
+        if self._of_statistic is not None:
+            return self._of_statistic[0]
         at_worst = self._at_worst.sum() / (len(self._at_worst) + self._unanswered)
         return max(0, float(np.nanmean(self._scores[0]) - at_worst))
 
     def lost_gain(self) -> float:
         """Where the baseline lacks a question, it is taken to do as well there as elsewhere."""
+        if self._of_statistic is not None:
+            return self._of_statistic[1]
         candidate, baseline = self._scores
         at_worst = self._at_worst.sum() / (len(candidate) + self._unanswered) - np.nanmean(baseline)
         return max(0, float(np.nanmean(candidate - baseline) - at_worst))

@@ -8,11 +8,12 @@ import numpy as np
 import polars as pl
 
 from tealeaves.arrays import Bools, Floats, Ints
-from tealeaves.errors import InputError
+from tealeaves.errors import InputError, OptionError
 from tealeaves.evals.judges import by_answer
 from tealeaves.evals.read.labels import holds_free_text, label_of, shown
 from tealeaves.evals.read.rows import Rows
 from tealeaves.evals.scales import PERCENT, UNIT, USUAL, scales_of
+from tealeaves.evals.statistic import Statistic, of_rows
 from tealeaves.messages import Note, listed, option, plural
 from tealeaves.stats.comparison import Measured, measure
 from tealeaves.stats.judges import Judgements, with_judge_noise
@@ -20,7 +21,7 @@ from tealeaves.stats.split import Cells, Scale, ratio
 
 MAX_MODELS = 6_000
 MAX_CELLS = 300_000_000
-_RECORDS = ("answers", "judgements", "labelled")
+_RECORDS = ("answers", "judgements", "labelled", "parts")
 
 
 @dataclass(frozen=True)
@@ -57,6 +58,10 @@ class Eval:
     labelled: pl.DataFrame | None = None
     """If people labelled any, the same for each sample, with its `score` and its `human` label."""
     human_scale: Scale | None = None
+    statistic: Statistic | None = None
+    """What the eval is scored by, if not by the mean of `cells`."""
+    parts: pl.DataFrame | None = None
+    """With a statistic, each sample's `cell` and `share`, and its `parts` in it."""
 
     @property
     def sampled(self) -> Cells:
@@ -185,7 +190,8 @@ def evals_of(
     # A stated scale is that of the verdict, and so of the labels where there are any.
     human_scales = dict.fromkeys(labels, scale) if scale and exactly else scales_of(labels, scale)
     scales = scales_of({name: frames[name] for name in labels}, None)
-    others = {name: part for name, part in frames.items() if name not in labels}
+    scales |= _scales_of_statistics(frames, None if exactly else scale)
+    others = {name: part for name, part in frames.items() if name not in scales}
     scales |= dict.fromkeys(others, scale) if scale and exactly else scales_of(others, scale)
     evals = [
         replace(
@@ -202,6 +208,30 @@ def evals_of(
         else replace(one, cells=replace(one.cells, open_ended=True))
         for one in evals
     ]
+
+
+def _scales_of_statistics(
+    frames: dict[str, pl.DataFrame], stated: Scale | None
+) -> dict[str, Scale]:
+    found = {
+        name: own.scale for name, part in frames.items() if (own := of_rows(part)) and own.scale
+    }
+    if len(found) == len(frames) and stated not in (None, *found.values()):
+        raise OptionError("scale", "the statistic has a scale of its own", "Leave it out")
+    return found
+
+
+def with_values(scores: Eval, cell: Ints, values: Floats) -> Eval:
+    """With a value in place of each sample's score. `cell` is its place in `sampled`."""
+    cells, runs = _cells(cell, values, None, scores.sampled.mean.shape, scores.scale), scores.runs
+    if runs is not None:
+        run, question = np.divmod(cell, len(scores.questions))
+        runs, own = replace(runs, cells=cells), runs.model[run] * len(scores.questions) + question
+        mean = runs.average(cells.mean)
+        shift = _run_shifts(run, values - mean.take(own), None)
+        cells = replace(_cells(own, values, None, mean.shape, scores.scale, shift), mean=mean)
+    cells = replace(cells, pass_fail=np.zeros(len(scores.models), bool))
+    return replace(scores, cells=cells, runs=runs, answers=None, judgements=None, parts=None)
 
 
 def _errors_as_worst(frame: pl.DataFrame, scale: Scale, lower_is_better: bool) -> pl.DataFrame:
@@ -273,14 +303,25 @@ def _eval(frame: pl.DataFrame, scale: Scale, source: str) -> Eval:
     answers = frame.select("answer", "score", cell=cell) if _has(frame, "answer") else None
     positions = np.arange(1, len(questions) + 1)
     scores = Eval(name, models, questions, cells, scale, positions, clusters, runs, answers)
-    if judgements is None and not _has(frame, "human"):
+    if judgements is None and not _has(frame, "human") and not _has(frame, "statistic"):
         return scores
     samples = frame.select(cell=cell).with_columns(share=_shares(scores, cell, counts))
+    if _has(frame, "statistic"):
+        scores = _with_statistic(scores, frame, samples, source)
     if judgements is not None:
         judgements = judgements.drop("row").hstack(samples[judgements["row"]])
         judgements = judgements.with_columns(pl.col("share") / pl.col("peers"))
     labelled = samples.hstack(frame.select("score", "human")) if _has(frame, "human") else None
     return replace(scores, judgements=judgements, labelled=labelled)
+
+
+def _with_statistic(scores: Eval, frame: pl.DataFrame, samples: pl.DataFrame, source: str) -> Eval:
+    names = frame["statistic"].unique(maintain_order=True).cast(pl.String).fill_null("the mean")
+    if len(names := names.str.split("|").list.first().unique(maintain_order=True)) > 1:
+        cause = f"{scores.name} is scored in several ways: by {listed(names)}"
+        raise InputError(source, cause, "Analyse those results apart")
+    parts = frame.select(parts="parts" if _has(frame, "parts") else pl.concat_list("score"))
+    return replace(scores, statistic=of_rows(frame), parts=samples.hstack(parts))
 
 
 def _shares(scores: Eval, cell: Ints, counts: pl.Series | None) -> Floats:

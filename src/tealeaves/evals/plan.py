@@ -16,6 +16,7 @@ from tealeaves.evals.criteria import (
     gathered_notes,
     read_results,
     stacked,
+    statistics_of,
 )
 from tealeaves.evals.details import Details
 from tealeaves.evals.grid import measurable
@@ -173,6 +174,12 @@ def plan(*results: Results, **options: Unpack[PlanOptions]) -> PlanResult:
                     f"questions. {option('samples')} sets another, and costs find the cheapest.",
                 )
             )
+        if scores.statistic is not None and scores.statistic.formula is None:
+            text = (
+                "A quantile's noise is taken to fall with the square root of the questions. With "
+                "tied scores it falls in steps, so the plan is rough."
+            )
+            said.append(Note("plan-quantile", text))
         if scores.clusters is not None:
             text = "New questions are taken to come in new clusters, sized like the pilot's."
             said.append(Note("plan-new-clusters", text))
@@ -186,7 +193,9 @@ def plan(*results: Results, **options: Unpack[PlanOptions]) -> PlanResult:
     return PlanResult(
         **tables,
         suite_plans=_for_the_suite(every, criteria, options),
-        signatures=(Signature("plan", {"alpha": alpha, "power": power}),),
+        signatures=(
+            Signature("plan", {"alpha": alpha, "power": power, "statistic": statistics_of(evals)}),
+        ),
         basis=f"the pilot's {'close pairs' if typical else 'results for ' + ' and '.join(models)}",
         notes=(*rows.notes, *notes, *gathered_notes(evals, assumed)),
     )
@@ -216,8 +225,9 @@ def _by_rule_of_thumb(options: PlanOptions) -> PlanResult:
     if options["difference"] is None and options["questions"] is None:
         remedy = f"Give a pilot's results, {option('questions')} or {option('difference')}"
         raise InputError("plan", "there is nothing to plan from", remedy)
-    if options["scale"] is not None:
-        raise OptionError("scale", "the rule of thumb is for pass rates", "Give a pilot")
+    for name in ("scale", "statistic"):
+        if options.get(name) is not None:
+            raise OptionError(name, "the rule of thumb is for pass rates", "Give a pilot")
     check_gap("difference", options["difference"], UNIT)
     rate = 0.5 if accuracy is None else accuracy
     planner = Planner(data=rate * (1 - rate), prediction=np.nan, width=1, alpha=alpha, power=power)

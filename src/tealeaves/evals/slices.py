@@ -11,6 +11,7 @@ from tealeaves.evals.grid import Eval, evals_of
 from tealeaves.evals.human_labels import HumanLabels
 from tealeaves.evals.read.labels import label_of
 from tealeaves.evals.read.rows import LABEL, Rows
+from tealeaves.evals.restating import defined
 from tealeaves.evals.scales import UNIT, common_scale
 from tealeaves.messages import Note, listed, option
 from tealeaves.stats.correction import FEWEST_LABELS
@@ -26,6 +27,11 @@ def slices_of(
     if 0 < sum(each.labelled is not None for each in evals) < len(evals):
         cause = "people labelled only some of the evals, and a slice would mix the two kinds"
         raise OptionError("by", cause, f"Slice them apart, or add {option('judge_only', True)}")
+    kinds = {each.statistic and each.statistic.name for each in evals}
+    # Each eval numbers its classes its own way.
+    if len(evals) > 1 and (len(kinds) > 1 or kinds <= {"macro-f1", "weighted-f1", "mcc"}):
+        cause = "a slice would mix evals whose statistics cannot be pooled"
+        raise OptionError("by", cause, "Slice each eval apart")
     scales = {each.name: each.human_scale or each.scale for each in evals}
     column = "score" if evals[0].labelled is None else "human"
     frame = rows.frame.filter(pl.col("eval").is_in(list(scales)))
@@ -55,6 +61,8 @@ def slices_of(
     sliced = replace(rows, frame=frame.with_columns(eval=label))
     found = evals_of(sliced, criteria.lower_is_better, scale or UNIT, exactly=True)
     found = [_tidied(each, criteria.show_text) for each in found]
+    if evals[0].statistic is not None:
+        return defined(found, criteria)
     return (found, []) if column == "score" else _with_enough_labels(found)
 
 

@@ -60,6 +60,8 @@ def suite_of(details: Sequence[Details], criteria: Criteria) -> Suite | None:
     comparison = criteria.inferred(pooled(parts, scale or UNIT), runs, judged)
     alone_in = [part.measured.split[: len(models)] for part in parts]
     plain = np.average([one.mean for one in alone_in], 0, [one.questions for one in alone_in])
+    if any(each.statistic for each in evals):
+        plain = np.full(len(models), np.nan)
     return Suite(models, comparison, plain, weights, rescaled=scale is None)
 
 

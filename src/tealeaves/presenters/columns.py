@@ -5,6 +5,7 @@ from typing import Any
 
 import polars as pl
 
+from tealeaves.evals.statistic import named
 from tealeaves.report.blocks import Column
 from tealeaves.report.numbers import Precision, confidence
 
@@ -24,6 +25,14 @@ def interval_column(
     ends = rows.select(f"{of}_low", f"{of}_high").rows()
     cells = [number.interval(low, high, signed=signed) for low, high in ends]
     return Column(f"{confidence(alpha)} interval", cells)
+
+
+def score_name(rows: pl.DataFrame, plain: str = "mean") -> str:
+    """What to call the scores in these rows of a result."""
+    names = rows.get_column("statistic", default=pl.Series([None])).unique()
+    if len(names) > 1:
+        return "score"
+    return plain if names[0] is None else named(names[0]).title
 
 
 def rank_column(models: pl.DataFrame) -> Column:

@@ -9,7 +9,7 @@ from tealeaves.evals.compare import CompareResult
 from tealeaves.evals.details import Details
 from tealeaves.messages import listed, option, plural
 from tealeaves.presenters import eval_figures, eval_pages
-from tealeaves.presenters.columns import Row, interval_column
+from tealeaves.presenters.columns import Row, interval_column, score_name
 from tealeaves.presenters.gate import against_floor, all_gates_verdict, gate_verdict
 from tealeaves.presenters.judge import against_people, bias_figure, correction_method
 from tealeaves.presenters.pairs import gap_chart
@@ -75,7 +75,7 @@ class ComparePresenter(Presenter[CompareResult]):
         yield from (block for block in blocks if not isinstance(block, Verdict | Paragraph))
 
     def method(self) -> Iterator[Paragraph]:
-        yield from eval_pages.paired_method(self.criteria)
+        yield from eval_pages.paired_method(self.criteria, self.result.details)
         yield from correction_method(self.result.judge)
 
     def _parts(self) -> Iterator[tuple[str, pl.DataFrame]]:
@@ -104,6 +104,8 @@ class ComparePresenter(Presenter[CompareResult]):
         if result.moved.height:
             moves = f"{row['rose']:,} rose and {row['fell']:,} fell"
             by = "" if result.judge is None else ", by the judge"
+            if "statistic" in result.moved:
+                by += ", each scored alone"
             yield Heading(f"Questions that moved most{by} ({moves})")
             yield _moved(result.moved if self.is_suite else result.moved.drop("eval"))
         yield from self._averaging()
@@ -210,6 +212,8 @@ class ComparePresenter(Presenter[CompareResult]):
         facts.append(f"{plural(row['questions'], 'paired question')}, {samples} each")
         if self.criteria.average != "mean":
             facts.append(self.criteria.average)
+        if row.get("statistic"):
+            facts.append(score_name(self.overall))
         return (
             f"{row['a']} (candidate) {number(row['candidate_mean'])} against {row['b']} (baseline) "
             f"{number(row['baseline_mean'])}: {number(row['difference'], signed=True)} "

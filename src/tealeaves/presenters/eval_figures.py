@@ -51,6 +51,8 @@ def noise_by_accuracy(details: Details, most: int) -> Iterator[Figure]:
     if points.is_empty():
         return
     score = "score" if details.curves is None else "accuracy"
+    if details.scores.statistic is not None:
+        score = details.scores.statistic.title
     x, y = quantity("accuracy", f"mean {score} of the pair"), quantity("se", "noise", zero=True)
     layers = [charts.scatter(points, x, y, by="noise", colours=_NOISES)]
     caption = "Each dot is the noise between two close models at one sample"

@@ -1,7 +1,7 @@
 """What the pages of evals share: a section for each eval, and the method."""
 
 import math
-from collections.abc import Iterable, Iterator, Sequence, Sized
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
 from itertools import islice
 from typing import Protocol
@@ -9,7 +9,9 @@ from typing import Protocol
 import polars as pl
 
 from tealeaves.evals.criteria import Criteria
+from tealeaves.evals.details import Details
 from tealeaves.evals.read.labels import IS_LABEL
+from tealeaves.evals.statistic import Statistic
 from tealeaves.messages import listed
 from tealeaves.presenters.ranking import MOST_MODELS
 from tealeaves.report.blocks import Column, Paragraph, Part, Tabs
@@ -29,7 +31,7 @@ class _Verdicts(Protocol):
     @property
     def judge(self) -> pl.DataFrame | None: ...
     @property
-    def details(self) -> Sized: ...
+    def details(self) -> Mapping[str, Details]: ...
 
 
 def models_to_draw(evals: int) -> int:
@@ -69,7 +71,17 @@ def ground_rules(result: _Verdicts, evals: int) -> str:
         labelled = result.judge["eval"].unique(maintain_order=True)
         where = f" on {listed(labelled, 3)}" if len(labelled) < len(result.details) else ""
         rules.append(f"scores{where} are what people would have given")
+    scored: dict[str, list[str]] = {}
+    for name, statistic in _statistics(result.details).items():
+        scored.setdefault(statistic.title, []).append(name)
+    for title, names in scored.items():
+        where = f" on {listed(names, 3)}" if len(names) < len(result.details) else ""
+        rules.append(f"the score{where} is {'the ' if title == 'median' else ''}{title}")
     return f"{'; '.join(rules)}."
+
+
+def _statistics(details: Mapping[str, Details]) -> dict[str, Statistic]:
+    return {name: own for name, each in details.items() if (own := each.scores.statistic)}
 
 
 def question_columns(rows: pl.DataFrame) -> list[Column]:
@@ -82,19 +94,37 @@ def question_columns(rows: pl.DataFrame) -> list[Column]:
     )
 
 
-def paired_method(criteria: Criteria) -> Iterator[Paragraph]:
+def paired_method(criteria: Criteria, details: Mapping[str, Details]) -> Iterator[Paragraph]:
     adjustment = {"holm": "Holm's method", "bh": "Benjamini and Hochberg's method"}
+    statistics = _statistics(details).values()
+    pooled = (
+        "each question counting the same"
+        if statistics
+        else "after each question's samples are averaged"
+    )
     yield Paragraph(
-        "Models are compared on the questions that both answered, after each question's samples "
-        f"are averaged. Intervals are {confidence(criteria.alpha)} intervals. A gap is resolved "
+        f"Models are compared on the questions that both answered, {pooled}. Intervals are "
+        f"{confidence(criteria.alpha)} intervals. A gap is resolved "
         f"if its p, adjusted by {adjustment[criteria.adjust]} for the number of tests, is below "
         f"{criteria.alpha:g}. A gap that is not resolved may still be real."
     )
-    yield Paragraph(
-        "Intervals allow for skewed scores, and for a rare kind of question that the sample "
-        "missed, "
-        "as far as the scale of the scores lets such a question differ."
-    )
+    if smooth := {one.title: None for one in statistics if one.formula}:
+        yield Paragraph(
+            f"The score ({listed(smooth)}) is that of the whole set, not a mean over questions. "
+            "Its noise comes from leaving out one question at a time (the jackknife). Figures of "
+            "single questions score each alone, and only show where models differ."
+        )
+    if quantile := next((one.title for one in statistics if not one.formula), None):
+        yield Paragraph(
+            f"The {quantile} is that of all samples. Its interval runs between two of the sorted "
+            "scores, and the noise of a gap allows for jumps from one score to the next."
+        )
+    if quantile is None:
+        yield Paragraph(
+            "Intervals allow for skewed scores, and for a rare kind of question that the sample "
+            "missed, "
+            "as far as the scale of the scores lets such a question differ."
+        )
     yield Paragraph(
         "Data noise comes from which questions were drawn, and only more questions lower it. "
         "Prediction noise comes from a model answering differently each time, and more samples "

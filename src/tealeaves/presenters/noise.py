@@ -9,7 +9,7 @@ from tealeaves.evals.diagnosis import FEWEST_MODELS, KINDS
 from tealeaves.evals.noise import NoiseResult
 from tealeaves.messages import for_caller, plural
 from tealeaves.presenters import eval_figures, eval_pages
-from tealeaves.presenters.columns import Row
+from tealeaves.presenters.columns import Row, score_name
 from tealeaves.presenters.judge import against_people, bias_figure, correction_method
 from tealeaves.presenters.ranking import Ranking, leader, leaderboard
 from tealeaves.presenters.slices import slice_leaders, slice_rankings, slice_scores
@@ -98,7 +98,7 @@ class NoisePresenter(Presenter[NoiseResult]):
             yield from slice_rankings(result.slices, by, alpha)
 
     def method(self) -> Iterator[Paragraph]:
-        yield from eval_pages.paired_method(self.criteria)
+        yield from eval_pages.paired_method(self.criteria, self.result.details)
         yield from correction_method(self.result.judge)
 
     def _judge(self) -> Iterator[Block]:
@@ -147,7 +147,11 @@ class NoisePresenter(Presenter[NoiseResult]):
 
     def _ranking(self, models: pl.DataFrame, pairs: pl.DataFrame) -> Iterator[Part]:
         alpha, lower = self.criteria.alpha, self.criteria.lower_is_better
-        axis = "score" if self.criteria.average == "mean" else self.criteria.average
+        axis = (
+            score_name(models, "score")
+            if self.criteria.average == "mean"
+            else self.criteria.average
+        )
         ranking = Ranking(models, pairs, alpha, lower, axis=axis, most=self.most_models)
         return ranking.section(leaderboard(models, alpha, 20))
 

@@ -8,7 +8,7 @@ import polars as pl
 
 from tealeaves.arrays import Ints
 from tealeaves.messages import plural
-from tealeaves.presenters.columns import interval_column, rank_column
+from tealeaves.presenters.columns import interval_column, rank_column, score_name
 from tealeaves.presenters.pairs import gap_chart, place, turned
 from tealeaves.report import charts, theme
 from tealeaves.report.blocks import Column, More, Outcome, Part, Table, Verdict
@@ -53,7 +53,10 @@ def leader(models: pl.DataFrame, name: str | None = None) -> Verdict:
 def leaderboard(models: pl.DataFrame, alpha: float, brief: int) -> Table:
     number = Precision.for_noise(models["se"])
     columns = [rank_column(models), Column.text(models["model"])]
-    columns += [Column("mean", number.each(models["mean"])), interval_column(models, number, alpha)]
+    columns += [
+        Column(score_name(models), number.each(models["mean"])),
+        interval_column(models, number, alpha),
+    ]
     if "plain_mean" in models and (models["plain_mean"] - models["mean"]).abs().gt(1e-9).any():
         columns.append(Column("mean of all questions", number.each(models["plain_mean"])))
     known = {column.name for column in models if column.count()}

@@ -6,7 +6,7 @@ import numpy as np
 import polars as pl
 
 from tealeaves.messages import plural
-from tealeaves.presenters.columns import interval_column, rank_column
+from tealeaves.presenters.columns import interval_column, rank_column, score_name
 from tealeaves.presenters.pairs import gap_chart
 from tealeaves.presenters.ranking import MOST_MODELS, leader
 from tealeaves.report import charts
@@ -27,7 +27,7 @@ def slice_rankings(slices: pl.DataFrame, by: str, alpha: float) -> Iterator[Bloc
     def table(rows: pl.DataFrame) -> Table:
         number = Precision.for_noise(rows["se"])
         columns = [Column.text(rows["slice"], by), Column.count(rows["questions"])]
-        columns += [Column.text(rows["model"]), Column("mean", number.each(rows["mean"]))]
+        columns += [Column.text(rows["model"]), Column(score_name(rows), number.each(rows["mean"]))]
         return Table([*columns, interval_column(rows, number, alpha), rank_column(rows)], 20)
 
     count = plural(slices["slice"].n_unique(), "slice")
@@ -49,7 +49,7 @@ def slice_scores(slices: pl.DataFrame, ranked: pl.Series, by: str, alpha: float)
         f"The score on each slice, with its own {confidence(alpha)} interval. On the right are the "
         f"ranks that the model could hold there, allowing for the number of slices.{rest}"
     )
-    chart = charts.intervals(rows, "slice", "mean", title="score", note="rank")
+    chart = charts.intervals(rows, "slice", "mean", title=score_name(slices, "score"), note="rank")
     return Figure("slices", f"Scores by {by}", caption, chart, picker)
 
 

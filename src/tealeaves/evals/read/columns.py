@@ -30,6 +30,8 @@ SPELLINGS = {
     "slice": (),
     "judge": (),
     "human": (),
+    "prediction": (),
+    "reference": (),
 }
 # What the `columns` option takes besides roles.
 DIRECTIONS = ("models", "ignore", "records")

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 import polars as pl
 
 from tealeaves.errors import InputError, OptionError
-from tealeaves.evals.read import vocabulary
+from tealeaves.evals.read import predictions, vocabulary
 from tealeaves.evals.read.choices import NoScores
 from tealeaves.evals.read.columns import Layout, asked_pair
 from tealeaves.evals.read.samples import CELL
@@ -153,10 +153,18 @@ def _without_score(layout: Layout) -> None:
         if name != name.strip() and name.strip() in numeric:
             raise repeated_column(name, layout.source)
     scores = [name for name in numeric if not _is_cost(layout, name)]
+    if predictions.pointer(layout):  # Classes can be numbers.
+        scores = [
+            name
+            for name in scores
+            if header_key(name) not in map(header_key, predictions.SPELLINGS)
+        ]
     outer = [name for name in scores if name in fields.names]
     # A record's own `reward` or `passed` comes before the details nested in it.
     if len(outer) == 1 and header_key(outer[0]) in _VERDICTS:
         scores = outer
+    if not (scores or layout.choices.asked("metric")) and (error := predictions.pointer(layout)):
+        raise error
     if layout.choices.asked("metric") and numeric and "metric" not in layout.roles:
         cause = f"it has no metric {layout.choices.asked('metric')[0]!r}"
         raise _which(layout, cause, numeric)

@@ -5,16 +5,18 @@ A row is one sample, or, where `count` is set, that many pass/fail samples whose
 `unscored`, summed over a question's rows, counts its samples that had no score. `errored`
 marks a score that was put in for an error, a time-out or a missing result. With a `judge`, a row
 is one judgement of a sample. `human` is people's score for it, where they gave one.
+With a `statistic`, the eval's score is no mean, and `parts` is what the row adds to it.
 """
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import partial
 from pathlib import Path
-from typing import Annotated, Any, TypedDict
+from typing import Annotated, Any, Literal, TypedDict
 
 import polars as pl
 
+from tealeaves.evals.statistic import asked_for
 from tealeaves.messages import Note
 from tealeaves.options import Encoding, Input, Option
 
@@ -28,6 +30,7 @@ _CELL = ("eval", "model", "question")
 
 
 _reading = partial(Option, group="Reading results")
+_statistic = partial(Option, group="Scores that are not means")
 Columns = Annotated[
     Mapping[str, str] | None,
     _reading(None, "The column that plays a role, such as question=task_id.", metavar="ROLE=NAME"),
@@ -83,6 +86,35 @@ class ReadOptions(TypedDict, total=False):
     ]
     sheet: Sheet
     encoding: Encoding
+    statistic: Annotated[
+        str | None,
+        _statistic(
+            None,
+            "In place of the mean: f1, macro-f1, mcc, bleu or chrf, of predictions and references; "
+            "or median, or a percentile such as p95, of scores.",
+            check=asked_for,
+            metavar="NAME",
+        ),
+    ]
+    reference: Annotated[
+        str | Path | Sequence[Any] | None,
+        _statistic(
+            None,
+            "A text file of a reference a line. Each result is then a file of a prediction a line.",
+            python="Lists or arrays can stand for either.",
+            several="repeated",
+            metavar="FILE",
+            reported=False,
+        ),
+    ]
+    positive: Annotated[
+        str | int | None,
+        _statistic(None, "The class that f1 is of, unless it is 1, true or yes.", metavar="LABEL"),
+    ]
+    tokenize: Annotated[
+        Literal["13a", "intl", "zh", "ja-mecab", "ko-mecab", "char", "none"] | None,
+        _statistic(None, "sacrebleu's tokenizer for bleu. By default 13a, or zh for Chinese."),
+    ]
 
 
 @dataclass(frozen=True)

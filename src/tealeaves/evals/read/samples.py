@@ -48,7 +48,7 @@ def without_repeats(frame: pl.DataFrame, source: str, notes: list[Note]) -> pl.D
             f"{_cell(rows)} has several rows with a pass rate, which may be copies or more samples",
             "Keep one, add them up, or tell them apart with an eval, run or sample column",
         )
-    values = [column for column in ("score", "count") if column in frame]
+    values = [column for column in ("score", "count", "prediction") if column in frame]
     if len(rows := frame.filter(again & indexed & pl.struct(*keys, *values).is_first_distinct())):
         raise InputError(
             source,

@@ -8,10 +8,12 @@ from typing import Any
 import polars as pl
 
 from tealeaves.errors import InputError
+from tealeaves.evals.read import lines
 from tealeaves.evals.read.choices import Choices
 from tealeaves.evals.read.combine import combine
 from tealeaves.evals.read.in_memory import array_table, keyed_scores, records_table
 from tealeaves.evals.read.paths import PathReader, table_part
+from tealeaves.evals.read.predictions import check_options, with_statistic
 from tealeaves.evals.read.rows import LABEL, Part, ReadOptions, Rows
 from tealeaves.evals.read.table import frame_rows
 from tealeaves.io import tables
@@ -24,10 +26,15 @@ Named = tuple[str | None, Any]
 
 def read_rows(sources: Sequence[Any], options: ReadOptions) -> Rows:
     """All sources' rows, in order, with an `eval` column."""
-    named = _with_arrays_joined([one for source in sources for one in _unpacked(source)])
+    check_options(options)
+    choices, notes = Choices(options), list[Note]()
+    if options["reference"] is not None:
+        named = lines.as_tables(sources, options, notes)
+    else:
+        named = _with_arrays_joined([one for source in sources for one in _unpacked(source)])
+        lines.check_none(named, options)
     if not named:
         raise InputError("results", "none were given", "Name at least one file")
-    choices, notes = Choices(options), list[Note]()
     reader, parts = PathReader(choices, notes), list[Part]()
     for number, (name, source) in enumerate(named):
         if isinstance(source, Path):
@@ -49,7 +56,7 @@ def read_rows(sources: Sequence[Any], options: ReadOptions) -> Rows:
     frame, unscored = combine(parts, source, options, notes)
     notes = list(dict.fromkeys([*choices.notes(), *notes]))
     directed = [(part, way) for part in parts if (way := part.lower_is_better) is not None]
-    return Rows(
+    rows = Rows(
         frame,
         source,
         notes,
@@ -58,6 +65,7 @@ def read_rows(sources: Sequence[Any], options: ReadOptions) -> Rows:
         unused_metrics=choices.unused("metric"),
         unscored_questions=unscored,
     )
+    return with_statistic(rows, options)
 
 
 def _is_whole_source(source: object) -> bool:

@@ -7,7 +7,7 @@ from pathlib import Path
 import polars as pl
 
 from tealeaves.errors import InputError
-from tealeaves.evals.read import columns, measures, people, unused_columns
+from tealeaves.evals.read import columns, measures, people, predictions, unused_columns
 from tealeaves.evals.read.battles import holds_votes
 from tealeaves.evals.read.choices import Choices, NoScores
 from tealeaves.evals.read.collecting import collect
@@ -40,7 +40,8 @@ def file_rows(path: Path, choices: Choices) -> Rows:
         return rows
     expect = [name for names in columns.SPELLINGS.values() for name in names]
     expect += (name for role, name in asked.items() if role not in ("slice", "cluster"))
-    weak = [*columns.MAYBE_QUESTIONS, "reward", *choices.asked("metric")]
+    expect += (name for names in predictions.ROLES.values() for name in names[:1])
+    weak = [*predictions.SPELLINGS, *columns.MAYBE_QUESTIONS, "reward", *choices.asked("metric")]
     json_of = typed = None
     if kind in (".json", *streams.JSON_LINES):
         from tealeaves.io import records
@@ -92,8 +93,11 @@ def _rows(
     models = {str(number): name for number, name in enumerate(layout.models.values())}
     texts = columns.question_text(layout)
     values = list(models) or ["correct" if "correct" in layout.roles else "score"]
-    frame = collect(layout, layout.roles | models | texts, values)
-    if not models and choices.options.get("lower_is_better"):
+    taken = {role: name for role, name in layout.roles.items() if role not in predictions.ROLES}
+    frame = collect(layout, taken | models | texts, values)
+    if predictions.are_wanted(layout):
+        frame = predictions.with_predictions(frame, layout)
+    elif not models and choices.options.get("lower_is_better"):
         frame = _with_errors(frame, layout)
     frame = without_total_rows(frame, values, layout)
     if columns.guessed_eval(layout) and not unused_columns.names_evals(frame):
@@ -107,10 +111,12 @@ def _rows(
         frame = _with_pairing_confirmed(frame, layout)
     if models:
         frame, percent = stacked(frame, layout)
+    elif "prediction" in frame:
+        frame, percent = people.with_labels(frame, layout), False
     else:
         percent = "score" in frame and has_percent_signs(frame["score"])
         frame = people.with_labels(_scored(frame, layout), layout)
-    if stated:
+    if stated and "prediction" not in frame:
         check_stated(frame, stated, layout)
     scored = _complete_rows(frame, layout)
     if columns.guessed_eval(layout) and (scored["eval"] != scored["eval"][0]).any():
@@ -141,7 +147,10 @@ def _layout(
         raise InputError(source, cause, f"Leave 'records' out of {option('columns')}")
     columns.find_roles(layout, [".".join(path) for path in stated or ()])
     columns.check_asked(layout, ("question", "score", "correct"), NoScores)
-    measures.find_scores(layout)
+    if predictions.are_wanted(layout):
+        predictions.find(layout)
+    else:
+        measures.find_scores(layout)
     people.find_judges(layout)
     # It has scores, so in a folder it is not a file to pass over.
     columns.check_asked(layout, [*IDENTIFIERS, "count", "human"], InputError)

@@ -16,7 +16,12 @@ from tealeaves.evals.read.rows import LABEL, Part, unanswered
 from tealeaves.evals.read.samples import without_blanks, without_repeats
 from tealeaves.messages import Note, listed, option, plural
 
-_TYPES = {"errored": pl.Boolean, "content": pl.Int64, "detail": pl.Int64}
+_TYPES: dict[str, Any] = {
+    "errored": pl.Boolean,
+    "content": pl.Int64,
+    "detail": pl.Int64,
+    "parts": pl.List(pl.Float64),
+}
 
 
 def parts_of(

@@ -15,6 +15,7 @@ from typing import Any
 import msgspec
 
 from tealeaves.evals.read.choices import NoScores
+from tealeaves.evals.read.harness.lm_eval_totals import Reading, readings, statistic_of
 from tealeaves.evals.read.harness.log import (
     LOWER_IS_BETTER,
     UNSCORED,
@@ -26,6 +27,8 @@ from tealeaves.evals.read.harness.log import (
     whole_task_metrics,
 )
 from tealeaves.evals.read.harness.stated import Stated
+from tealeaves.evals.statistic import OF_PREDICTIONS, asked_for
+from tealeaves.evals.statistic import named as statistic_named
 from tealeaves.io import streams
 from tealeaves.messages import Note
 
@@ -34,6 +37,8 @@ _SAMPLES = re.compile(rf"samples_(.+)_({_TIME})")
 _NOT_METRICS = ("doc_id", "doc", "target")
 # The logged value of these is not a score whose mean the harness reports.
 _NOT_BY_DEFAULT = ("perplexity", "bypass")
+# The harness's own aggregations of lists.
+_OF_LISTS = ("f1", "matthews_corrcoef", "bleu", "chrf", "weighted_perplexity", "bits_per_byte")
 
 
 class _Metric(msgspec.Struct):
@@ -164,11 +169,17 @@ def _log(file: File) -> Log:
     name = summary.eval_of(task)
     shared = summary.scores_of(summary.tasks_of(name))
 
-    metrics = _shared(_metrics(file), [metric for metric, _ in shared])
+    single, lists = _metrics(file)
+    # A group's figure for a statistic is the mean of its tasks', so each is an eval of its own.
+    metrics = [*_shared(single, [metric for metric, _ in shared]), *lists]
     if not metrics:
         raise whole_task_metrics(path, task, "acc or exact_match")
     defaults = sorted(metrics, key=_NOT_BY_DEFAULT.__contains__)
-    metric = choices.pick("metric", name, metrics, path, defaults)
+    if (wanted := asked_for(choices.options["statistic"])) in OF_PREDICTIONS:
+        defaults.sort(key=lambda one: statistic_of(one) != str(wanted).removeprefix("macro-"))
+    metric = choices.pick("metric", name if single else task, metrics, path, defaults)
+    if metric in lists:
+        name, shared = task, summary.scores_of([task])
     rows = file.lines(_row_type(metric, with_doc=bool(choices.keys) or not file.has("doc_hash")))
     if rows[0].filter is None:
         _name_filters(rows, list(dict.fromkeys(one for _, one in summary.scores_of([task]))))
@@ -178,7 +189,13 @@ def _log(file: File) -> Log:
     rows = list({row.doc_id: row for row in rows if row.filter == chosen}.values())
 
     prefix = "" if name == task else f"{task}/"
-    scores = [_number(row.score) for row in rows]
+    columns: dict[str, Any] = {"score": [_number(row.score) for row in rows]}
+    if metric in lists:
+        reading, notes = _reading(file, summary, task, metric, chosen, [row.score for row in rows])
+        columns = reading.columns
+    else:
+        notes = _confirmed(file, summary, task, metric, chosen, columns["score"])
+    scores = columns["score"]
     log = Log(
         run=path.with_name(time),
         files=[path, *beside],
@@ -187,16 +204,18 @@ def _log(file: File) -> Log:
         eval=name,
         columns={
             "question": [f"{prefix}{row.doc_id}" for row in rows],
-            "score": scores,
+            **columns,
             "content": [_content(prefix, row) for row in rows],
         },
         metadata=[{"subtask": task, "doc": row.doc} for row in rows] if choices.keys else (),
         mishaps={UNSCORED: scores.count(None)},
-        notes=[*_repeats(file), *_confirmed(file, summary, task, metric, chosen, scores)],
+        notes=[*_repeats(file), *notes],
         stated=None if name == task else summary.of_group(name, f"{metric},{chosen}"),
     )
     higher = (summary.higher_is_better.get(task) or {}).get(metric, metric not in LOWER_IS_BETTER)
-    if "perplexity" in metric and all(score is None or score <= 0 for score in scores):
+    if metric in lists:  # Some tasks mark these the wrong way.
+        log.lower_is_better = statistic_named(reading.signature).is_open_ended or None
+    elif "perplexity" in metric and all(score is None or score <= 0 for score in scores):
         log.lower_is_better = False
         log.notes.append(remark(f"{metric} is logged as a log-likelihood, so higher is better"))
     elif higher is False:
@@ -231,6 +250,27 @@ def _confirmed(
     return notes if summary.eval_of(task) == task else [note.about(task) for note in notes]
 
 
+def _reading(
+    file: File, summary: _Summary, task: str, metric: str, chosen: str, values: list[Any]
+) -> tuple[Reading, list[Note]]:
+    """The statistic that gives the harness's own figure, since a task may bring its own formula."""
+    aggregation = summary.aggregation(task, metric)
+    size = summary.sizes.get(task, _Size()).effective
+    stated = Stated(summary.figure(task, f"{metric},{chosen}"), size, measure="score")
+    found = list(readings(metric, aggregation, values))
+    if not found:
+        raise whole_task_metrics(file.path, task, "acc or exact_match")
+    fitting = [one for one in found if stated.explains(one.score, len(values))]
+    if not (fitting or aggregation in _OF_LISTS or file.choices.options["trust_scores"]):
+        raise own_formula(file.path, task, metric)
+    reading = (fitting or found)[0]
+    notes = stated.confirm(reading.score, len(values), file.path, file.choices)
+    if stated.score is None and len(found) > 1:
+        title = statistic_named(reading.signature).title
+        notes.append(remark(f"with no summary to check it against, {metric} is read as {title}"))
+    return reading, [*reading.notes, *notes]
+
+
 def _repeats(file: File) -> Iterator[Note]:
     replies = file.field("resps", list[object]) if file.has_list("resps") else []
     first = replies[0] if replies else None
@@ -262,15 +302,19 @@ def _shared(own: list[str], of_group: list[str]) -> list[str]:
     return [name for name in own if name in of_group] or own
 
 
-def _metrics(file: File) -> list[str]:
-    """Those with one number for each question. Old logs do not list them."""
+def _metrics(file: File) -> tuple[list[str], list[str]]:
+    """Those with one number for each question, and the known ones with a list.
+
+    Old logs do not list them.
+    """
     if file.has("metrics"):
         listed = file.field("metrics", list[str])
     else:
         listed = [name for name in file.fields if name not in _NOT_METRICS]
     # How a number, quoted or not, a boolean or null starts.
     single = re.compile(rb'[-\dtfn]|"(-?[\d.]{1,24}|Infinity)"')
-    return [name for name in listed if file.has(name) and single.match(file.fields[name])]
+    numbers = [name for name in listed if file.has(name) and single.match(file.fields[name])]
+    return numbers, [name for name in listed if file.has_list(name) and statistic_of(name)]
 
 
 def _number(value: Any) -> float | None:

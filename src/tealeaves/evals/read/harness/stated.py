@@ -19,6 +19,7 @@ class Stated:
     """How far the harness's rounding may have moved the score."""
     logs: int | None = None
     """For a group of tasks: how many logs must be joined before the score applies."""
+    measure: str = "mean"
 
     def equals(self, figure: float) -> bool:
         return self.score is None or abs(figure - self.score) <= self.slack * max(1, abs(figure))
@@ -32,7 +33,7 @@ class Stated:
         figures = ""
         if not self.equals(mean):
             figures = (
-                f"the mean of its questions is {mean:.5g}, but the harness reported "
+                f"the {self.measure} of its questions is {mean:.5g}, but the harness reported "
                 f"{self.score:.5g}"
             )
         if samples < (self.samples or 0):
