@@ -201,7 +201,8 @@ def evals_of(
         for name, part in frames.items()
     ]
     for one in evals:
-        _check_one_scale(one, rows.source, stated=scale is not None)
+        if one.statistic is None or one.statistic.scale is None:
+            _check_one_scale(one, rows.source, stated=scale is not None)
     return [
         one
         if scale or one.scale in USUAL

@@ -86,8 +86,9 @@ def with_predictions(frame: pl.DataFrame, layout: Layout) -> pl.DataFrame:
     references = pl.concat_list(list(texts))
     matched = pl.any_horizontal(pl.col(name).eq_missing(pl.col("prediction")) for name in texts)
     read = read.select("prediction", reference=references.list.drop_nulls(), score=matched)
-    # Rows that were blanked, or never filled in, are no answers.
-    filled = pl.any_horizontal(pl.col(frame.columns).is_not_null())
+    # Repeated headers were blanked. Those and empty rows are no answers.
+    said = pl.col("prediction") != layout.roles["prediction"]
+    filled = pl.any_horizontal(pl.col(frame.columns).is_not_null(), said)
     return frame.hstack(read).with_columns(score=pl.when(filled).then("score").cast(pl.Float64))
 
 

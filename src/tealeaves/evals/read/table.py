@@ -94,7 +94,7 @@ def _rows(
     texts = columns.question_text(layout)
     values = list(models) or ["correct" if "correct" in layout.roles else "score"]
     taken = {role: name for role, name in layout.roles.items() if role not in predictions.ROLES}
-    frame = collect(layout, taken | models | texts, values)
+    frame = collect(layout, taken | models | texts, [] if "prediction" in layout.roles else values)
     if predictions.are_wanted(layout):
         frame = predictions.with_predictions(frame, layout)
     elif not models and choices.options.get("lower_is_better"):
