@@ -12,6 +12,7 @@ from scipy import optimize, special
 
 import tealeaves
 from tealeaves import InputError
+from tealeaves.models import perplexity as streaming
 from tealeaves.models.completion import Completion
 from tealeaves.models.documents import Documents
 
@@ -185,3 +186,24 @@ def test_every_librarys_model_gets_the_same_estimator():
 def test_what_cannot_be_scored_is_refused(models, corpus, cause):
     with pytest.raises(InputError, match=cause):
         tealeaves.perplexity(models, corpus)
+
+
+@pytest.mark.parametrize("prior", ["flat", "own"])
+def test_reading_in_parts_changes_nothing(prior, texts, tmp_path, monkeypatch):
+    fitted = tealeaves.fit(texts, model=["lda", "ctm"], topics=4, iterations=20, out=tmp_path)
+    unknown = [f"{text} café new{n % 7}" for n, text in enumerate(texts)]
+    # A file is a batch, and some hold nothing to score.
+    for number, part in enumerate([["the"], texts, ["zebra"], unknown, unknown[:50], ["of the"]]):
+        (folder := tmp_path / "corpus").mkdir(exist_ok=True)
+        (folder / f"{number}.jsonl").write_text(
+            "".join(f'{{"text": "{t}"}}\n' for t in part), "utf-8"
+        )
+    whole = tealeaves.perplexity(fitted, folder, prior=prior)
+    parts = []
+    monkeypatch.setattr(streaming, "_PART_TOKENS", 1)
+    monkeypatch.setattr(streaming, "Completion", lambda part: parts.append(1) or Completion(part))
+    streamed = tealeaves.perplexity(fitted, folder, prior=prior)
+    assert len(parts) > 3
+    assert streamed.models.equals(whole.models)
+    assert streamed.notes == whole.notes
+    assert (streamed.documents, streamed.runs["unknown_tokens"][0]) == (30 + 350, 1 + 2 * 350)

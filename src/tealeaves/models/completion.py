@@ -1,5 +1,7 @@
 """Document completion: infer a mixture from a document's even tokens, and score the odd ones."""
 
+from dataclasses import dataclass
+
 import numpy as np
 
 from tealeaves.arrays import Floats, Ints
@@ -20,13 +22,24 @@ _TOLERANCE = 1e-3
 _DOCUMENTS_AT_ONCE = 128
 
 
-class Completion:
+@dataclass
+class Scored:
+    """The documents that can be completed, with how many tokens of each are scored."""
+
+    tokens: Ints
+    hashes: Ints
+    families: Ints
+
+    @property
+    def has_error_bars(self) -> bool:
+        return len(np.unique(self.families)) >= FEWEST_DOCUMENTS
+
+
+class Completion(Scored):
     def __init__(self, documents: Documents) -> None:
         documents = documents.only(documents.lengths > 1)
         self._seen, self._scored = documents.bags(2, 0), documents.bags(2, 1)
-        self.tokens, self.hashes = documents.lengths // 2, documents.hashes
-        self.families = documents.families
-        self.has_error_bars = len(np.unique(self.families)) >= FEWEST_DOCUMENTS
+        super().__init__(documents.lengths // 2, documents.hashes, documents.families)
 
     def losses(self, topic_words: Floats, prior: Floats | None = None) -> Floats:
         """Each document's negative log likelihood. `prior` is laid out as in a saved model."""

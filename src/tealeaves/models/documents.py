@@ -1,6 +1,7 @@
 """A corpus in memory as runs of word numbers: read, split for holding out, and pruned."""
 
-from collections.abc import Sequence
+import math
+from collections.abc import Generator, Sequence
 from contextlib import closing
 from dataclasses import dataclass, replace
 from functools import cached_property
@@ -15,6 +16,7 @@ from tealeaves.corpus.lexicon import Lexicon
 from tealeaves.corpus.scan import in_order
 from tealeaves.corpus.sources import Corpus, empty_corpus
 from tealeaves.corpus.tokenizers import Tokenizer
+from tealeaves.corpus.tokens import Tokens
 from tealeaves.errors import InputError
 from tealeaves.jit import kernel, u64
 from tealeaves.messages import option, plural
@@ -91,26 +93,54 @@ def read_documents(
     corpus: Corpus, tokenizer: Tokenizer, openings: list[str] | None = None
 ) -> Documents:
     """Read in order. `openings` receives the start of each document."""
-    lexicon = Lexicon()
-    parts: list[tuple[Ints, ...]] = []
-    texts: list[str | None] = []
+    [documents] = read_in_parts(corpus, tokenizer, openings, math.inf)
+    return documents
+
+
+def read_in_parts(
+    corpus: Corpus, tokenizer: Tokenizer, openings: list[str] | None, part_tokens: float
+) -> Generator[Documents, None, None]:
+    """Each part has its own vocabulary, and ends with the batch that fills it."""
+    part, done, has_words = _Part(tokenizer, openings), 0, False
     with closing(in_order(corpus, tokenizer)) as batches:
         for batch, tokens in batches:
-            lengths, hashes = tokens.documents.lengths, tokens.documents.hashes
-            # A document of stop words alone has no length left, but it has a hash and a place.
-            real = hashes != 0
-            by_document = lengths[real], hashes[real], tokens.families[real]
-            parts.append((lexicon.add(tokens).copy(), *by_document))
-            if openings is not None:
-                texts += _texts(batch, tokenizer, real)
-    if not len(lexicon):
+            if part.tokens >= part_tokens:
+                documents, part = part.finished(done), _Part(tokenizer, openings)
+                done += len(documents)
+                yield documents
+            part.add(batch, tokens)
+            has_words |= part.tokens > 0
+    if not has_words:
         raise empty_corpus(corpus)
-    words, lengths, hashes, families = map(np.concatenate, zip(*parts, strict=True))
-    vocabulary = words_of(lexicon, tokenizer)
-    documents = Documents(vocabulary, words, lengths, hashes, np.arange(len(lengths)), families)
-    if openings is not None:
-        openings += (text or _from_tokens(documents, place) for place, text in enumerate(texts))
-    return documents
+    yield part.finished(done)
+
+
+class _Part:
+    def __init__(self, tokenizer: Tokenizer, openings: list[str] | None) -> None:
+        self._tokenizer, self._openings, self._lexicon = tokenizer, openings, Lexicon()
+        self._batches: list[tuple[Ints, ...]] = []
+        self._texts: list[str | None] = []
+        self.tokens = 0
+
+    def add(self, batch: Batch | TokenBatch, tokens: Tokens) -> None:
+        lengths, hashes = tokens.documents.lengths, tokens.documents.hashes
+        # A document of stop words alone has no length left, but it has a hash and a place.
+        real = hashes != 0
+        by_document = lengths[real], hashes[real], tokens.families[real]
+        self._batches.append((self._lexicon.add(tokens).copy(), *by_document))
+        self.tokens += len(tokens)
+        if self._openings is not None:
+            self._texts += _texts(batch, self._tokenizer, real)
+
+    def finished(self, first: int) -> Documents:
+        words, lengths, hashes, families = map(np.concatenate, zip(*self._batches, strict=True))
+        vocabulary = words_of(self._lexicon, self._tokenizer)
+        positions = first + np.arange(len(lengths))
+        documents = Documents(vocabulary, words, lengths, hashes, positions, families)
+        if self._openings is not None:
+            texts = enumerate(self._texts)
+            self._openings += (text or _from_tokens(documents, place) for place, text in texts)
+        return documents
 
 
 def choose_held_out(hashes: Ints, share: float) -> Bools:

@@ -1,6 +1,8 @@
 """How well topic models predict documents that they have not seen."""
 
 from collections.abc import Iterable, Iterator, Mapping
+from contextlib import closing
+from dataclasses import replace
 from functools import reduce
 from typing import Annotated, Any, Literal, Unpack
 
@@ -8,13 +10,16 @@ import numpy as np
 import polars as pl
 
 from tealeaves.arrays import Floats, Ints
+from tealeaves.corpus.batch import TOKEN_END
+from tealeaves.corpus.lexicon import Lexicon
 from tealeaves.corpus.sources import CORPUS_IN_PYTHON, Corpus, CorpusOptions, open_corpus
 from tealeaves.corpus.stop_words import StopWords, read_stop_words
 from tealeaves.corpus.tokenizers import Segmenter, Tokenizer, choice_for
+from tealeaves.corpus.tokens import Tokens
 from tealeaves.errors import InputError, OptionError
 from tealeaves.messages import Note, listed, option, plural
-from tealeaves.models.completion import FEWEST_DOCUMENTS, SMOOTHING, Completion
-from tealeaves.models.documents import Documents, read_documents
+from tealeaves.models.completion import FEWEST_DOCUMENTS, SMOOTHING, Completion, Scored
+from tealeaves.models.documents import Documents, read_in_parts, words_of
 from tealeaves.models.predictors import Predictor, predictor, restricted
 from tealeaves.options import Alpha, Input, Option, takes_options
 from tealeaves.result import Result, table
@@ -22,6 +27,9 @@ from tealeaves.signature import Signature, fingerprint
 from tealeaves.topics.error_bars import Models, compare_models
 from tealeaves.topics.lists import Fit
 from tealeaves.topics.read import Vocabulary, read_topics
+
+# So many tokens are in memory at a time.
+_PART_TOKENS = 1 << 20
 
 Prior = Annotated[
     Literal["flat", "own"],
@@ -103,24 +111,22 @@ def perplexity(
         remedy = f"Check the vocabularies and {option('tokenizer')}"
         raise InputError(listed(dict(list(fits))), cause, remedy)
 
-    documents = read_documents(source, splitter)
-    unseen = _unseen(documents, fits.values(), splitter, source.name)
-    if seen := len(documents) - len(unseen):
-        text = f"Left out, as used in training: {plural(seen, 'document')}."
+    for fit, model in fits.items():
+        fits[fit] = replace(model, topic_words=restricted(model.topic_words, spelled[fit], shared))
+
+    scored, losses, counts, hashes = _score(fits, source, splitter, shared, prior)
+    _check_split(hashes, fits.values(), splitter)
+    if (seen := np.isin(hashes, _trained_on(fits.values()))).all():
+        remedy = f"Give held-out documents, or fit with {option('held_out')} above 0"
+        raise InputError(source.name, "every document here was used in training", remedy)
+    if seen.any():
+        text = f"Left out, as used in training: {plural(int(seen.sum()), 'document')}."
         notes.append(Note("training-documents", text))
-    del documents
-    completion = Completion(unseen.within(shared))
-    if not completion.tokens.size:
+    if not scored.tokens.size:
         remedy = f"Check {option('tokenizer')}, and that this is the right corpus"
         raise InputError(source.name, "no document has two words that every model knows", remedy)
-    losses = {}
-    for fit, model in fits.items():
-        topic_words = restricted(model.topic_words, spelled[fit], shared)
-        losses[fit] = completion.losses(topic_words, model.prior if prior == "own" else None)
-    values, by_model, pairs = compare_fits(losses, completion, alpha)
+    values, by_model, pairs = compare_fits(losses, scored, alpha)
 
-    frequency = np.bincount(unseen.words, minlength=len(unseen.vocabulary))
-    counts = table(word=unseen.vocabulary, tokens=frequency).filter(pl.col("tokens") > 0)
     runs = table(
         model=[model for model, _ in fits],
         run=pl.Series([run for _, run in fits], dtype=pl.String),
@@ -130,31 +136,82 @@ def perplexity(
     )
     coverage = runs.group_by("model").agg(pl.min("words"), pl.max("unknown_tokens"))
     by_model = by_model.join(coverage, "model", maintain_order="left")
-    notes += [*source.notes, *_of_words(known, counts, shared), *_caveats(fits, completion, prior)]
-    signed = signature(completion, shared, splitter, prior)
+    notes += [*source.notes, *_of_words(known, counts, shared), *_caveats(fits, scored, prior)]
+    signed = signature(scored, shared, splitter, prior)
     return PerplexityResult(
         models=by_model.rename({"score": "perplexity"}).with_columns(
-            unknown_share=pl.col("unknown_tokens") / len(unseen.words),
+            unknown_share=pl.col("unknown_tokens") / counts["tokens"].sum(),
             signature=pl.lit(str(signed)),
         ),
         pairs=pairs,
         runs=runs,
-        documents=len(completion.tokens),
-        tokens=int(completion.tokens.sum()),
+        documents=len(scored.tokens),
+        tokens=int(scored.tokens.sum()),
         words=len(shared),
         signatures=(signed,),
         notes=tuple(notes),
     )
 
 
+def _score(
+    fits: Mapping[Fit, Predictor],
+    corpus: Corpus,
+    tokenizer: Tokenizer,
+    words: pl.Series,
+    prior: str,
+) -> tuple[Scored, dict[Fit, Floats], pl.DataFrame, Ints]:
+    """Read the corpus once, and keep only a few numbers for each document and word.
+
+    Returns the documents scored, each fit's loss on them, how often each word occurs outside the
+    training documents, and the hashes of all documents.
+    """
+    trained_on = _trained_on(fits.values())
+    scored: list[tuple[Ints, ...]] = []
+    losses: dict[Fit, list[Floats]] = {fit: [] for fit in fits}
+    hashes, counts = [], _WordTotals()
+    with closing(read_in_parts(corpus, tokenizer, None, _PART_TOKENS)) as parts:
+        for documents in parts:
+            hashes.append(documents.hashes)
+            unseen = documents.only(~np.isin(documents.hashes, trained_on))
+            counts.add(unseen)
+            part = Completion(unseen.within(words))
+            scored.append((part.tokens, part.hashes, part.families))
+            for fit, model in fits.items():
+                own = model.prior if prior == "own" else None
+                losses[fit].append(part.losses(model.topic_words, own))
+    return (
+        Scored(*map(np.concatenate, zip(*scored, strict=True))),
+        {fit: np.concatenate(own) for fit, own in losses.items()},
+        counts.table(tokenizer),
+        np.concatenate(hashes),
+    )
+
+
+class _WordTotals:
+    """How often each word occurs. A lexicon holds the words in far less room than a table."""
+
+    def __init__(self) -> None:
+        self._lexicon, self._tokens = Lexicon(), np.zeros(0, np.int64)
+
+    def add(self, documents: Documents) -> None:
+        frequency = np.bincount(documents.words, minlength=len(documents.vocabulary))
+        written = documents.vocabulary.filter(frequency > 0).str.join(TOKEN_END).item()
+        numbers = self._lexicon.add(Tokens.of_words(written.encode()))
+        self._tokens = np.pad(self._tokens, (0, len(self._lexicon) - len(self._tokens)))
+        np.add.at(self._tokens, numbers, frequency[frequency > 0])
+
+    def table(self, tokenizer: Tokenizer) -> pl.DataFrame:
+        return table(word=words_of(self._lexicon, tokenizer), tokens=self._tokens)
+
+
 def compare_fits(
-    losses: Mapping[Fit, Floats], completion: Completion, alpha: float
+    losses: Mapping[Fit, Floats], scored: Scored, alpha: float
 ) -> tuple[Floats, pl.DataFrame, pl.DataFrame]:
     """Each fit's perplexity, and the tables of models and pairs, by coherence's statistics."""
     # Near-copies are one piece of evidence, so the jackknife leaves them out together.
-    distinct, group = np.unique(completion.families, return_inverse=True)
+    distinct, group = np.unique(scored.families, return_inverse=True)
     by_group = np.array([np.bincount(group, loss) for loss in losses.values()]).T
-    measurable, tokens = completion.has_error_bars, completion.tokens
+    measurable, tokens = scored.has_error_bars, scored.tokens
     left_out = np.arange(len(distinct) if measurable else 0)
     loss = by_group.sum(0) - np.vstack([np.zeros(len(losses)), by_group[left_out]])
     size = tokens.sum() - np.concatenate([[0], np.bincount(group, tokens)[left_out]])
@@ -189,17 +246,15 @@ def ctm_note() -> Note:
     )
 
 
-def signature(
-    completion: Completion, words: pl.Series, tokenizer: Tokenizer, prior: str
-) -> Signature:
-    checksum = int(completion.hashes.sum()) >> 32
+def signature(scored: Scored, words: pl.Series, tokenizer: Tokenizer, prior: str) -> Signature:
+    checksum = int(scored.hashes.sum()) >> 32
     fields = {
         "completion": True,
         "prior": prior,
         "smoothing": SMOOTHING,
         "tokenizer": tokenizer.name,
         "words": fingerprint(words.sort()),
-        "corpus": f"{len(completion.tokens)}d,{completion.tokens.sum()}t,{checksum:08x}",
+        "corpus": f"{len(scored.tokens)}d,{scored.tokens.sum()}t,{checksum:08x}",
         "v": 1,
     }
     return Signature("perplexity", fields)
@@ -223,25 +278,21 @@ def _tokenizer(
     return corpus.tokenizer(choice, stop_words.union(read_stop_words(more)))
 
 
-def _unseen(
-    documents: Documents, models: Iterable[Predictor], tokenizer: Tokenizer, name: str
-) -> Documents:
+def _trained_on(models: Iterable[Predictor]) -> Ints:
+    return reduce(np.union1d, (model.trained_on for model in models))
+
+
+def _check_split(found: Ints, models: Iterable[Predictor], tokenizer: Tokenizer) -> None:
     """Training documents are known by their tokens, so another tokenizer must find them all."""
-    seen = np.zeros(len(documents), bool)
     for header, hashes in ((m.header, m.trained_on) for m in models if m.header):
         own = header.tokenizer
-        if own != tokenizer.name and not np.isin(hashes, documents.hashes).all():
+        if own != tokenizer.name and not np.isin(hashes, found).all():
             cause = (
                 f"{header.name} was fitted with {'token lists' if own == 'given' else own}, "
                 f"and with {tokenizer.name} its training documents cannot be told from held-out "
                 "ones"
             )
             raise OptionError("tokenizer", cause, "Split the documents as they were for the fit")
-        seen |= np.isin(documents.hashes, hashes)
-    if seen.all():
-        remedy = f"Give held-out documents, or fit with {option('held_out')} above 0"
-        raise InputError(name, "every document here was used in training", remedy)
-    return documents.only(~seen)
 
 
 def _outside(counts: pl.DataFrame, vocabulary: pl.Series) -> pl.DataFrame:
@@ -266,8 +317,8 @@ def _of_words(known: list[pl.Series], counts: pl.DataFrame, shared: pl.Series) -
         )
 
 
-def _caveats(fits: dict[Fit, Predictor], completion: Completion, prior: str) -> Iterator[Note]:
-    if not completion.has_error_bars:
+def _caveats(fits: dict[Fit, Predictor], scored: Scored, prior: str) -> Iterator[Note]:
+    if not scored.has_error_bars:
         text = f"No error bars: they need {FEWEST_DOCUMENTS} different documents."
         yield Note("no-error-bars", text)
     if prior == "flat" and any(len(model.prior) > 1 for model in fits.values()):
