@@ -4,6 +4,7 @@ import math
 from itertools import product
 
 import numpy as np
+from scipy import optimize, special
 
 
 def completion_loss(topics, document, added):
@@ -26,7 +27,8 @@ def schema(documents, words, related):
             matrix[v, w] = idf[v] * len(holders[v] & holders[w]) if idf[v] >= 3 else 1
     for w in range(words):
         others = sorted((v for v in range(words) if v != w), key=lambda v: -matrix[v, w])
-        matrix[others[related:], w] = 0
+        cut = matrix[others[related], w] if related < len(others) else 0
+        matrix[others, w] = np.maximum(matrix[others, w] - cut, 0)
     return matrix / matrix.sum(0)
 
 
@@ -52,3 +54,32 @@ def urn_sweep(tokens, matrix, topics, alpha=0.1, beta=0.01):
                 step[row, states.index((*state[:place], topic, *state[place + 1 :]))] = chance
         sweep = sweep @ step
     return states, sweep
+
+
+def dirichlet_evidence(counts, alpha):
+    """The log chance of documents' topic counts, with their mixtures integrated out."""
+    each = special.gammaln(counts + alpha) - special.gammaln(alpha)
+    whole = special.gammaln(counts.sum(1) + alpha.sum()) - special.gammaln(alpha.sum())
+    return each.sum() - whole.sum()
+
+
+def ctm_bound(document, topics, mean, covariance, logits, variances):
+    """Blei and Lafferty's bound, up to a constant, and each token's chances of each topic."""
+    precision, gap = np.linalg.inv(covariance), logits - mean
+    chances = special.softmax(logits + np.log(topics[:, document].T), axis=1)
+    prior = np.linalg.slogdet(precision)[1] - np.diag(precision) @ variances - gap @ precision @ gap
+    drawn = (chances @ logits).sum() - len(document) * special.logsumexp(logits + variances / 2)
+    words = (chances * np.log(topics[:, document].T)).sum()
+    entropy = np.log(variances).sum() / 2 + special.entr(chances).sum()
+    return prior / 2 + drawn + words + entropy, chances
+
+
+def ctm_posterior(document, topics, mean, covariance):
+    """The logits' means and variances that give the highest bound."""
+
+    def loss(point):
+        logits, log_variances = np.split(point, 2)
+        return -ctm_bound(document, topics, mean, covariance, logits, np.exp(log_variances))[0]
+
+    logits, log_variances = np.split(optimize.minimize(loss, np.append(mean, 0 * mean)).x, 2)
+    return logits, np.exp(log_variances)

@@ -1,28 +1,27 @@
-"""Fitting and perplexity, beside tomotopy and scikit-learn, on one thread."""
+"""Fitting and perplexity, beside topica, tomotopy and scikit-learn, on one thread."""
 
-import tempfile
+import time
+from itertools import product
 
 import numpy as np
-import tomotopy
 from scipy import sparse
 from sklearn.decomposition import LatentDirichletAllocation
 from sklearn.feature_extraction.text import CountVectorizer
 
 import tealeaves
+from benchmarks.fitters import CORPORA, peer_fit, read, split, tomotopy_lda, topica_ctm, topica_lda
 from benchmarks.timing import header, side_by_side
-from benchmarks.topics import articles
-from tealeaves.corpus.sources import open_corpus
+from benchmarks.topics import WIKIPEDIA, articles
 from tealeaves.models.completion import Completion
-from tealeaves.models.documents import choose_held_out, pruned, read_documents
-from tealeaves.models.urn import Urn, fit_urn, related_words
+from tealeaves.models.ctm import fit_ctm
+from tealeaves.models.documents import choose_held_out, pruned
+from tealeaves.models.gibbs import Urn, fit_gibbs
+from tealeaves.models.related import related_words
+from tealeaves.models.sweep import ITERATIONS
 from tealeaves.models.weights import shares
 
 SWEEPS = 20
-
-
-def as_lists(documents):
-    words = documents.vocabulary.to_numpy()[documents.words]
-    return [part.tolist() for part in np.split(words, documents.starts[1:-1])]
+FITTERS = {"lda": (fit_gibbs, [tomotopy_lda, topica_lda]), "ctm": (fit_ctm, [topica_ctm])}
 
 
 def as_matrix(documents):
@@ -30,40 +29,32 @@ def as_matrix(documents):
     return sparse.csr_array((bags.counts.astype(float), bags.words, bags.starts), shape)
 
 
-def trained(lists, topics, iterations):
-    model = tomotopy.LDAModel(k=topics, seed=1)
-    for words in lists:
-        model.add_doc(words)
-    model.train(iterations, workers=1)
-    return model
+def against_peers(model, corpus, topics):
+    """A row for each library: CPU time from the pruned tokens, then perplexity and NPMI."""
+    (ours, peers), (training, held_out) = FITTERS[model], split(corpus)
+    ours(training, 2, SWEEPS, 1, lambda: None)  # Compiles.
+    start = time.process_time()
+    weights = ours(training, topics, ITERATIONS[model], 1, lambda: None).topic_words
+    fits = {"ours": (time.process_time() - start, weights)}
+    fits |= {peer.__name__: peer_fit(peer, corpus, topics) for peer in peers}
+    words, completion = training.vocabulary.to_list(), Completion(held_out)
+    models = {name: (weights, words) for name, (_, weights) in fits.items()}
+    coherence = tealeaves.coherence(models, WIKIPEDIA, measure="npmi", threads=1).models
+    for name, (seconds, weights) in fits.items():
+        perplexity = np.exp(completion.losses(weights).sum() / completion.tokens.sum())
+        npmi = coherence.filter(model=name)["score"].item()
+        cells = f"{seconds:.3g} s | {perplexity:,.0f} | {npmi:.3f}"
+        print(f"| {model}-{topics}, {corpus} | {name} | {cells} |", flush=True)
 
 
-def end_to_end(texts, training, topics, iterations):
-    """Ours starts from raw text, and also saves and scores. tomotopy gets the pruned tokens."""
-
-    def ours():
-        with tempfile.TemporaryDirectory() as out:
-            tealeaves.fit(texts, topics=topics, iterations=iterations, out=out, threads=1)
-
-    lists = as_lists(training)
-    job = f"`fit`, LDA, {topics} topics, {iterations} sweeps"
-    theirs = lambda: trained(lists, topics, iterations)  # noqa: E731
-    side_by_side(job, ours, "tomotopy", theirs, within=1.15, repeats=3)
-
-
-def sweeps(training, topics):
-    """Each sampler carries on from where it was, and learns its prior as it goes."""
-
+def urn_sweeps(training, topics):
     def urn(related):
         sampler = Urn(training, related_words(training, related), topics, 1)
-        return lambda: fit_urn(sampler, SWEEPS, lambda: None)
+        return lambda: [sampler.sweep() for _ in range(SWEEPS)]
 
-    model, plain = trained(as_lists(training), topics, SWEEPS), urn(0)
-    job = f"{SWEEPS} sweeps, {topics} topics"
-    theirs = lambda: model.train(SWEEPS, workers=1)  # noqa: E731
-    side_by_side(f"Urn with A = I, {job}", plain, "tomotopy", theirs, within=1.5)
     for related in (10, 100):
-        side_by_side(f"Urn, {related} related words, {job}", urn(related), "A = I", plain, within=3)
+        job = f"Urn, {related} related words, {SWEEPS} sweeps, {topics} topics"
+        side_by_side(job, urn(related), "LDA", urn(0), within=3)
 
 
 def scikit_learn(training, topics):
@@ -98,18 +89,15 @@ def held_out(texts, training, topics):
         )
 
 
-def read(texts):
-    corpus = open_corpus(texts)
-    return read_documents(corpus, corpus.tokenizer(None, "english"))
-
-
-def run(documents=1000, iterations=500):
+def run(documents=1000):
+    print("| Fit | Library | CPU time | Perplexity | NPMI |\n|---|---|---|---|---|")
+    for fit in product(FITTERS, CORPORA, (50, 150)):
+        against_peers(*fit)
     texts, others = articles(1)[:documents], articles(1)[documents : 3 * documents]
     documents = read(texts)
     training = pruned(documents.only(~choose_held_out(documents.hashes, 0.1)), "Wikipedia", 5, 0.5)
-    print(f"{len(training):,} articles, {len(training.words):,} tokens after pruning\n")
+    print(f"\n{len(training):,} articles, {len(training.words):,} tokens after pruning\n")
     header()
-    end_to_end(texts, training, 50, iterations)
     for topics in (50, 150):
-        sweeps(training, topics)
+        urn_sweeps(training, topics)
     held_out(others, training, 50)

@@ -3,17 +3,13 @@
 import polars as pl
 
 import tealeaves
+from benchmarks.fitters import openings
 from benchmarks.timing import WORK
-from benchmarks.topics import WIKIPEDIA, articles
+from benchmarks.topics import WIKIPEDIA
 
-WORDS = 400
 SIZES = (50, 100, 150)
 MEASURES = ["smooth_npmi", "lau_pmi", "lau_npmi", "lau_lcp", "tws_pmi_cosine", "intrusion"]
 OUT = WORK / "literature"
-
-
-def openings(count):
-    return [" ".join(text.split()[:WORDS]) for text in articles(1)[:count]]
 
 
 def fitted(name, corpus, **grid):
@@ -53,11 +49,7 @@ def show_pairs(pairs):
 
 def three_models(documents=1000, sizes=SIZES):
     corpus = openings(documents)
-    models = [
-        fitted("plsi-lda", corpus, model=["plsi", "lda"], topics=sizes, runs=3),
-        # One run only: a CTM takes far longer than the others.
-        fitted("ctm", corpus, model="ctm", topics=sizes),
-    ]
+    models = fitted("three", corpus, model=["plsi", "lda", "ctm"], topics=sizes, runs=3)
     pairs = report(models, corpus, MEASURES)
     size_of_a, size_of_b = (pl.col(side).str.extract(r"(\d+)$") for side in "ab")
     show_pairs(

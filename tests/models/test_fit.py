@@ -2,7 +2,6 @@ import json
 import signal
 import subprocess
 import sys
-import time
 import unicodedata
 from collections import Counter
 from pathlib import Path
@@ -98,7 +97,7 @@ def test_the_vocabulary_comes_from_the_training_documents(texts, tmp_path):
 def test_the_same_models_on_any_number_of_threads_or_on_a_cluster(texts, tmp_path):
     from distributed import Client
 
-    grid = {"model": ["plsi", "lda", "polya-urn"], "runs": 2}
+    grid = {"model": ["plsi", "lda", "ctm", "polya-urn"], "runs": 2}
     for threads in (1, 3):
         quick(texts, tmp_path / str(threads), threads=threads, **grid)
     local = {
@@ -189,21 +188,21 @@ def test_an_interrupted_sweep_resumes(texts, tmp_path, monkeypatch):
     assert contents(tmp_path / "cut") == contents(tmp_path / "whole")
 
 
-def test_ctrl_c_stops_a_sweep_and_its_child_process(corpus, tmp_path):
-    import psutil  # Comes with Dask.
-
+def test_ctrl_c_stops_a_sweep(corpus, tmp_path):
     fit = ["fit", corpus, "--topics", 4, "--iterations", 10**6, "--out", tmp_path / "out"]
     # A shell's background job starts with the signal ignored.
-    code = "import signal as s, tealeaves.cli as c; s.signal(2, s.default_int_handler); c.main()"
-    with subprocess.Popen(
-        [sys.executable, "-c", code, *map(str, fit)], stderr=subprocess.PIPE
-    ) as run:
-        children = psutil.Process(run.pid).children
-        while run.poll() is None and not any(c.cpu_times().user > 0.5 for c in children()):
-            time.sleep(0.01)
+    code = """
+import signal, tealeaves.cli, tealeaves.models.gibbs as gibbs
+signal.signal(signal.SIGINT, signal.default_int_handler)
+start = gibbs.Urn
+gibbs.Urn = lambda *given: print("sampling", flush=True) or start(*given)
+tealeaves.cli.main()
+"""
+    command = [sys.executable, "-c", code, *map(str, fit)]
+    with subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.PIPE) as run:
+        assert run.stdout.readline() == b"sampling\n"
         run.send_signal(signal.SIGINT)
         try:
-            # The child shares stderr, which ends only when it is gone too.
             assert run.communicate(timeout=20)[1] == b""
         finally:
             run.kill()

@@ -1,5 +1,4 @@
 from collections import Counter
-from concurrent.futures import CancelledError
 
 import naive_models
 import numba
@@ -9,13 +8,15 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 from planted import THEMES
-from scipy import sparse, stats
+from scipy import optimize, sparse, special, stats
 
 import tealeaves
-from tealeaves.models import saved, simd, tomotopy_fit
+from tealeaves.models import saved, simd
+from tealeaves.models.ctm import Correlated, fit_ctm
 from tealeaves.models.documents import Documents
+from tealeaves.models.gibbs import Urn, fit_gibbs
 from tealeaves.models.plsi import fit_plsi
-from tealeaves.models.urn import Urn, related_words
+from tealeaves.models.related import related_words
 
 
 def numbered(lists):
@@ -26,19 +27,23 @@ def numbered(lists):
 
 
 @numba.njit
-def draws(rows, weights, count):
+def draws(rows, added, weights, current, stay, count):
     scratch = np.empty_like(weights)
-    evenly = (np.arange(count) + 0.5) / count
-    return [simd.draw(rows, 1, weights, np.float32(u), scratch) for u in evenly]
+    evenly = ((np.arange(count) + 0.5) / count).astype(np.float32)
+    return [simd.draw(rows, 1, added, weights, current, stay, u, scratch) for u in evenly]
 
 
-@given(st.lists(st.integers(0, 20), min_size=1, max_size=70).filter(any))
+@given(st.lists(st.integers(0, 20), min_size=1, max_size=70), st.integers(0), st.integers(1, 99))
 @settings(max_examples=40)
-def test_a_draw_is_in_proportion_to_its_weight(weights):
-    factors = np.arange(1, len(weights) + 1)
-    rows = simd.padded(np.array([0 * factors, factors]))
-    drawn = np.bincount(draws(rows, simd.padded(np.array(weights)), 10_000), None, len(weights))
-    assert drawn == pytest.approx(10_000 * factors * weights / (factors @ weights), abs=1.01)
+def test_a_draw_is_in_proportion_to_its_weight(weights, current, stay):
+    counts, current = np.arange(len(weights)), current % len(weights)
+    arrays = np.array([0 * counts, counts]), np.full(len(weights), 0.5), np.array(weights)
+    drawn = np.array(draws(*map(simd.padded, arrays), current, np.float32(stay), 10_000))
+    assert current not in drawn
+    expected = (counts + 0.5) * weights
+    expected[current] = stay
+    times = np.bincount(np.where(drawn < 0, current, drawn), None, len(weights))
+    assert times == pytest.approx(10_000 * expected / expected.sum(), abs=1.01)
 
 
 @pytest.mark.parametrize(
@@ -70,10 +75,7 @@ def test_the_schema_is_the_papers(related):
     expected = naive_models.schema(lists, 60, related)
     found = related_words(numbered(lists), related).toarray()
     assert 0 < (np.diag(expected) == 1).sum() < 60 or not related
-    # Which of two equal entries is kept is free.
-    assert np.sort(found, 0) == pytest.approx(np.sort(expected, 0), abs=1e-6)
-    if related != 2:
-        assert found == pytest.approx(expected, abs=1e-6)
+    assert found == pytest.approx(expected, abs=1e-6)
 
 
 @pytest.mark.parametrize("model", ["plsi", "lda", "ctm", "polya-urn"])
@@ -105,19 +107,94 @@ def test_the_urn_recovers_topics_of_rare_words(tmp_path):
     assert len(np.unique(urn.topic_words.max(0))) > 290
 
 
-def test_the_urn_with_no_related_words_matches_tomotopys_lda(texts, tmp_path):
-    result = tealeaves.fit(
-        texts, model=["lda", "polya-urn"], topics=4, related=0, iterations=300, out=tmp_path
-    )
+@pytest.mark.parametrize("length", [20, 50, 200])
+def test_the_urn_favours_none_of_many_equally_related_words(length):
+    """The longer the documents, the nearer a theme's words are to an exact tie."""
+    random = np.random.default_rng(0)
+    lists = [(n % 25 * 20 + random.integers(20, size=length)).tolist() for n in range(1000)]
+    # A topic that holds one theme, with each of its words drawn equally often.
+    weights = related_words(numbered(lists), 10) @ np.full(500, 1 / 20)
+    assert np.exp(-np.log(weights).mean()) == pytest.approx(20, rel=0.1)
+
+
+def test_lda_is_the_urn_with_no_related_words_and_finds_the_planted_prior(texts, tmp_path):
+    result = tealeaves.fit(texts, model=["lda", "polya-urn"], topics=4, related=0, out=tmp_path)
     lda, urn = map(saved.load, result.models["path"])
     order = (lda.topic_words @ urn.topic_words.T).argmax(1)
     assert urn.topic_words[order] == pytest.approx(lda.topic_words, abs=0.005)
     assert np.abs(urn.document_topics[:, order] - lda.document_topics).mean() < 0.005
-    assert urn.prior[:, order] == pytest.approx(lda.prior, rel=0.1)
-    assert urn.prior == pytest.approx(0.1, abs=0.03)
-    assert result.models["perplexity"][1] == pytest.approx(
-        result.models["perplexity"][0], rel=0.005
-    )
+    assert lda.prior == pytest.approx(0.1, abs=0.03)
+
+
+def test_the_learned_prior_is_the_likeliest(texts):
+    words = sorted(set(" ".join(texts).split()))
+    lists = [list(map(words.index, text.split()[: 5 + n % 35])) for n, text in enumerate(texts)]
+    urn = Urn(numbered(lists), sparse.eye_array(32, dtype=np.float32, format="csr"), 3, seed=0)
+    for _ in range(20):
+        urn.sweep()
+    for _ in range(30):
+        urn.learn_prior()
+    counts = urn.counts[1].astype(float)
+    best = optimize.minimize(lambda x: -naive_models.dirichlet_evidence(counts, np.exp(x)), [0] * 3)
+    assert urn.alpha == pytest.approx(np.exp(best.x), rel=1e-3)
+
+
+def correlated(random, documents, length, mean, covariance):
+    """Each topic has six words of its own."""
+    mixtures = special.softmax(random.multivariate_normal(mean, covariance, documents), axis=1)
+    return [random.choice(6 * len(mean), length, p=own.repeat(6) / 6).tolist() for own in mixtures]
+
+
+def test_ctm_raises_the_papers_bound_to_a_fixed_point():
+    lists = correlated(np.random.default_rng(0), 20, 30, [1, 0, 0], 4 * np.eye(3))
+    documents = numbered(lists)
+    model = Correlated(documents, fit_gibbs(documents, 3, 30, 0, lambda: None))
+
+    def bounds():
+        weights = model.weights()
+        fitted = weights.topic_words.astype(float), weights.prior[0], weights.prior[1:]
+        posteriors = zip(lists, model.logits, model.variances, strict=True)
+        return fitted, [naive_models.ctm_bound(own, *fitted, *rest) for own, *rest in posteriors]
+
+    path = []
+    for _ in range(20):
+        model.step()
+        (topics, _, _), parts = bounds()
+        path.append(sum(bound for bound, _ in parts) + 0.01 * np.log(topics).sum())
+    assert (np.diff(path) > 0).all()
+    for _ in range(1000):
+        model.step()
+    (topics, mean, covariance), parts = bounds()
+    best = [naive_models.ctm_posterior(words, topics, mean, covariance) for words in lists]
+    logits, variances = map(np.array, zip(*best, strict=True))
+    assert model.logits == pytest.approx(logits, abs=0.01)
+    assert model.variances == pytest.approx(variances, rel=0.01)
+    assert mean == pytest.approx(logits.mean(0), abs=0.01)
+    spread = np.cov(logits.T, bias=True) + np.diag(variances.mean(0))
+    assert covariance == pytest.approx(spread, abs=0.02)
+    counts = np.full(topics.T.shape, 0.01)
+    np.add.at(counts, documents.words, np.vstack([chances for _, chances in parts]))
+    assert topics == pytest.approx((counts / counts.sum(0)).T, abs=1e-4)
+
+
+def test_ctm_finds_planted_correlations():
+    """Only differences of logits can be known, so both covariances are centred.
+
+    A mean field finds too little variance, so only correlations are compared.
+    """
+    planted = 3 * np.array([[1, 0.7, 0, 0], [0.7, 1, 0, 0], [0, 0, 1, -0.5], [0, 0, -0.5, 1]])
+    lists = correlated(np.random.default_rng(0), 600, 100, np.zeros(4), planted)
+    fitted = fit_ctm(numbered(lists), 4, 500, 0, lambda: None)
+    mass = fitted.topic_words.reshape(4, 4, 6).sum(2)
+    assert mass.max(0).min() > 0.95
+    order, centre = mass.argmax(0), np.eye(4) - 1 / 4
+
+    def correlations(covariance):
+        centred = centre @ covariance @ centre
+        return centred / np.sqrt(np.outer(np.diag(centred), np.diag(centred)))
+
+    found = fitted.prior[1:][np.ix_(order, order)]
+    assert correlations(found) == pytest.approx(correlations(planted), abs=0.1)
 
 
 def test_plsi_ends_at_a_fixed_point_of_em():
@@ -130,17 +207,14 @@ def test_plsi_ends_at_a_fixed_point_of_em():
     assert fitted.topic_words == pytest.approx(expected / expected.sum(1)[:, None], abs=1e-4)
 
 
-def test_a_child_process_gives_the_same_model_and_stops_when_told():
-    documents = numbered(np.random.default_rng(0).integers(30, size=(50, 20)).tolist())
-    job = tomotopy_fit.Job(False, documents.words, documents.starts, 3, 25, 7)
-    ticks = []
-    apart = tomotopy_fit.fit_apart(job, lambda: ticks.append(1))
-    assert len(ticks) == 25
-    np.testing.assert_equal(vars(apart), vars(tomotopy_fit.fit_here(job, lambda: None)))
-
-    def stop():
-        raise CancelledError
-
-    endless = tomotopy_fit.Job(False, documents.words, documents.starts, 3, 10**9, 7)
-    with pytest.raises(CancelledError):
-        tomotopy_fit.fit_apart(endless, stop)
+@pytest.mark.parametrize("fitter", [fit_plsi, fit_gibbs, fit_ctm])
+@pytest.mark.parametrize("iterations", [1, 2, 23])
+def test_every_pass_ticks_and_any_number_of_them_gives_a_model(fitter, iterations):
+    """A tick is where Ctrl-C stops a fit."""
+    ticks, lists = [], [[0], [1, 2] * 5000, [3, 3, 4], [0, 1]]
+    fitted = fitter(numbered(lists), 9, iterations, 0, lambda: ticks.append(1))
+    assert len(ticks) == iterations
+    for weights in (fitted.topic_words, fitted.document_topics):
+        assert weights.min() > 0
+        assert weights.sum(1) == pytest.approx(1)
+    assert np.isfinite(fitted.prior).all()

@@ -8,6 +8,7 @@ import msgspec
 import numpy as np
 import pytest
 
+import tealeaves
 from tealeaves import InputError
 from tealeaves.models import saved
 from tealeaves.topics.read import read_topics
@@ -31,6 +32,7 @@ def test_version_1_opens_whole():
     assert msgspec.to_builtins(model.header) == {
         "format": 1,
         "model": "lda",
+        "fitter": 1,
         "topics": 2,
         "run": 1,
         "words": 4,
@@ -78,6 +80,28 @@ def test_two_sweeps_are_kept_apart(tmp_path):
     expected = [(f"{sweep}/{model}-2", "1") for sweep in "ab" for model in ("ctm", "lda")]
     assert names([tmp_path / "a", tmp_path / "b"]) == expected
     assert names({"a": tmp_path / "a", "b": tmp_path / "b"}) == expected
+
+
+@pytest.mark.parametrize("method", ["lda", "ctm", "polya-urn"])
+def test_an_earlier_fitters_models_are_not_runs_of_todays(method, texts, tmp_path):
+    grid = {"model": method, "topics": 2, "runs": 2, "iterations": 5, "out": tmp_path}
+    earlier, later = map(Path, tealeaves.fit(texts, **grid).models["path"])
+    with zipfile.ZipFile(earlier) as archive:
+        members = {name: archive.read(name) for name in archive.namelist()}
+    members["model.json"] = members["model.json"].replace(b'"fitter":2,', b"")
+    with zipfile.ZipFile(earlier, "w") as archive:
+        for name, content in members.items():
+            archive.writestr(name, content)
+
+    name = f"{method}-2"
+    assert names(earlier) == [(name, "1")]
+    assert names(tmp_path) == names([earlier, later]) == [(f"{name}-fitter1", "1"), (name, "2")]
+    assert names({"mine": [earlier, later]}) == [("mine-fitter1", "1"), ("mine", "2")]
+    result = tealeaves.perplexity(tmp_path, texts)
+    assert result.models["runs"].to_list() == [1, 1]
+    assert "earlier-fitter" in {note.code for note in result.notes}
+    with pytest.raises(InputError, match=r"run1\.tea: another release made this"):
+        tealeaves.fit(texts, **grid)
 
 
 def npy(array):

@@ -14,7 +14,7 @@ from tealeaves.arrays import Floats
 from tealeaves.corpus.sources import CORPUS_IN_PYTHON, STOP_WORDS, open_corpus
 from tealeaves.corpus.stop_words import StopWords
 from tealeaves.corpus.tokenizers import choice_for
-from tealeaves.errors import OptionError, import_extra
+from tealeaves.errors import OptionError
 from tealeaves.io.paths import PathLike, as_path
 from tealeaves.messages import Note, option, plural
 from tealeaves.models.choosing import HEADLINE, choose, edge_of_grid, with_leaders
@@ -22,7 +22,7 @@ from tealeaves.models.completion import FEWEST_DOCUMENTS, Completion
 from tealeaves.models.documents import choose_held_out, pruned, read_documents
 from tealeaves.models.perplexity import Prior, compare_fits, ctm_note, signature, with_about
 from tealeaves.models.saved import load
-from tealeaves.models.sweep import FROM_TOMOTOPY, Method, Sweep, check_folder
+from tealeaves.models.sweep import Method, Sweep, check_folder
 from tealeaves.options import REQUIRED, Input, Option, Seed, as_list, only, takes_options
 from tealeaves.result import Result
 from tealeaves.signature import Signature
@@ -57,7 +57,7 @@ class FitOptions(ScoringOptions, total=False):
         int | None,
         _training(
             None,
-            "Passes over the corpus: 100 for pLSI, 1,000 for CTM and 500 for the others.",
+            "Passes over the corpus: 100 for pLSI and 500 for the others.",
             least=1,
             most=1_000_000,
         ),
@@ -127,8 +127,8 @@ def fit(
         folder in `coherence`, `perplexity` and `study_create`.
 
     Raises:
-        InputError: If the corpus cannot be read or has too few words, if `out` holds other files
-            or fits made in another way, or if LDA or CTM is asked for without the `fit` extra.
+        InputError: If the corpus cannot be read or has too few words, or if `out` holds other
+            files or fits made in another way.
 
     Examples:
         >>> import tealeaves
@@ -202,8 +202,6 @@ def fit(
 
 
 def _grid(models: list[str], sizes: list[int], runs: int) -> list[tuple[str, int, int]]:
-    if set(models) & set(FROM_TOMOTOPY):
-        import_extra("tomotopy", "fit")
     grid = list(product(dict.fromkeys(models), sorted(set(sizes)), range(1, runs + 1)))
     if len(grid) > MAX_FITS or sum(size for _, size, _ in grid) > MAX_TOPICS_IN_ALL:
         cause = f"the grid is over the limit of {MAX_FITS:,} fits or {MAX_TOPICS_IN_ALL:,} topics"

@@ -6,11 +6,8 @@ from tealeaves.arrays import Floats, Ints
 from tealeaves.jit import kernel, u64
 from tealeaves.models.documents import Documents
 from tealeaves.models.simd import add_row, dot, padded
-from tealeaves.models.weights import Weights, shares
+from tealeaves.models.weights import FLOOR, Weights, shares
 from tealeaves.progress import Tick
-
-# EM drives weights toward 0, and arithmetic on subnormal numbers is a hundred times slower.
-_FLOOR = np.float32(1e-14)
 
 
 def fit_plsi(documents: Documents, topics: int, iterations: int, seed: int, tick: Tick) -> Weights:
@@ -22,8 +19,8 @@ def fit_plsi(documents: Documents, topics: int, iterations: int, seed: int, tick
         gains = np.zeros_like(word_topics)
         _step(*bags, word_topics, mixtures, gains, topics)
         word_topics *= gains
-        word_topics /= np.maximum(word_topics.sum(0, dtype=float), _FLOOR).astype(np.float32)
-        np.maximum(word_topics, _FLOOR, out=word_topics)
+        word_topics /= np.maximum(word_topics.sum(0, dtype=float), FLOOR).astype(np.float32)
+        np.maximum(word_topics, FLOOR, out=word_topics)
         tick()
     # Topic intrusion takes the log of these weights, so they get what held-out documents get.
     counts = mixtures[:, :topics] * documents.lengths[:, None] + 1 / topics
@@ -48,4 +45,4 @@ def _step(
             add_row(word_gains, word, mixtures, document, scale)
             length += count
         for topic in range(topics):
-            mixture[topic] = max(mixture[topic] * gains[0, topic] / np.float32(length), _FLOOR)
+            mixture[topic] = max(mixture[topic] * gains[0, topic] / np.float32(length), FLOOR)

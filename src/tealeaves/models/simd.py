@@ -55,11 +55,10 @@ def _running_totals(builder: Any, vector: Any) -> Any:
     return vector
 
 
-def _sum_of_products(builder: Any, left: Any, right: Any, count: Any, running: Any = None) -> Any:
+def _sum(builder: Any, term: Any, count: Any, running: Any = None) -> Any:
     total = cgutils.alloca_once_value(builder, _VECTOR(None))
     with cgutils.for_range(builder, count) as loop:
-        product = builder.fmul(_load(builder, left, loop.index), _load(builder, right, loop.index))
-        builder.store(so_far := builder.fadd(builder.load(total), product), total)
+        builder.store(so_far := builder.fadd(builder.load(total), term(loop.index)), total)
         if running is not None:
             builder.store(so_far, builder.gep(running, [loop.index]), align=4)
     return builder.load(total)
@@ -72,7 +71,11 @@ def dot(_: Any, rows: Any, row: Any, weights: Any) -> Any:
     def emit(context: Any, builder: Any, signature: Any, args: Any) -> Any:
         left, count = _vectors(context, builder, rows, args[0], args[1])
         right, _ = _vectors(context, builder, weights, args[2])
-        totals = _running_totals(builder, _sum_of_products(builder, left, right, count))
+
+        def term(index: Any) -> Any:
+            return builder.fmul(_load(builder, left, index), _load(builder, right, index))
+
+        totals = _running_totals(builder, _sum(builder, term, count))
         return builder.extract_element(totals, _INDEX(LANES - 1))
 
     return numba.float32(rows, numba.int64, weights), emit
@@ -95,30 +98,74 @@ def add_row(_: Any, targets: Any, target: Any, rows: Any, row: Any, scale: Any) 
 
 
 @instruction
-def draw(_: Any, rows: Any, row: Any, weights: Any, uniform: Any, scratch: Any) -> Any:
-    """A column, with a chance in proportion to `rows[row] * weights`, and with no branch.
+def prefetch(_: Any, rows: Any, row: Any) -> Any:
+    """Start to bring `rows[row]` into the cache."""
 
-    It picks a lane by the lanes' totals, and then a place in that lane. Rounding can, very
-    rarely, give a column of padding.
+    def emit(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        vectors, count = _vectors(context, builder, rows, args[0], args[1])
+        kind = ir.FunctionType(ir.VoidType(), [cgutils.voidptr_t, _INDEX, _INDEX, _INDEX])
+        fetch = cgutils.get_or_insert_function(builder.module, kind, "llvm.prefetch.p0")
+        # Two vectors fill a line of the cache.
+        with cgutils.for_range_slice(builder, count.type(0), count, count.type(2)) as (index, _):
+            address = builder.bitcast(builder.gep(vectors, [index]), cgutils.voidptr_t)
+            builder.call(fetch, [address, _INDEX(0), _INDEX(3), _INDEX(1)])
+
+    return numba.void(rows, numba.int64), emit
+
+
+@instruction
+def draw(
+    _: Any, rows: Any, row: Any, added: Any, weights: Any,
+    current: Any, stay: Any, uniform: Any, scratch: Any,
+) -> Any:  # fmt: skip
+    """A column, with a chance in proportion to `(rows[row] + added) * weights`.
+
+    Column `current` has the weight `stay` instead, and gives -1. It is tried first: most tokens
+    keep their topic, and the next token need not wait for one that changes nothing. The others
+    are searched with no branch, for a lane by the lanes' totals, and then for a place in that
+    lane. Rounding can, very rarely, give a column of no weight.
     """
 
     def emit(context: Any, builder: Any, signature: Any, args: Any) -> Any:
         left, count = _vectors(context, builder, rows, args[0], args[1])
-        right, _ = _vectors(context, builder, weights, args[2])
-        running, _ = _vectors(context, builder, scratch, args[4])
-        totals = _running_totals(builder, _sum_of_products(builder, left, right, count, running))
-        target = builder.fmul(args[3], builder.extract_element(totals, _INDEX(LANES - 1)))
-        passed = builder.fcmp_ordered("<=", totals, _spread(builder, target))
-        bits = builder.zext(builder.bitcast(passed, ir.IntType(LANES)), count.type)
-        lane = builder.ctpop(builder.and_(bits, count.type((1 << LANES - 1) - 1)))
-        before = _shuffled(builder, totals, [LANES, *range(LANES - 1)])
-        rest = _spread(builder, builder.fsub(target, builder.extract_element(before, lane)))
-        counters = ir.VectorType(_INDEX, LANES)
-        places = cgutils.alloca_once_value(builder, counters(None))
-        with cgutils.for_range(builder, builder.sub(count, count.type(1))) as loop:
-            passed = builder.fcmp_ordered("<=", _load(builder, running, loop.index), rest)
-            builder.store(builder.add(builder.load(places), builder.zext(passed, counters)), places)
-        place = builder.zext(builder.extract_element(builder.load(places), lane), count.type)
-        return builder.add(builder.mul(place, count.type(LANES)), lane)
+        extra, right, running = (
+            _vectors(context, builder, signature.args[n], args[n])[0] for n in (2, 3, 7)
+        )
+        first = builder.fsub(
+            _spread(builder, builder.sitofp(args[4], ir.FloatType())), _VECTOR(list(range(LANES)))
+        )
+        distances = cgutils.alloca_once_value(builder, first)
 
-    return numba.int64(rows, numba.int64, weights, numba.float32, scratch), emit
+        def term(index: Any) -> Any:
+            factor = builder.fadd(_load(builder, left, index), _load(builder, extra, index))
+            product = builder.fmul(factor, _load(builder, right, index))
+            distance = builder.load(distances)
+            builder.store(builder.fsub(distance, _VECTOR([LANES] * LANES)), distances)
+            is_current = builder.fcmp_ordered("==", distance, _VECTOR(None))
+            return builder.select(is_current, _VECTOR(None), product)
+
+        totals = _running_totals(builder, _sum(builder, term, count, running))
+        total = builder.fadd(builder.extract_element(totals, _INDEX(LANES - 1)), args[5])
+        target = builder.fsub(builder.fmul(args[6], total), args[5])
+        column = cgutils.alloca_once_value(builder, count.type(-1))
+        with builder.if_then(builder.fcmp_ordered(">=", target, target.type(0))):
+            builder.store(_search(builder, totals, running, count, target), column)
+        return builder.load(column)
+
+    index, number = numba.int64, numba.float32
+    return index(rows, index, added, weights, index, number, number, scratch), emit
+
+
+def _search(builder: Any, totals: Any, running: Any, count: Any, target: Any) -> Any:
+    passed = builder.fcmp_ordered("<=", totals, _spread(builder, target))
+    bits = builder.zext(builder.bitcast(passed, ir.IntType(LANES)), count.type)
+    lane = builder.ctpop(builder.and_(bits, count.type((1 << LANES - 1) - 1)))
+    before = _shuffled(builder, totals, [LANES, *range(LANES - 1)])
+    rest = _spread(builder, builder.fsub(target, builder.extract_element(before, lane)))
+    counters = ir.VectorType(_INDEX, LANES)
+    places = cgutils.alloca_once_value(builder, counters(None))
+    with cgutils.for_range(builder, builder.sub(count, count.type(1))) as loop:
+        passed = builder.fcmp_ordered("<=", _load(builder, running, loop.index), rest)
+        builder.store(builder.add(builder.load(places), builder.zext(passed, counters)), places)
+    place = builder.zext(builder.extract_element(builder.load(places), lane), count.type)
+    return builder.add(builder.mul(place, count.type(LANES)), lane)

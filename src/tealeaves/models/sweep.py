@@ -17,19 +17,20 @@ from tealeaves.corpus.tokenizers import Tokenizer
 from tealeaves.errors import InputError
 from tealeaves.io import streams
 from tealeaves.messages import option
+from tealeaves.models.ctm import fit_ctm
 from tealeaves.models.documents import Documents
+from tealeaves.models.gibbs import fit_gibbs
 from tealeaves.models.plsi import fit_plsi
 from tealeaves.models.saved import save
-from tealeaves.models.tomotopy_fit import Job, fit_tomotopy
-from tealeaves.models.urn import Urn, fit_urn, related_words
 from tealeaves.models.weights import Weights
 from tealeaves.parallel import workers
 from tealeaves.progress import Progress, Tick
 from tealeaves.topics.read.saved import SUFFIX, Header, SavedModel, load_header, saved_in
 
 Method = Literal["plsi", "lda", "ctm", "polya-urn"]
-ITERATIONS = {"plsi": 100, "lda": 500, "ctm": 1000, "polya-urn": 500}
-FROM_TOMOTOPY = ("lda", "ctm")
+ITERATIONS = {"plsi": 100, "lda": 500, "ctm": 500, "polya-urn": 500}
+# Raise a number when that model's fits change, so that earlier ones are not taken for more runs.
+_FITTERS = {"plsi": 1, "lda": 2, "ctm": 2, "polya-urn": 2}
 
 
 def train(header: Header, documents: Documents, tick: Tick | None) -> tuple[Header, Weights]:
@@ -39,14 +40,12 @@ def train(header: Header, documents: Documents, tick: Tick | None) -> tuple[Head
     # Each fit has its own seed, whatever else is in the grid.
     key = [int(header.settings["seed"]), zlib.crc32(header.model.encode()), topics, header.run]
     seed = int(np.random.SeedSequence(key).generate_state(1)[0] >> 1)
-    if header.model in FROM_TOMOTOPY:
-        correlated = header.model == "ctm"
-        job = Job(correlated, documents.words, documents.starts, topics, iterations, seed)
-        return header, fit_tomotopy(job, tick)
+    task = documents, topics, iterations, seed, tick
     if header.model == "plsi":
-        return header, fit_plsi(documents, topics, iterations, seed, tick)
-    urn = Urn(documents, related_words(documents, int(header.settings["related"])), topics, seed)
-    return header, fit_urn(urn, iterations, tick)
+        return header, fit_plsi(*task)
+    if header.model == "ctm":
+        return header, fit_ctm(*task)
+    return header, fit_gibbs(*task, related=int(header.settings.get("related", 0)))
 
 
 def check_folder(out: Path) -> None:
@@ -85,6 +84,7 @@ class Sweep:
             settings["related"] = self.options["related"]
         return Header(
             model=model,
+            fitter=_FITTERS.get(model, 1),
             topics=topics,
             run=run,
             words=len(self.training.vocabulary),
@@ -106,7 +106,12 @@ class Sweep:
             if path != self.path_of(found):
                 cause = f"this is run {found.run} of {found.name}, under another name"
                 raise InputError(path, cause, "Move it out of the folder")
-            if found != (planned := self.header(found.model, found.topics, found.run)):
+            planned = self.header(found.model, found.topics, found.run)
+            if found.fitter != planned.fitter:
+                cause = f"another release made this, and fitted {found.model} in another way"
+                remedy = f"It can still be scored. For more fits, give {option('out')} a new folder"
+                raise InputError(path, cause, remedy)
+            if found != planned:
                 remedy = f"Repeat the first run to resume it, or give {option('out')} a new folder"
                 raise InputError(path, f"it was fitted with {_difference(found, planned)}", remedy)
             self._checked.add(path)

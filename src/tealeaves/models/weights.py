@@ -1,4 +1,4 @@
-"""What every way of fitting gives. This module stays light: a child process imports it."""
+"""What every way of fitting gives."""
 
 from dataclasses import dataclass
 
@@ -6,15 +6,10 @@ import numpy as np
 
 from tealeaves.arrays import Floats
 
-# LDA and the urn share these, so that they differ in related words alone.
-FIRST_ALPHA = 0.1
 BETA = 0.01
-SWEEPS_PER_PRIOR = 10
-
-
-def burn_in(iterations: int) -> int:
-    """Sweeps before the prior is learned. Learned from the start, it more often merges topics."""
-    return iterations // 5
+"""What LDA, the urn and the CTM add to each word's count in each topic."""
+FLOOR = np.float32(1e-14)
+"""EM drives weights toward 0, and arithmetic on subnormal numbers is a hundred times slower."""
 
 
 @dataclass(frozen=True)

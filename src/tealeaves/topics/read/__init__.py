@@ -56,12 +56,16 @@ def read_topics(
     if vocabulary is not None and not any(_takes_vocabulary(source.content) for source in kept):
         cause = "it is for a matrix or a model without words, and these topics have their own"
         raise OptionError("vocabulary", cause, "Leave it out")
+    found = [
+        (*names[entry.model, entry.run], entry, source)
+        for source, own, names in zip(kept, entries, fit_names(kept, entries), strict=True)
+        for entry in own
+    ]
+    models = saved.apart_by_fitter([(model, entry) for model, _, entry, _ in found], shared)
     topics, origins = [], {}
-    for source, own, names in zip(kept, entries, fit_names(kept, entries), strict=True):
-        for entry in own:
-            model, run = names[entry.model, entry.run]
-            topics.append(Topic(model, str(entry.label), tuple(entry.terms), run))
-            origins[model, run] = entry.origin or source.content
+    for model, (_, run, entry, source) in zip(models, found, strict=True):
+        topics.append(Topic(model, str(entry.label), tuple(entry.terms), run))
+        origins[model, run] = entry.origin or source.content
     return TopicLists(topics, list(dict.fromkeys(shared.notes)), origins)
 
 

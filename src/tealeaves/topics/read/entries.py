@@ -37,6 +37,8 @@ class Entry:
     run: str | None = None
     origin: Any = None
     """The saved model that it is from, where a source may hold several."""
+    fitter: tuple[str, int] | None = None
+    """That saved model's method, and which way of fitting it."""
 
 
 @dataclass(frozen=True)

@@ -30,6 +30,8 @@ class _Version(msgspec.Struct):
 class Header(msgspec.Struct, frozen=True, kw_only=True):
     format: int = FORMAT
     model: str
+    fitter: int = 1
+    """Which way of fitting that model. Fits are runs of one setting only if this is the same."""
     topics: int
     run: int
     """From 1."""
@@ -135,10 +137,24 @@ def read_saved(source: Path | SavedModel, context: ReadContext) -> list[Entry]:
         with archives.open_archive(source) as archive:
             members = _Members(archive, source)
             header, (vocabulary, weights) = members.header, members.topics()
+    fitter = header.model, header.fitter
     return [
-        replace(entry, model=header.name, run=str(header.run), origin=source)
+        replace(entry, model=header.name, run=str(header.run), origin=source, fitter=fitter)
         for entry in read_fitted(weights, vocabulary, context)
     ]
+
+
+def apart_by_fitter(named: list[tuple[str, Entry]], context: ReadContext) -> list[str]:
+    """Each entry's model name, marked where a later fitter's runs have that name too."""
+    fitters = {(name, *entry.fitter) for name, entry in named if entry.fitter}
+    latest = {(name, method): number for name, method, number in sorted(fitters)}
+    marked: dict[object, str] = {}
+    for name, method, number in sorted(fitters):
+        if number < latest[name, method]:
+            marked[name, (method, number)] = apart = f"{name}-fitter{number}"
+            text = f"An earlier release fitted {name} in another way, so its runs are {apart}."
+            context.note("earlier-fitter", text)
+    return [marked.get((name, entry.fitter), name) for name, entry in named]
 
 
 class _Members:
