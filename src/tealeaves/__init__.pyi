@@ -7,12 +7,15 @@ from .evals.arena import arena as arena
 from .evals.compare import CompareResult as CompareResult
 from .evals.compare import compare as compare
 from .evals.details import Details as Details
+from .evals.inspect_hook import InspectStopping as InspectStopping
 from .evals.noise import NoiseResult as NoiseResult
 from .evals.noise import noise as noise
 from .evals.plan import PlanResult as PlanResult
 from .evals.plan import plan as plan
 from .evals.published import PublishedResult as PublishedResult
 from .evals.published import published as published
+from .evals.race import RaceResult as RaceResult
+from .evals.race import race as race
 from .messages import Note as Note
 from .models.fit import FitResult as FitResult
 from .models.fit import fit as fit

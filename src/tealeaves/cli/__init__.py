@@ -17,6 +17,7 @@ from tealeaves.messages import options_spelled, printable
 _COMMANDS = {
     "noise": "Rank models on an eval, and split its noise.",
     "compare": "Decide whether a candidate model beats a baseline.",
+    "race": "Say which of many models to keep running.",
     "plan": "Find the questions and samples that an eval needs.",
     "published": "Judge a table that has only model, accuracy and size.",
     "arena": "Rate models from pairwise votes.",

@@ -1,7 +1,8 @@
 """Is the candidate better than the baseline?"""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
+from functools import cached_property
 from itertools import zip_longest
 from typing import Any, Unpack
 
@@ -16,11 +17,11 @@ from tealeaves.evals.criteria import (
     EvalOptions,
     check_gap,
     gathered_notes,
-    read_results,
     stacked,
 )
 from tealeaves.evals.details import Details
 from tealeaves.evals.gate import Gate, GateOptions, check_gate, gate_table, needs_baseline
+from tealeaves.evals.grid import Eval
 from tealeaves.evals.noise import judge_table
 from tealeaves.evals.read.rows import Results, Rows
 from tealeaves.evals.selection import (
@@ -32,6 +33,8 @@ from tealeaves.evals.selection import (
     only_models,
 )
 from tealeaves.evals.slices import slices_of
+from tealeaves.evals.stages import PlannedOptions, Runs, Stage, read_so_far
+from tealeaves.evals.stopping import PROGRESS, Outlook, narrowing
 from tealeaves.evals.suite import Suite, suite_notes, suite_of
 from tealeaves.evals.verdicts import judged, pair_row
 from tealeaves.messages import Note, option
@@ -50,6 +53,8 @@ class CompareResult(Result, presenter="compare:ComparePresenter"):
     """With `by`, a row for each candidate and slice."""
     gate: pl.DataFrame | None = None
     """A row for each candidate: which requirements it met, and whether it `passed` them all."""
+    progress: pl.DataFrame | None = None
+    """With `planned`, a row for each candidate: whether to `stop`, and the `reason`."""
     judge: pl.DataFrame | None = None
     """With people's labels: each model's score by the judge, its bias, and how often they agree."""
     moved: pl.DataFrame
@@ -65,6 +70,23 @@ class CompareResult(Result, presenter="compare:ComparePresenter"):
     criteria: Criteria
     rescaled: bool
     """Whether evals on unlike scales were each put on 0 to 1 for the overall figures."""
+    stage: Stage | None = None
+    """With `planned`, how far the first candidate has got."""
+
+    @property
+    def stop(self) -> bool | None:
+        """Whether every candidate's run can stop; None without `planned`."""
+        return None if self.progress is None else self.progress["stop"].all()
+
+    @cached_property
+    def looks(self) -> pl.DataFrame | None:
+        """For one candidate in a shuffled run, the difference and its interval as the run grew."""
+        if self.stage is None or self.overall_pairs.height != 1:
+            return None
+        earlier = narrowing(list(self.details.values()), self.stage)
+        if earlier is None:
+            return None
+        return pl.concat([earlier, self.overall_pairs.select(earlier.columns)])
 
     @property
     def overall_pairs(self) -> pl.DataFrame:
@@ -91,7 +113,7 @@ class CompareResult(Result, presenter="compare:ComparePresenter"):
         return None if self.gate is None else self.gate["passed"].all()
 
 
-class CompareOptions(EvalOptions, PairOptions, GateOptions, total=False):
+class CompareOptions(EvalOptions, PairOptions, GateOptions, PlannedOptions, total=False):
     pass
 
 
@@ -102,13 +124,28 @@ class _Trial:
     match: Match
     details: list[Details]
     suite: Suite
+    criteria: Criteria
+    stage: Stage | None
 
     @classmethod
-    def of(cls, match: Match, criteria: Criteria) -> "_Trial":
+    def of(
+        cls,
+        evals: Sequence[Eval],
+        candidate: str,
+        baseline: str | None,
+        rows: Rows,
+        criteria: Criteria,
+        runs: Runs | None,
+    ) -> "_Trial":
+        stage = None
+        if runs is not None:
+            stage = runs.stage([candidate] if baseline is None else [candidate, baseline], criteria)
+            evals, criteria = stage.cut(evals), replace(criteria, look=stage.look)
+        match = head_to_head(evals, candidate, baseline, rows)
         details = [Details.of(scores, criteria) for scores in match.shared]
         suite = suite_of(details, criteria)
         assert suite is not None
-        return cls(match, details, suite)
+        return cls(match, details, suite, criteria, stage)
 
     def eval_rows(self, margin: float | None) -> pl.DataFrame:
         def row(details: Details) -> pl.DataFrame:
@@ -122,7 +159,8 @@ class _Trial:
 def compare(*results: Results, **options: Unpack[CompareOptions]) -> CompareResult:
     """Decide whether a candidate model beats a baseline, on the questions that both answered.
 
-    With a baseline alone, every other model is a candidate.
+    With a baseline alone, every other model is a candidate. With `planned`, the run may still be
+    going, and the result says whether it can `stop`.
 
     Returns:
         The `verdict`, whether the requirements `passed`, and the tables `pairs`, `moved` and
@@ -139,12 +177,14 @@ def compare(*results: Results, **options: Unpack[CompareOptions]) -> CompareResu
         ('better', True)
     """
     check_gate(options)
-    rows = read_results(results, options, options["by"])
+    rows = read_so_far(results, options, options, options["by"])
     baseline, candidates = chosen(rows, options, alone=not needs_baseline(options))
     rows = only_models(rows, [baseline, *candidates])
     criteria, notes = Criteria.of(options).directed(rows)
     evals = criteria.evals_of(rows)
-    trials = [_Trial.of(head_to_head(evals, one, baseline, rows), criteria) for one in candidates]
+    planned = options["planned"]
+    runs = None if planned is None else Runs(rows, planned, options["shuffled"])
+    trials = [_Trial.of(evals, one, baseline, rows, criteria, runs) for one in candidates]
     gate, first = Gate(options, criteria, rows, len(candidates)), trials[0]
     check_gap("margin", options["margin"], first.suite.comparison.measured.scale)
     if baseline is None:
@@ -166,24 +206,50 @@ def compare(*results: Results, **options: Unpack[CompareOptions]) -> CompareResu
     notes += (note for trial in trials for note in _trial_notes(trial))
     notes += gathered_notes([each.scores for each in details], map(caveats, details))
     if (
-        tables["next_steps"]["detectable"].has_nulls()
+        (first.stage is None or first.stage.finished)
+        and tables["next_steps"]["detectable"].has_nulls()
         and tables["pairs"]["se"].fill_null(0).gt(0).all()
     ):
         notes.append(UNDETECTABLE)
+    tables |= decided
+    if planned is not None:
+        tables |= _with_progress(trials, tables, options["margin"])
     return CompareResult(
-        **tables | decided,
+        **tables,
+        stage=first.stage,
         judge=judge_table(details),
         details={each.scores.name: each for each in details}
         | {each.scores.name: each for each in first.details},
         criteria=criteria,
         rescaled=first.suite.rescaled,
-        signatures=(criteria.signature("compare", evals, options["margin"]),),
+        signatures=(criteria.signature("compare", evals, options["margin"], planned),),
         notes=tuple(dict.fromkeys([*rows.notes, *reasons, *notes])),
     )
 
 
 def _trial_notes(trial: _Trial) -> list[Note]:
-    return [*trial.match.notes, *suite_notes(trial.match.shared, trial.suite)]
+    held = [trial.stage.held] if trial.stage and trial.stage.held else []
+    return [*held, *trial.match.notes, *suite_notes(trial.match.shared, trial.suite)]
+
+
+def _with_progress(
+    trials: list[_Trial], tables: Mapping[str, Any], margin: float | None
+) -> dict[str, pl.DataFrame]:
+    """The table `progress`, and those of pairs with its `stop`."""
+    pairs = tables.get("suite_pairs", tables["pairs"]).rows(named=True)
+    gates = tables["gate"].rows(named=True) if "gate" in tables else []
+    rows = []
+    for trial, pair, gate in zip_longest(trials, pairs, gates):
+        criteria = trial.criteria
+        assert trial.stage is not None
+        outlook = Outlook(
+            trial.stage, trial.suite.comparison, criteria.sign, criteria.alpha, margin
+        )
+        rows.append({"candidate": trial.suite.models[0]} | outlook.progress(pair, gate))
+    progress = pl.DataFrame(rows, PROGRESS).fill_nan(None)
+    stop = pl.col("a").is_in(progress.filter("stop")["candidate"].implode())
+    named = (name for name in ("pairs", "suite_pairs") if name in tables)
+    return {"progress": progress} | {name: tables[name].with_columns(stop=stop) for name in named}
 
 
 def _joined(frames: Iterable[pl.DataFrame]) -> pl.DataFrame:
@@ -230,7 +296,7 @@ def _slices(
     whole = {scores.name: scores for trial in trials for scores in trial.match.whole}
     slices, notes = slices_of(rows, list(whole.values()), criteria)
     sliced = [
-        Details.of(on_shared_questions(scores.of_models(trial.suite.models)), criteria)
+        Details.of(on_shared_questions(scores.of_models(trial.suite.models)), trial.criteria)
         for trial in trials
         for scores in slices
         if trial.suite.models.is_in(scores.models.implode()).all()
@@ -255,7 +321,13 @@ def _decided(
     parts = (tables[name] for name in ("pairs", "slices") if name in tables)
     worse = {model for part in parts for model in part.filter(verdict="worse")["a"]}
     found = [
-        gate.decide(trial.match, trial.suite, row, trial.suite.models[0] in worse)
+        replace(gate, criteria=replace(gate.criteria, look=trial.criteria.look)).decide(
+            trial.match,
+            trial.suite,
+            row,
+            trial.suite.models[0] in worse,
+            running=trial.stage is not None and not trial.stage.finished,
+        )
         for trial, row in zip_longest(trials, overall.iter_rows(named=True))
     ]
     decided["gate"] = gate_table([row for row, _ in found])
@@ -268,7 +340,11 @@ def _if_weighted_by_questions(
     """Evals count equally unless the user says otherwise, and that must not decide in silence."""
     gate = replace(gate, criteria=replace(gate.criteria, weights="questions"))
     trials = [
-        replace(one, suite=suite_of(one.details, gate.criteria) or one.suite) for one in trials
+        replace(
+            one,
+            suite=suite_of(one.details, replace(one.criteria, weights="questions")) or one.suite,
+        )
+        for one in trials
     ]
     other, _ = _decided(trials, tables, gate)
     outcomes = {"suite_pairs": "verdict", "gate": "passed"}

@@ -26,6 +26,7 @@ from tealeaves.signature import Signature
 from tealeaves.stats.comparison import Comparison, Measured, infer
 from tealeaves.stats.judges import Judgements, Leanings
 from tealeaves.stats.runs import RunNoise
+from tealeaves.stats.sequential import ONCE, Look
 from tealeaves.stats.split import Scale
 
 _scoring = partial(Option, group="Scoring")
@@ -128,6 +129,7 @@ class Criteria:
     """As the user stated it."""
     show_text: bool = False
     fixed_judges: bool = False
+    look: Look = ONCE
 
     @classmethod
     def of(cls, options: Mapping[str, Any]) -> "Criteria":
@@ -144,7 +146,11 @@ class Criteria:
         return evals_of(rows, self.lower_is_better, self.scale)
 
     def signature(
-        self, analysis: str, evals: Sequence[Eval], margin: float | None = None
+        self,
+        analysis: str,
+        evals: Sequence[Eval],
+        margin: float | None = None,
+        planned: int | None = None,
     ) -> Signature:
         fields = {
             "average": self.average,
@@ -152,6 +158,7 @@ class Criteria:
             "adjust": self.adjust,
             "lower-is-better": self.lower_is_better,
             "margin": margin,
+            "planned": planned,
             "weights": self.weights if len(evals) > 1 else None,
             "scale": ";".join({f"{e.scale.low:g},{e.scale.high:g}": None for e in evals}),
             "labels": "human" if any(each.labelled is not None for each in evals) else None,
@@ -206,6 +213,7 @@ class Criteria:
             lower_is_better=self.lower_is_better,
             runs=None if runs is None else RunNoise.of(list(runs), borrow=True),
             leanings=leanings,
+            look=self.look,
         )
 
 

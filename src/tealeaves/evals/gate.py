@@ -89,7 +89,12 @@ class Gate:
         return bool(options["require"] or options["each"]) or options["at_least"] is not None
 
     def decide(
-        self, match: Match, suite: Suite, overall: dict[str, Any] | None, any_worse: bool
+        self,
+        match: Match,
+        suite: Suite,
+        overall: dict[str, Any] | None,
+        any_worse: bool,
+        running: bool,
     ) -> tuple[dict[str, Any], list[Note]]:
         """A row of the `gate` table, and what stands in the way besides the scores."""
         require, floor = self.options["require"], self.options["at_least"]
@@ -105,6 +110,8 @@ class Gate:
             row, reasons = row | figures, reasons + if_missing
         if self.options["each"]:
             row["each_met"] = not any_worse
+            if running and not any_worse:
+                reasons.append("A part may yet prove worse, so the requirement waits for the end.")
         checks = (row.get(name, True) for name in ("require_met", "at_least_met", "each_met"))
         passed = all(checks) and not reasons
         if passed and match.single:

@@ -285,8 +285,9 @@ def _answer(
         return _priced(design.designs(planner, float(n), float(k)).with_columns(exact), options)
 
     around = pilot_questions or 1000 if np.isnan(n) else n, np.nan_to_num(k, nan=1)
+    plans = row(planner, n, k, power).with_columns(solved_for=pl.lit(solved))
     tables = {
-        "plans": row(planner, n, k, power).with_columns(solved_for=pl.lit(solved)),
+        "plans": _with_early_stopping(plans, planner, difference, n, k),
         "grid": design.grid(planner, *around),
     }
     if priced:
@@ -294,6 +295,22 @@ def _answer(
     if planner.judge:
         tables["levers"] = _priced(design.levers(planner, *around), options)
     return tables
+
+
+def _with_early_stopping(
+    plans: pl.DataFrame, planner: Planner, difference: float, n: float, k: float
+) -> pl.DataFrame:
+    """What the plan takes on average, if the true difference is as planned, nothing or double."""
+    truths = {"": difference, "_if_equal": 0, "_if_double": 2 * difference}
+    expected = {
+        f"expected_questions{case}": np.array([planner.expected_questions(truth, n, k)], float)
+        for case, truth in truths.items()
+    }
+    plans = plans.hstack(table(**expected).cast(pl.Int64))
+    if "cost" not in plans:
+        return plans
+    share = pl.col("expected_questions") / pl.col("questions")
+    return plans.with_columns(expected_cost=pl.col("cost") * share)
 
 
 def _sample_cost(options: PlanOptions, judgements: Any) -> Any:

@@ -42,6 +42,7 @@ def scan_delimited(
     names = column_names(layout.header[: width(layout.header)])
     plain = (
         streams.is_utf8(encoding)
+        and not streams.is_growing()
         and "\r" not in head[:10_000].replace("\r\n", "")[:-1]
         # A space before an opening quote. Inside a quoted value, the quote would be doubled.
         and not re.search(f'{re.escape(layout.separator)} "(?!")', head)

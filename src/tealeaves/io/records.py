@@ -127,6 +127,7 @@ def typed_scanner(
 
 def _is_read_in_place(path: Path, encoding: str) -> bool:
     plain = streams.format_of(path) != ".json" and not streams.is_compressed(path)
+    plain = plain and not streams.is_growing()
     return plain and streams.is_utf8(encoding) and path.stat().st_size > READ_WHOLE_BYTES
 
 

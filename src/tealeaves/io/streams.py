@@ -6,8 +6,9 @@ import io
 import re
 import sys
 import zlib
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from contextlib import contextmanager
+from contextvars import ContextVar
 from pathlib import Path
 from typing import IO, Any, cast
 
@@ -25,8 +26,25 @@ else:
 MAX_UNPACKED = 4 << 30
 
 JSON_LINES = (".jsonl", ".ndjson")
+_LINES = (".csv", ".tsv", *JSON_LINES)
 TABLE_FORMATS = (".csv", ".tsv", ".parquet", *JSON_LINES, ".json", ".xlsx")
 _DECOMPRESSORS: dict[str, Any] = {".gz": gzip.open, ".zst": zstd.open, ".zstd": zstd.open}
+_CUT: ContextVar[dict[Path, None] | None] = ContextVar("cut", default=None)
+
+
+@contextmanager
+def growing() -> Iterator[Collection[Path]]:
+    """Read files of lines only up to their last whole one. Gives those that had more."""
+    cut: dict[Path, None] = {}
+    token = _CUT.set(cut)
+    try:
+        yield cut
+    finally:
+        _CUT.reset(token)
+
+
+def is_growing() -> bool:
+    return _CUT.get() is not None
 
 
 def is_compressed(path: Path) -> bool:
@@ -122,7 +140,30 @@ def as_text(stream: IO[bytes], encoding: str, newline: str | None = None) -> IO[
 @contextmanager
 def open_bytes(path: Path, encoding: str = "utf-8") -> Iterator[IO[bytes]]:
     with reading(path), path.open("rb") as stored:
-        yield decompressed(path, stored, encoding)
+        stream, cut = decompressed(path, stored, encoding), _CUT.get()
+        if cut is not None and stream is stored and format_of(path) in _LINES and is_utf8(encoding):
+            data = stream.read()
+            end = _whole_lines(data, quoted=format_of(path) not in JSON_LINES)
+            if data[end:].strip():
+                cut[path] = None
+            stream = io.BufferedReader(io.BytesIO(data[:end]))
+        yield stream
+
+
+def _whole_lines(data: bytes, *, quoted: bool) -> int:
+    """Where they end. Within quotes, a line end is part of a value."""
+    end = last = data.rfind(b"\n") + 1
+    if quoted and data.count(b'"', 0, end) % 2:
+        opening = max(data.rfind(start, 0, end) for start in (b',"', b'\t"', b';"', b'\n"'))
+        end = data.rfind(b"\n", 0, opening + 1) + 1
+        # Otherwise the odd quote is a stray one, as in 5", and no value is open.
+        if (
+            not end
+            or data.count(b'"', 0, end) % 2
+            or data[opening + 2 :].replace(b'""', b"").count(b'"')
+        ):
+            end = last
+    return end or len(data)
 
 
 @contextmanager

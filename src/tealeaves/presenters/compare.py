@@ -8,7 +8,7 @@ import polars as pl
 from tealeaves.evals.compare import CompareResult
 from tealeaves.evals.details import Details
 from tealeaves.messages import listed, option, plural
-from tealeaves.presenters import eval_figures, eval_pages
+from tealeaves.presenters import eval_figures, eval_pages, stopping
 from tealeaves.presenters.columns import Row, interval_column, score_name
 from tealeaves.presenters.gate import against_floor, all_gates_verdict, gate_verdict
 from tealeaves.presenters.judge import against_people, bias_figure, correction_method
@@ -55,7 +55,9 @@ class ComparePresenter(Presenter[CompareResult]):
         result = self.result
         if not self.overall["difference"].count():
             return
-        yield self._difference()
+        if result.stage is None or not result.stage.held:
+            yield self._difference()
+        yield from stopping.narrowing(result)
         yield from bias_figure(result.judge, self.criteria.alpha)
         if result.slices is not None:
             yield slice_gaps(result.slices, result.options["by"], self.criteria.alpha)
@@ -64,7 +66,11 @@ class ComparePresenter(Presenter[CompareResult]):
         (details,) = result.details.values()
         if result.moved.height:
             yield self._changes(details)
-        if result.verdict == "not resolved" and details.detectable is not None:
+        if (
+            result.verdict == "not resolved"
+            and result.stop is not False
+            and details.detectable is not None
+        ):
             as_run = {**self.row, "difference": result.next_steps["detectable"][0]}
             yield eval_figures.detectable(details.detectable, as_run, "this comparison as run")
 
@@ -77,6 +83,8 @@ class ComparePresenter(Presenter[CompareResult]):
     def method(self) -> Iterator[Paragraph]:
         yield from eval_pages.paired_method(self.criteria, self.result.details)
         yield from correction_method(self.result.judge)
+        if self.result.progress is not None:
+            yield stopping.METHOD
 
     def _parts(self) -> Iterator[tuple[str, pl.DataFrame]]:
         """The tables that divide the overall answer, each with what divides it."""
@@ -117,6 +125,8 @@ class ComparePresenter(Presenter[CompareResult]):
         rows = self.overall.drop("eval", strict=False)
         if self.result.gate is not None:
             rows = rows.with_columns(requirement=self.result.gate["passed"])
+        if self.result.progress is not None:
+            rows = rows.with_columns(run=stopping.advice(self.result.progress))
         yield self._rows(self._best_first(rows))
         yield from against_people(self.result.judge, self.number, self.criteria.alpha)
         for name, own in self._parts():
@@ -166,6 +176,8 @@ class ComparePresenter(Presenter[CompareResult]):
             yield all_gates_verdict(result, self.gates)
         elif self.gates:
             yield gate_verdict(result, self.gates[0])
+        if result.progress is not None:
+            yield stopping.verdict(result.progress, gated=bool(self.gates))
 
     def _tally(self) -> Verdict:
         rows, baseline = self._best_first(self.overall), self.row["b"]
@@ -200,10 +212,11 @@ class ComparePresenter(Presenter[CompareResult]):
 
     def _citation(self) -> str:
         row, number, facts = self.row, self.number, []
-        if row["ci_low"] is not None:
+        held = self.result.stage is not None and self.result.stage.held
+        if row["ci_low"] is not None and not held:
             interval = number.interval(row["ci_low"], row["ci_high"], signed=True)
             facts.append(f"{confidence(self.criteria.alpha)} interval {interval}")
-        if row["p"] is not None:
+        if row["p"] is not None and not held:
             facts.append("p < 0.001" if row["p"] < 0.001 else f"p = {row['p']:.3f}")
         drawn = " and ".join(
             dict.fromkeys(counts([row["candidate_samples"], row["baseline_samples"]]))
@@ -235,11 +248,15 @@ class ComparePresenter(Presenter[CompareResult]):
             columns.append(
                 Column.text(pairs["requirement"].replace_strict({True: "met", False: "NOT met"}))
             )
+        if "run" in pairs:
+            columns.append(Column.text(pairs["run"]))
         return Table(columns, 20)
 
     def _next(self) -> str:
         result, row, number = self.result, self.row, self.number
         step = result.next_steps.row(0, named=True)
+        if text := stopping.next_step(result):
+            return text
         if row["se"] is None:
             lack = "questions" if (result.pairs["questions"] < 2).any() else "clusters"
             return (
@@ -279,6 +296,7 @@ class ComparePresenter(Presenter[CompareResult]):
                 text += (
                     "." if row["se_prediction"] is None else "; more samples alone cannot do it."
                 )
+            text += f" {stopping.adding_safely(step['questions'])}"
         elif step["questions"] is None and row.get("se_run"):
             text += " To detect much less, add training runs."
         if self.margin is None:

@@ -11,8 +11,11 @@ from tealeaves.report.numbers import Precision, confidence
 
 def gate_verdict(result: CompareResult, row: Row) -> Verdict:
     """A requirement counts as met only if nothing was left unchecked."""
+    progress = result.progress
+    running = progress is not None and not progress.filter(candidate=row["candidate"])["stop"][0]
+    unmet = "not met yet" if running else "NOT met"
     outcomes = (
-        f"Requirement '{name}': {'met' if met and not row['incomplete'] else 'NOT met'}."
+        f"Requirement '{name}': {'met' if met and not row['incomplete'] else unmet}."
         for name, met in _requirements(result, row)
     )
     text = " ".join(outcomes)

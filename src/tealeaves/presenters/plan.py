@@ -56,6 +56,8 @@ class PlanPresenter(Presenter[PlanResult]):
                 lines += _costs(row, result.cheapest.row(place, named=True))
             yield verdict
             yield Paragraph(" ".join(lines))
+            if row["expected_questions"] is not None:
+                yield Paragraph(_early_stopping(row))
             if result.levers is not None:
                 yield from _levers(result.levers.filter(eval=row["eval"]), _precision(grid))
             yield Heading(f"Detectable difference at {_percent(grid['power'][0])} power")
@@ -136,6 +138,17 @@ def _answer(row: Row, number: Precision) -> str:
     if row["floor"] is None:
         return f"At one sample each, {questions} do not detect {goal}; more may not help."
     return f"No number of samples lets {questions} detect {goal}: add questions."
+
+
+def _early_stopping(row: Row) -> str:
+    cost = "" if row.get("expected_cost") is None else f" (a cost of {row['expected_cost']:,.2f})"
+    return (
+        f"Shuffled, and watched by compare with {option('planned', row['questions'])}, it stops "
+        f"after {plural(row['expected_questions'], 'question')} on average{cost} if that is the "
+        f"true difference, {row['expected_questions_if_double']:,} if it is twice that, and "
+        f"{row['expected_questions_if_equal']:,} if there is none. That costs a few points of "
+        "power."
+    )
 
 
 def _costs(row: Row, cheapest: Row) -> Iterator[str]:

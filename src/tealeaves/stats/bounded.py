@@ -14,6 +14,7 @@ from scipy import special
 
 from tealeaves.arrays import Floats
 from tealeaves.stats.intervals import t_quantile
+from tealeaves.stats.sequential import ONCE, Look
 from tealeaves.stats.split import ratio
 
 # These were set by simulation, so that no true value is missed on one side over 4% of the time.
@@ -39,8 +40,11 @@ class Gaps:
     """What `se**2` gains for each unit that the truth lies above the mean."""
     trust: Floats | float = 0
     """From 0 to 1, how much of the noise is of the kind whose skew `drift` measures."""
+    look: Look = ONCE
 
     def interval(self, alpha: float) -> tuple[Floats, Floats]:
+        if not (alpha := self.look.level(alpha)):
+            return 0 * self.se - self.width, 0 * self.se + self.width
         low = self.mean - self._reach(self.width + self.mean, -1, alpha)
         high = self.mean + self._reach(self.width - self.mean, 1, alpha)
         return np.maximum(low, -self.width), np.minimum(high, self.width)
@@ -55,7 +59,7 @@ class Gaps:
         seen = special.stdtr(df, -gap / np.sqrt(np.maximum(variance, 1e-300)))
         unseen = special.ndtr(-self.units * np.log1p(gap / room) / _UNSEEN)
         p: Floats = np.where(np.greater(self.width, 0), 2 * np.maximum(seen, unseen), 1 + 0 * seen)
-        return p
+        return self.look.valid(p)
 
     def _towards(self, side: ArrayLike) -> tuple[Floats, Floats]:
         """The variance on one side of the mean, and how it grows from there.
@@ -101,6 +105,8 @@ def mean_interval(
 ) -> tuple[Floats, Floats]:
     """For single models, on scales with these `ends`. For pass/fail scores it is Wilson's."""
     bottom, top = np.asarray(ends, float)
+    if not alpha:
+        return bottom + 0 * se, top + 0 * se
     width = np.where(top > bottom, top - bottom, np.nan)
     rate = np.clip((mean - bottom) / width, 0, 1)
     low = _lowest_rate(rate, se / width, df, -drift / width, units, alpha)

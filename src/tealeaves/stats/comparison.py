@@ -9,6 +9,7 @@ from tealeaves.stats import bounded, intervals, multiple
 from tealeaves.stats.clusters import clustered
 from tealeaves.stats.judges import Leanings
 from tealeaves.stats.runs import RunNoise
+from tealeaves.stats.sequential import ONCE, Look
 from tealeaves.stats.split import Cells, Differences, Scale, Split, ratio, sides, split
 
 
@@ -147,8 +148,9 @@ def infer(
     lower_is_better: bool = False,
     runs: RunNoise | None = None,
     leanings: Leanings | None = None,
+    look: Look = ONCE,
 ) -> Comparison:
-    count = len(measured.pass_fail)
+    count, level = len(measured.pass_fail), look.level(alpha)
     a, b = sides(count)
     split, se, df = measured.split, measured.split.se, measured.df
     if leanings is not None:
@@ -157,15 +159,15 @@ def infer(
         se, df = runs.add_to(se, df, a, b)
     alone, paired, gaps = slice(count), slice(count, None), None
     if measured.scale is None:
-        test = intervals.t_inference(split.mean, se, df, alpha)
+        test = intervals.t_inference(split.mean, se, df, level or np.nan)
         own, between = ((test.low[rows], test.high[rows]) for rows in (alone, paired))
-        p = test.p[paired]
+        p = look.valid(test.p[paired])
     else:
         drift, units = measured.drift[alone], measured.units[alone]
         own = bounded.mean_interval(
-            split.mean[alone], se[alone], df[alone], drift, units, measured.ends, alpha
+            split.mean[alone], se[alone], df[alone], drift, units, measured.ends, level
         )
-        gaps = _gaps(measured, se, df, paired)
+        gaps = replace(_gaps(measured, se, df, paired), look=look)
         between, p = gaps.interval(alpha), gaps.p()
     models = Estimates(split[alone], se[alone], df[alone], *own)
     pairs = Estimates(split[paired], se[paired], df[paired], *between)

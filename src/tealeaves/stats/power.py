@@ -1,14 +1,14 @@
 """What a design of N questions and K samples can detect, by the test that will be used on it."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 from numpy.typing import ArrayLike
 from scipy import special
 
 from tealeaves.arrays import Bools, Floats
-from tealeaves.stats import bounded, intervals
+from tealeaves.stats import bounded, intervals, sequential
 
 POWER = 0.8
 MOST = 2.0**30
@@ -75,6 +75,23 @@ class Planner:
         significant, se, df = self._test(questions, samples)
         power: Floats = special.stdtr(df, (difference - significant) / se)
         return power
+
+    def expected_questions(self, difference: float, questions: float, samples: float) -> float:
+        """How many a run of this size takes on average if it stops early, by seeded simulation."""
+        if not questions > sequential.FEWEST or np.isnan(samples + difference):
+            return questions + 0 * (samples + difference)
+        n = np.geomspace(sequential.FEWEST, questions, 200)
+        level = sequential.Look.early(questions).level(self.alpha)
+        significant, se, _ = replace(self, alpha=level)._test(n, samples)
+        # Each estimate is the next one plus noise of its own, so they are drawn from the end.
+        steps = np.sqrt(np.diff(se[::-1] ** 2, prepend=0).clip(0))
+        noise = np.random.default_rng(0).normal(0, steps, (1000, len(n))).cumsum(1)[:, ::-1]
+        seen = np.abs(difference + noise)
+        error = np.sqrt(se**2 + bounded.padding(self.width, n * self.worth_per_question))
+        chance = sequential.chance_of_a_verdict(seen / error, n / questions, self.alpha)
+        stops = (seen > significant) | (chance < sequential.HOPELESS)
+        stops[:, -1] = True
+        return float(np.round(n[stops.argmax(1)].mean()))
 
     def questions_for(self, difference: float, samples: ArrayLike) -> Floats:
         start = np.full(np.size(samples), 2.0)

@@ -118,6 +118,16 @@ class ReadOptions(TypedDict, total=False):
 
 
 @dataclass(frozen=True)
+class Schedule:
+    """What a log says of its run as a whole."""
+
+    questions: int
+    epochs: int
+    shuffled: bool
+    finished: bool
+
+
+@dataclass(frozen=True)
 class Rows:
     frame: pl.DataFrame
     source: str
@@ -137,6 +147,8 @@ class Rows:
     """The eval, model and question of each that has samples, but none with a score."""
     wording: str | None = None
     """The table's column, such as `prompt`, whose hashes the frame has as `wording`."""
+    schedules: Mapping[tuple[str, str], Schedule] = field(default_factory=dict)
+    """By eval and model."""
 
 
 def unanswered(rows: pl.DataFrame, scored: pl.DataFrame) -> pl.DataFrame:
@@ -175,6 +187,7 @@ class Part:
     wording: str | None = None
     arguments: Arguments | None = None
     lower_is_better: bool | None = None
+    schedule: Schedule | None = None
     folder: Path | None = None
     """The argument, if that was a folder."""
     given_name: str | None = None

@@ -1,7 +1,9 @@
 """Read any number of sources of scores into one table."""
 
 import os
+from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -14,7 +16,7 @@ from tealeaves.evals.read.combine import combine
 from tealeaves.evals.read.in_memory import array_table, keyed_scores, records_table
 from tealeaves.evals.read.paths import PathReader, table_part
 from tealeaves.evals.read.predictions import check_options, with_statistic
-from tealeaves.evals.read.rows import LABEL, Part, ReadOptions, Rows
+from tealeaves.evals.read.rows import LABEL, Part, ReadOptions, Rows, Schedule
 from tealeaves.evals.read.table import frame_rows
 from tealeaves.io import tables
 from tealeaves.io.paths import as_path, is_path, named_path
@@ -64,8 +66,26 @@ def read_rows(sources: Sequence[Any], options: ReadOptions) -> Rows:
         left_out=list(dict.fromkeys(reader.left_out)),
         unused_metrics=choices.unused("metric"),
         unscored_questions=unscored,
+        schedules=_schedules(parts),
     )
     return with_statistic(rows, options)
+
+
+def _schedules(parts: list[Part]) -> dict[tuple[str, str], Schedule]:
+    """Shards that each shuffle their own questions are not one random order, and state none."""
+    found = defaultdict(list)
+    for part in parts if any(part.schedule for part in parts) else ():
+        for name, model in part.frame.select("eval", "model").unique().rows():
+            found[name, model].append(part.schedule)
+    return {
+        key: replace(
+            own[0],
+            shuffled=own[0].shuffled and len(own) == 1,
+            finished=all(one and one.finished for one in own),
+        )
+        for key, own in found.items()
+        if own[0]
+    }
 
 
 def _is_whole_source(source: object) -> bool:

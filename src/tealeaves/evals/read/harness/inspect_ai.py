@@ -13,7 +13,7 @@ import msgspec
 from tealeaves.errors import InputError
 from tealeaves.evals.read.harness.log import UNSCORED, File, Harness, Log, canonical, remark
 from tealeaves.evals.read.harness.stated import Stated
-from tealeaves.evals.read.rows import Arguments
+from tealeaves.evals.read.rows import Arguments, Schedule
 from tealeaves.io import archives, records, streams
 from tealeaves.messages import option
 
@@ -77,7 +77,15 @@ class _Sample(msgspec.Struct, gc=False):
 
 
 class _Config(msgspec.Struct):
+    epochs: int | None = None
     epochs_reducer: list[str] | None = None
+
+
+class _Dataset(msgspec.Struct):
+    samples: int | None = None
+    sample_ids: list[int | str] | None = None
+    """Those to be run, in that order."""
+    shuffled: bool | None = None
 
 
 class _Eval(msgspec.Struct):
@@ -88,6 +96,7 @@ class _Eval(msgspec.Struct):
     task_args: dict[str, object] = {}
     task_args_passed: dict[str, object] | None = None
     config: _Config = msgspec.field(default_factory=_Config)
+    dataset: _Dataset = msgspec.field(default_factory=_Dataset)
 
 
 class _Result(msgspec.Struct):
@@ -120,6 +129,9 @@ def _recognises(file: File) -> bool:
 def _read(file: File) -> Iterator[Log]:
     header, logged = _from_archive(file) if file.format == ".eval" else _from_json(file)
     samples = list({(sample.id, sample.epoch): sample for sample in logged}.values())
+    schedule, logged_count = _schedule(header), len(samples)
+    if streams.is_growing():
+        samples = _in_turn(samples, header)
     spec, contents = header.eval, [sample.content() for sample in samples]
     passed = spec.task_args if spec.task_args_passed is None else spec.task_args_passed
     log = Log(
@@ -138,7 +150,11 @@ def _read(file: File) -> Iterator[Log]:
             {name: canonical(value).decode() for name, value in spec.task_args.items()},
             tuple(passed),
         ),
+        schedule=schedule,
     )
+    if ahead := logged_count - len(samples):
+        text = f"{ahead:,} finished samples wait for earlier ones, as quick answers may be unusual"
+        log.notes.append(remark(text))
     if alike := _alike(samples, contents):
         log.columns["detail"] = [
             sample.detail() if content in alike else None
@@ -147,10 +163,29 @@ def _read(file: File) -> Iterator[Log]:
     if spec.task_id:  # A retry keeps the task's identity, and the samples done so far.
         identity = f"{spec.task_id} {spec.task} {spec.model}"
         log.attempt = identity, (header.status == "success", spec.created)
-    if header.status != "success":
+    if not (schedule.finished or streams.is_growing()):
         log.notes.append(remark(f"the run did not finish (its status is {header.status!r})"))
     _add_scores(log, header, samples, file)
     yield log
+
+
+def _schedule(header: _Header) -> Schedule:
+    dataset, epochs = header.eval.dataset, header.eval.config.epochs or 1
+    questions = len(dataset.sample_ids or ()) or dataset.samples or 0
+    return Schedule(questions, epochs, bool(dataset.shuffled), header.status == "success")
+
+
+def _in_turn(samples: list[_Sample], header: _Header) -> list[_Sample]:
+    """In the order in which they began; of an unfinished run, up to the first that is not in."""
+    places = {name: place for place, name in enumerate(header.eval.dataset.sample_ids or ())}
+    if not all(sample.id in places for sample in samples):
+        return samples
+    turns = {(one.epoch - 1) * len(places) + places[one.id]: one for one in samples}
+    order = sorted(turns)
+    if header.status != "success":
+        # With no answer to the very first, there would be no model to say "keep going" of.
+        order = [turn for place, turn in enumerate(order) if turn == place] or order[:1]
+    return [turns[turn] for turn in order]
 
 
 def _alike(samples: list[_Sample], contents: list[int | None]) -> set[int | None]:

@@ -73,6 +73,7 @@ def _part(logs: list[Log], choices: Choices, notes: list[Note]) -> Part:
         is_log=True,
         arguments=first.arguments,
         lower_is_better=first.lower_is_better,
+        schedule=first.schedule,
     )
     part.label("model", first.model)
     part.label("eval", first.eval)

@@ -15,7 +15,7 @@ import msgspec
 from tealeaves.evals.read.choices import Choices, NoScores
 from tealeaves.evals.read.harness.stated import Stated
 from tealeaves.evals.read.labels import label_of
-from tealeaves.evals.read.rows import Arguments
+from tealeaves.evals.read.rows import Arguments, Schedule
 from tealeaves.io import records, streams
 from tealeaves.messages import Note, option
 
@@ -133,6 +133,7 @@ class Log:
     arguments: Arguments | None = None
     lower_is_better: bool | None = None
     """See `Rows`."""
+    schedule: Schedule | None = None
     mishaps: Mapping[str, int] = field(default_factory=dict)
     """How many samples met each fate, worded to follow "3 samples"."""
     notes: list[Note] = field(default_factory=list)

@@ -1,0 +1,90 @@
+"""Whether a comparison in progress can stop."""
+
+from collections.abc import Iterator
+
+import polars as pl
+
+from tealeaves.evals.compare import CompareResult
+from tealeaves.messages import listed, option, plural
+from tealeaves.report import charts
+from tealeaves.report.blocks import Paragraph, Verdict
+from tealeaves.report.figure import Figure
+from tealeaves.report.numbers import confidence
+from tealeaves.stats.sequential import HOPELESS
+
+METHOD = Paragraph(
+    "The run was planned at a fixed size, and every interval and p allows for looking at it after "
+    "each question. That makes them wider than those of a single look: much on the way, and a "
+    "little at the end. A run that stops early tends to overstate its difference."
+)
+
+
+def verdict(progress: pl.DataFrame, *, gated: bool) -> Verdict:
+    running = tuple(progress.filter(~pl.col("stop"))["candidate"])
+    if progress.height > 1:
+        text = f"Keep running {listed(running, 3)}." if running else "Every run can stop."
+        return Verdict(text, "keep going" if running else "stop", None, running)
+    row = progress.row(0, named=True)
+    at = f"{row['questions']:,} of {plural(row['planned'], 'question')}"
+    match row["reason"]:
+        case "finished":
+            text = f"Stop: all {plural(row['planned'], 'planned question')} are in."
+        case "clear":
+            text = f"Stop: the answer is clear at {at}."
+        case "futile":
+            goal = "meeting the requirement" if gated else "a verdict"
+            text = f"Stop: at {at}, the chance of {goal} by the end is under {HOPELESS:.0%}."
+        case _ if not row["more_questions"]:
+            text = "Keep going: every question has begun, but samples are still to come."
+        case "waiting":
+            text = f"Keep going: {at} are in, and nothing can be decided yet."
+        case _ if row["questions"] + row["more_questions"] < row["planned"]:
+            text = f"Keep going: {at} are in, and about {row['more_questions']:,} more may do."
+        case _:
+            text = f"Keep going: {at} are in, and it may take all the rest."
+    return Verdict(text, "keep going" if running else "stop", None, (row["candidate"],))
+
+
+def advice(progress: pl.DataFrame) -> pl.Series:
+    """A cell for each candidate."""
+    word = pl.when("stop").then(pl.lit("stop")).otherwise(pl.lit("keep going"))
+    return progress.select(pl.format("{} (at {})", word, "questions")).to_series()
+
+
+def next_step(result: CompareResult) -> str | None:
+    """None where the advice is that for a finished run."""
+    if result.progress is None:
+        return None
+    row = result.progress.row(0, named=True)
+    if not row["stop"]:
+        return "look again as often as you like."
+    if row["reason"] == "futile":
+        return (
+            "the rest of this run is unlikely to change the answer. That does not show the models "
+            "to be equal: the interval says how far apart they may be."
+        )
+    if row["reason"] == "clear" and result.passed is False:
+        return "this needs no more data. Read the questions that moved, to see what changed."
+    return None
+
+
+def adding_safely(questions: int) -> str:
+    return (
+        "Adding questions until the answer is clear finds false winners: fix the total first, and "
+        f"look once, or run them in random order and watch with {option('planned', questions)} "
+        f"and {option('shuffled', True)}."
+    )
+
+
+def narrowing(result: CompareResult) -> Iterator[Figure]:
+    if (looks := result.looks) is None or looks.height < 2:
+        return
+    x = charts.quantity("questions", domain=[0, result.options["planned"]], nice=False)
+    y = charts.quantity("difference", "candidate minus baseline")
+    chart = charts.curves(looks, x, y, band=("ci_low", "ci_high"))
+    caption = (
+        f"The difference as the run grew, with a {confidence(result.criteria.alpha)} interval that "
+        "holds at every point at once. The axis ends at the planned size."
+    )
+    chart = charts.overlay(chart, charts.rule(y=0))
+    yield Figure("narrowing", "The interval as questions came in", caption, chart)
