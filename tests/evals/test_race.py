@@ -28,6 +28,11 @@ def run(function=score, **options):
     return tealeaves.race(score=function, **{"models": RATES, "questions": range(300)} | options)
 
 
+def outcome(result):
+    """Without the counts, which take in whatever else was paid for."""
+    return sorted(result.models["model", "could_be_first", "beaten_by"].rows())
+
+
 def counting(calls):
     def counted(model, question):
         calls.append((model, question))
@@ -84,7 +89,7 @@ def so_far(count, **options):
 def test_results_in_the_data_sets_order_drop_nothing_before_the_end():
     assert so_far(299).models["keep_running"].all()
     assert so_far(300).best == "best"
-    early = so_far(25, shuffled=True)
+    early = so_far(40, shuffled=True)
     assert "poor" not in early.verdicts[0].models
     assert early.verdicts[0].outcome == "keep going"
     with pytest.raises(OptionError, match="planned"):
@@ -160,7 +165,7 @@ def test_an_interrupted_race_resumes_with_no_call_made_twice(tmp_path, concurren
         run(interrupted, log=log, concurrency=concurrency)
     with log.open("a") as file:
         file.write('"best","12",0.')
-    assert run(counting(calls), log=log).models.equals(run().models)
+    assert outcome(run(counting(calls), log=log)) == outcome(run())
     assert len(calls) == len(set(calls)) == pl.read_csv(log).height
     assert run(lambda *call: pytest.fail("called again"), log=log).best == "best"
 
@@ -196,7 +201,7 @@ def test_a_log_belongs_to_one_order_of_one_set_of_questions(tmp_path):
     with pytest.raises(InputError, match="other questions"):
         run(log=log, questions=range(299))
     assert log.read_bytes() == before
-    assert run(log=log).models.equals(run().models)
+    assert outcome(run(log=log)) == outcome(run())
     assert run(log=log, models=["good", "best"]).notes[0].code == "log-has-other-models"
     other.write_text("model,question,score")
     with pytest.raises(InputError, match="not a race's log"):

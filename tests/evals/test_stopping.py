@@ -162,7 +162,7 @@ def test_each_candidate_has_its_own_stage():
     result = tealeaves.compare(rows, baseline="old", planned=200, shuffled=True)
     assert result.progress["reason"].to_list() == ["clear", "open", "finished"]
     assert result.pairs["stop"].to_list() == [True, False, True]
-    assert "Keep running young." in result.to_text(width=1000)
+    assert result.verdicts[1].text == "Keep running young."
 
 
 def test_a_suite_waits_for_every_eval():
@@ -272,6 +272,6 @@ def test_a_plan_expects_what_a_replay_takes():
 
 
 def test_advice_to_add_questions_says_how():
-    text = tealeaves.compare(table(old=OLD[:12], new=[1, 1, 0, 0] * 3)).to_text(width=1000)
+    text = tealeaves.compare(table(old=OLD[:12], new=[1, 1, 0, 0] * 3)).to_markdown()
     assert "fix the total first" in text
     assert "planned=" in text

@@ -56,8 +56,7 @@ class Outlook:
             return row | {"stop": True, "reason": "clear"}
         chance, lead = self._of_a_verdict() if gate is None else self._of_passing(gate)
         row |= {"chance": chance}
-        # A verdict can go two ways, and a requirement only one.
-        if chance < (HOPELESS if gate is None else HOPELESS / 2):
+        if chance < (HOPELESS if gate is None else HOPELESS_GATE):
             return row | {"stop": True, "reason": "futile"}
         if lead > 0 and not (gate and gate["each_met"]):
             growth = (stage.look.critical(self.alpha) / lead) ** 2 - 1

@@ -10,7 +10,7 @@ from tealeaves.report import charts
 from tealeaves.report.blocks import Paragraph, Verdict
 from tealeaves.report.figure import Figure
 from tealeaves.report.numbers import confidence
-from tealeaves.stats.sequential import HOPELESS
+from tealeaves.stats.sequential import HOPELESS, HOPELESS_GATE
 
 METHOD = Paragraph(
     "The run was planned at a fixed size, and every interval and p allows for looking at it after "
@@ -32,8 +32,10 @@ def verdict(progress: pl.DataFrame, *, gated: bool) -> Verdict:
         case "clear":
             text = f"Stop: the answer is clear at {at}."
         case "futile":
-            goal = "meeting the requirement" if gated else "a verdict"
-            text = f"Stop: at {at}, the chance of {goal} by the end is under {HOPELESS:.0%}."
+            goal, most = (
+                ("meeting the requirement", HOPELESS_GATE) if gated else ("a verdict", HOPELESS)
+            )
+            text = f"Stop: at {at}, the chance of {goal} by the end is under {100 * most:g}%."
         case _ if not row["more_questions"]:
             text = "Keep going: every question has begun, but samples are still to come."
         case "waiting":

@@ -18,6 +18,8 @@ FEWEST = 10
 """Nothing is claimed from fewer questions before the end."""
 HOPELESS = 0.02
 """A run may stop once its chance of an answer by the end is below this."""
+HOPELESS_GATE = 0.002
+"""Lower, since a bad start alone can make a requirement look hopeless, but not a verdict."""
 # Shares of alpha. They add up to over 1, since many false crossings are false at the end too.
 _EARLY, _LAST = 0.4, 0.75
 # A race is run to save calls, so it spends more on the way.
