@@ -271,6 +271,19 @@ def test_a_plan_expects_what_a_replay_takes():
     assert plan["expected_cost"] == pytest.approx(2 * plan["expected_questions"])
 
 
+def test_f1_can_stop_early_and_a_quantile_cannot():
+    truth = pl.col("question").str.slice(1).cast(pl.Int64) // 4 % 2
+    rows = table(old=OLD, new=NEW[:80]).select(
+        "model", "question", reference=truth, prediction=(truth + pl.col("score") + 1).cast(int) % 2
+    )
+    result = tealeaves.compare(rows, statistic="f1", planned=200, shuffled=True)
+    assert (result.verdict, result.stop, result.looks["questions"][-1]) == ("better", True, 80)
+    ramp = np.linspace(0, 0.3, 200)
+    for count in (100, 200):
+        result = look(ramp[:count] + 0.5, ramp, statistic="median", at_least=0.2)
+        assert result.passed == result.stop == (result.verdict == "better") == (count == 200)
+
+
 def test_advice_to_add_questions_says_how():
     text = tealeaves.compare(table(old=OLD[:12], new=[1, 1, 0, 0] * 3)).to_markdown()
     assert "fix the total first" in text

@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, fields, replace
 from functools import partial
-from typing import Annotated, Any, Literal
+from typing import Annotated, Any, Literal, TypedDict
 
 import numpy as np
 import polars as pl
@@ -55,7 +55,16 @@ class ScoreOptions(ReadOptions, total=False):
     ]
 
 
-class EvalOptions(ScoreOptions, total=False):
+class DirectionOptions(TypedDict, total=False):
+    lower_is_better: Annotated[
+        bool, _scoring(False, "For scores such as loss or error rate, unless the log says so.")
+    ]
+    higher_is_better: Annotated[
+        bool, _scoring(False, "Confirms this for a score whose name suggests otherwise.")
+    ]
+
+
+class EvalOptions(ScoreOptions, DirectionOptions, total=False):
     """What `noise` and `compare` share."""
 
     by: Annotated[
@@ -65,12 +74,6 @@ class EvalOptions(ScoreOptions, total=False):
             "A column, or a key of a log's metadata, to slice the results by.",
             metavar="COLUMN",
         ),
-    ]
-    lower_is_better: Annotated[
-        bool, _scoring(False, "For scores such as loss or error rate, unless the log says so.")
-    ]
-    higher_is_better: Annotated[
-        bool, _scoring(False, "Confirms this for a score whose name suggests otherwise.")
     ]
     average: Annotated[
         str,

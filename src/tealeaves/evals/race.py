@@ -10,7 +10,7 @@ import polars as pl
 
 from tealeaves.arrays import Floats, Ints
 from tealeaves.errors import InputError, OptionError
-from tealeaves.evals.criteria import Criteria, ScoreOptions
+from tealeaves.evals.criteria import Criteria, DirectionOptions, ScoreOptions
 from tealeaves.evals.details import Details
 from tealeaves.evals.grid import measurable
 from tealeaves.evals.race_driver import Driver, losers
@@ -50,11 +50,7 @@ class RaceResult(Result, presenter="race:RacePresenter"):
         return not self.models["keep_running"].any()
 
 
-class RaceOptions(ScoreOptions, PlannedOptions, total=False):
-    lower_is_better: Annotated[
-        bool,
-        Option(False, "For scores such as loss, unless the log says so.", group="Scoring"),
-    ]
+class RaceOptions(ScoreOptions, DirectionOptions, PlannedOptions, total=False):
     score: Annotated[
         Any,
         _driving(
@@ -186,6 +182,11 @@ def _with_failures(rows: Rows) -> Rows:
         failed = pl.concat([failed, samples.drop("sample")])
     if failed.is_empty():
         return rows
+    if "statistic" in rows.frame:
+        cause = (
+            f"{plural(failed.height, 'sample')} failed, and only a mean has a worst score for one"
+        )
+        raise InputError(rows.source, cause, "Run those again, or write in a wrong answer")
     frame = pl.concat(
         [rows.frame.drop("unscored", strict=False), failed.with_columns(score=0.0, errored=True)],
         how="diagonal_relaxed",

@@ -16,6 +16,7 @@ from tealeaves.messages import Note, listed, option, plural
 from tealeaves.stats.comparison import Comparison, Measured, measure
 from tealeaves.stats.intervals import t_quantile
 from tealeaves.stats.quantiles import Quantile, fewest_scores
+from tealeaves.stats.sequential import BLIND
 from tealeaves.stats.split import Scale, Split, Support, sides
 from tealeaves.stats.whole_set import Formula
 
@@ -51,7 +52,9 @@ class Restated(Eval):
     def compared(self, criteria: Criteria) -> Comparison:
         comparison, scale = criteria.compared(self), _statistic(self).scale or self.scale
         models = comparison.models
-        low, high = (models.low, models.high) if self.intervals is None else self.intervals
+        low, high = models.low, models.high
+        if self.intervals is not None and criteria.look != BLIND:
+            low, high = self.intervals
         models = replace(models, low=np.clip(low, *scale), high=np.clip(high, *scale))
         return replace(comparison, models=models)
 

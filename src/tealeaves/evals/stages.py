@@ -12,6 +12,7 @@ from tealeaves.evals.criteria import Criteria, ScoreOptions, read_results
 from tealeaves.evals.grid import Eval
 from tealeaves.evals.read.rows import Rows, Schedule
 from tealeaves.evals.read.samples import CELL
+from tealeaves.evals.statistic import of_rows
 from tealeaves.io import streams
 from tealeaves.messages import Note, listed, option, plural
 from tealeaves.options import Option
@@ -117,6 +118,12 @@ class Runs:
     def counts(self) -> dict[str, int]:
         return {model: own.height for model, own in self._asked.items()}
 
+    @cached_property
+    def _has_quantile(self) -> bool:
+        frame = self.rows.frame
+        parts = frame.partition_by("eval") if "statistic" in frame else []
+        return any(own and own.formula is None for own in map(of_rows, parts))
+
     def sizes(self, model: str) -> dict[str, int]:
         """Its questions, by eval."""
         return dict(self._asked[model]["eval"].value_counts().rows())
@@ -201,6 +208,9 @@ class Runs:
                 f"first questions are often unlike the rest. If it does, add "
                 f"{option('shuffled', True)}.",
             )
+        if running and self._has_quantile:
+            text = "Nothing is decided before the end: a quantile's interval allows for one look."
+            return Note("quantile-running", text)
         if criteria.average != "mean" and any(self.epochs(model) > 1 for model in running):
             text = f"Nothing is decided before the last epoch ends: {criteria.average} needs all."
             return Note("epochs-running", text)

@@ -8,6 +8,7 @@ import numpy as np
 import polars as pl
 
 from tealeaves.evals.details import Details
+from tealeaves.evals.restating import Undefined
 from tealeaves.evals.stages import Stage
 from tealeaves.evals.suite import suite_of
 from tealeaves.stats.bounded import padding
@@ -15,6 +16,7 @@ from tealeaves.stats.comparison import Comparison
 from tealeaves.stats.sequential import (
     FEWEST,
     HOPELESS,
+    HOPELESS_GATE,
     Look,
     chance_by_the_end,
     chance_of_a_verdict,
@@ -118,7 +120,9 @@ def narrowing(details: Sequence[Details], stage: Stage) -> pl.DataFrame | None:
         return None
     look = Look.early(stage.planned) if stage.finished else stage.look
     early = replace(details[0].criteria, look=look)
-    if any(each.human_labels for each in details):  # A part of the run may have too few labels.
+    # A part of the run may have too few labels, and a quantile is looked at only once.
+    statistics = (each.scores.statistic for each in details)
+    if any(each.human_labels for each in details) or any(s and not s.formula for s in statistics):
         return None
     turns = [
         each.samples.questions.replace_strict(
@@ -132,10 +136,13 @@ def narrowing(details: Sequence[Details], stage: Stage) -> pl.DataFrame | None:
     for count in np.unique(np.geomspace(order.height / 12, order.height, _POINTS).round())[:-1]:
         if min(np.count_nonzero(turn < count) for turn in turns) < FEWEST:
             continue
-        parts = [
-            Details.of(each.samples.of_questions(turn < count), early)
-            for each, turn in zip(details, turns, strict=True)
-        ]
+        try:
+            parts = [
+                Details.of(each.samples.of_questions(turn < count), early)
+                for each, turn in zip(details, turns, strict=True)
+            ]
+        except Undefined:
+            continue
         suite = suite_of(parts, early)
         assert suite is not None
         pairs = suite.comparison.pairs
