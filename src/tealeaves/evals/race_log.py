@@ -42,7 +42,7 @@ class RaceLog:
             # A line with no end was cut short, and its call has no result.
             whole = data[: data.rfind(b"\n") + 1]
             lines = whole.decode().splitlines()
-        if _HEADER.startswith(data):
+        if not data:
             return
         if lines[:1] != _HEADER.decode().splitlines():
             raise InputError(self._path, "it is not a race's log", "Name a new file")
