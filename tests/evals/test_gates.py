@@ -219,3 +219,23 @@ def test_free_text_questions_stay_out_of_reports(command, write, tmp_path, passe
 def test_plain_identifiers_are_shown(name):
     rows = {"question": [name.format(n) for n in range(3)], "old": [0, 0, 1], "new": [1, 1, 1]}
     assert compare(rows).moved["label"].to_list() == rows["question"][:2]
+
+
+@pytest.mark.parametrize("how", ["blank", "renamed", "unlabelled", "blank eval", "whole"])
+def test_each_is_not_met_by_a_slice_that_vanishes(long, passes, how):
+    rows = long(np.tile(passes([0.7], 600)[..., 0], (2, 1)))
+    small, new = pl.col("question") < 40, pl.col("model") == 1
+    rows = rows.with_columns(part=pl.when(small).then(pl.lit("safety")).otherwise(pl.lit("chat")))
+    changes = {
+        "blank": {"score": pl.when(~(small & new)).then("score")},
+        "renamed": {"part": pl.when(small & new).then(pl.lit("harm")).otherwise("part")},
+        "unlabelled": {"human": pl.when(pl.col("question") % 8 == 0).then("score")},
+        "blank eval": {
+            "score": pl.when(~(small & new) | (pl.col("question") < 4)).then("score"),
+            "eval": "part",
+        },
+        "whole": {},
+    }
+    by = None if how == "blank eval" else "part"
+    result = compare(rows.with_columns(**changes[how]), by=by, each=True)
+    assert result.passed is (how == "whole")

@@ -14,6 +14,7 @@ from tealeaves.evals.averaging import averaged
 from tealeaves.evals.criteria import Criteria
 from tealeaves.evals.details import Details
 from tealeaves.evals.grid import Eval, one_question
+from tealeaves.evals.hidden_losses import hidden_losses
 from tealeaves.evals.read.rows import Rows
 from tealeaves.evals.restating import abstentions, shortfall
 from tealeaves.evals.scales import PERCENT
@@ -110,6 +111,8 @@ class Gate:
             row, reasons = row | figures, reasons + if_missing
         if self.options["each"]:
             row["each_met"] = not any_worse
+            sliced = self.options.get("by") is not None
+            reasons += hidden_losses(match, self.rows, self.criteria, sliced=sliced)
             if running and not any_worse:
                 reasons.append("A part may yet prove worse, so the requirement waits for the end.")
         checks = (row.get(name, True) for name in ("require_met", "at_least_met", "each_met"))
