@@ -251,6 +251,8 @@ def test_text_files_tables_and_lists_of_references_agree(write, command, tmp_pat
     table.write_ndjson(tmp_path / "sys.jsonl")
     for source in table, tmp_path / "sys.jsonl":
         assert noise(source, statistic="bleu").models["mean"].item() == pytest.approx(expected)
+    absent = "--reference", "absent.txt", "--reference", "gone.txt"
+    assert "no such file" in command("noise", paths[0], *absent, "--statistic", "bleu").refusal
     short = write("short.txt", "one\ntwo\n")
     assert "has 2 lines" in command("noise", short, *given, "--statistic", "chrf").refusal
     assert "--reference" in command("noise", short, "--statistic", "chrf").refusal
@@ -313,6 +315,22 @@ def test_a_tail_needs_enough_questions_or_a_scale():
     with pytest.raises(InputError, match="takes 72 questions"):
         noise(times, statistic="p95")
     assert noise(times, statistic="p95", scale=(0, 60)).models["ci_high"].item() == 60
+
+
+def test_two_runs_widen_a_median(long):
+    rows = long(np.random.default_rng(0).lognormal(size=(1, 2, 200)), "model", "run", "question")
+    rows = rows.with_columns(pl.col("score") * (1 + pl.col("run")))
+    runs, pooled = (noise(one, statistic="median").models for one in (rows, rows.drop("run")))
+    assert runs["mean"].item() == pytest.approx(rows["score"].median())
+    assert runs["ci_high"].item() > 1.5 * pooled["ci_high"].item()
+
+
+def test_the_rows_of_an_array_are_models():
+    guesses, truth = np.array([[1, 0, 1, 1], [1, 0, 0, 0]]), np.array([1, 0, 1, 0])
+    expected = {str(number): f1_score(truth, own) for number, own in enumerate(guesses)}
+    assert scores(noise(guesses, statistic="f1", reference=truth)) == pytest.approx(expected)
+    with pytest.raises(InputError, match="add `reference`"):
+        noise(guesses, statistic="f1")
 
 
 def test_tied_medians_that_one_question_would_swap_are_not_resolved():

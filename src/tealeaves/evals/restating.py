@@ -36,6 +36,8 @@ class Restated(Eval):
     """With each pair measured afresh on the questions that it shares."""
     intervals: Floats | None = None
     """For a quantile, each model's exact one."""
+    bias: Floats | float = 0
+    """Of each model's score. Its interval reaches as far from the score without it."""
 
     def measured(self) -> Measured:
         return self.measurement
@@ -53,10 +55,16 @@ class Restated(Eval):
         comparison, scale = criteria.compared(self), _statistic(self).scale or self.scale
         models = comparison.models
         low, high = models.low, models.high
-        if self.intervals is not None and criteria.look != BLIND:
-            low, high = self.intervals
+        intervals = None if criteria.look == BLIND else self.intervals
+        if intervals is not None:
+            low, high = intervals
+        low, high = low - np.maximum(self.bias, 0), high - np.minimum(self.bias, 0)
         models = replace(models, low=np.clip(low, *scale), high=np.clip(high, *scale))
-        return replace(comparison, models=models)
+        pairs = comparison.pairs
+        if intervals is not None:  # Ties can leave a gap between quantiles in no doubt.
+            low, high = np.where(pairs.se == 0, pairs.split.mean, [pairs.low, pairs.high])
+            pairs = replace(pairs, low=low, high=high)
+        return replace(comparison, models=models, pairs=pairs)
 
 
 def restated(scores: Eval, criteria: Criteria) -> Restated:
@@ -200,10 +208,9 @@ def _of_formula(scores: Eval, formula: Formula) -> Restated:
                 f"{scores.models[model]!r} has no {statistic.title}, as {fault}",
                 "Check the references, or add questions of the kind that is missing",
             )
-        values[rows], units = formula.jackknifed(parts, question)
-        weight = 1 / np.bincount(question)[question]
-        runs[model].append((formula.of(parts, weight), units))
-    score, units = np.array([np.mean(own, 0) for own in runs.values()]).T
+        values[rows], estimate = formula.jackknifed(parts, question)
+        runs[model].append(estimate)
+    score, bias, units, df = np.array([np.mean(own, 0) for own in runs.values()]).T
     # Runs on different questions would otherwise count by their sizes.
     mean = np.bincount(answers.model, answers.share * values) / np.bincount(
         answers.model, answers.share
@@ -211,9 +218,11 @@ def _of_formula(scores: Eval, formula: Formula) -> Restated:
     values += (score - mean)[answers.model]
     scale = Scale(values.min(), values.max()) if statistic.is_open_ended else scores.scale
     tested = with_values(replace(scores, scale=scale), answers.cell, values)
-    support = Support(units, np.full(len(units), np.inf))
+    support = Support(units, df)
     cells = replace(tested.cells, open_ended=statistic.is_open_ended, support=support)
-    return _restated(replace(tested, cells=cells), measure(cells, scores.clusters))
+    return replace(
+        _restated(replace(tested, cells=cells), measure(cells, scores.clusters)), bias=bias
+    )
 
 
 def _of_quantile(scores: Eval, criteria: Criteria, pairs: int) -> Restated:
@@ -222,15 +231,16 @@ def _of_quantile(scores: Eval, criteria: Criteria, pairs: int) -> Restated:
     groups, seen = _groups(answers.model), answers.parts[:, 0]
     quantiles = [Quantile.of(level, seen[rows], answers.share[rows]) for rows in groups]
     side = np.concatenate([q.sides(seen[rows]) for q, rows in zip(quantiles, groups, strict=True)])
-    shares = criteria.compared(with_values(scores, answers.cell, side)).models
+    of_sides = criteria.compared(with_values(scores, answers.cell, side))
+    shares, without_runs = of_sides.models, of_sides.measured
     found = []
     for model, quantile in enumerate(quantiles):
         se, df, asked = shares.se[model], shares.df[model], int(shares.split.questions[model])
-        size = quantile.worth(se, df, asked, alpha)
-        window = quantile.window(size, alpha)
-        if np.isinf(window).any() and criteria.scale is None:
+        size = quantile.worth(without_runs.split.se[model], without_runs.df[model], asked, alpha)
+        if size < fewest_scores(level, alpha) and criteria.scale is None:
             raise _too_few(scores, model, asked, size, alpha)
-        window = window.clip(*scores.scale)
+        size = quantile.worth(se, df, asked, alpha)
+        window = quantile.window(size, alpha).clip(*scores.scale)
         reach = np.sqrt(np.mean((window[[0, -1]] - quantile.value) ** 2))
         # With many pairs, a rarer jump than the interval allows for would be some pair's.
         jump = max(np.diff(window).max(initial=0), quantile.step(size, alpha / max(pairs, 1)))
@@ -253,7 +263,7 @@ def _of_quantile(scores: Eval, criteria: Criteria, pairs: int) -> Restated:
 
 def _too_few(scores: Eval, model: int, asked: int, size: int, alpha: float) -> Undefined:
     statistic = _statistic(scores)
-    worth = f", worth {size:,} given its clusters or runs" if size < asked else ""
+    worth = f", worth {size:,} given its clusters" if size < asked else ""
     return Undefined(
         scores.name,
         f"an interval for the {statistic.title} takes {fewest_scores(statistic.level, alpha):,} "

@@ -247,6 +247,8 @@ def _which_noise_leads(row: Row, number: Precision) -> str:
     scope = "between close models" if row["close_pairs"] else "for a model alone"
     if row["leading_noise"] == "run":
         return f"Run noise leads {scope}; questions and samples give only {number(total)}."
+    if total == 0 and row.get("statistic"):
+        return f"No noise shows {scope}: no one question would change the result."
     if total == 0:
         return f"No noise shows {scope}: the result is the same on every question."
     judge = row.get("se_judge")

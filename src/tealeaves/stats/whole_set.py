@@ -6,6 +6,7 @@ An answer is a row of `parts`, whose meaning each formula gives.
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 
@@ -17,6 +18,16 @@ NO_CLASS = -1
 """The prediction of an answer that names none."""
 # Answers are counted a block at a time, as each may take a column for every class.
 _BLOCK = 2_000
+_UNSEEN = 3.35
+"""How many questions of some kind a 95% interval allows to have gone unseen."""
+
+
+class Estimate(NamedTuple):
+    score: float
+    bias: float
+    """The jackknife's estimate, which matters only with a few questions in a class."""
+    units: float
+    df: float
 
 
 class Formula(ABC):
@@ -40,6 +51,10 @@ class Formula(ABC):
         """How many questions the score rests on: one more could move it by 1 / this."""
         return questions
 
+    def df(self, parts: Floats, weight: Floats) -> float:
+        """The degrees of freedom of its error, if fewer than the questions give."""
+        return np.inf
+
     def fault(self, parts: Floats) -> str | None:
         """Why these answers have no such score."""
         return None
@@ -52,8 +67,8 @@ class Formula(ABC):
         weight = np.ones(len(parts)) if weight is None else weight
         return float(self.of_sums(self._sums(parts, weight)[None])[0])
 
-    def jackknifed(self, parts: Floats, question: Ints) -> tuple[Floats, float]:
-        """A value for each answer, and `units`. Answers come in the order of their questions.
+    def jackknifed(self, parts: Floats, question: Ints) -> tuple[Floats, Estimate]:
+        """A value for each answer. Answers come in the order of their questions.
 
         A question's values average to its pseudo-value, and those to the score. They differ by
         what the score would be with each as the question's only answer.
@@ -68,12 +83,17 @@ class Formula(ABC):
             without.append(self.of_sums(rest))
             if sizes.max() > 1:
                 alone.append(self.of_sums(rest[own[rows] - block.start] + counts))
-        values = pseudo_values(np.nan_to_num(np.concatenate(without), nan=whole[0]))[own]
+        replicates = np.nan_to_num(np.concatenate(without), nan=whole[0])
+        values, bias = (
+            pseudo_values(replicates)[own],
+            (len(starts) - 1) * np.mean(replicates[1:] - whole),
+        )
         if alone:
             moves = len(starts) * np.nan_to_num(np.concatenate(alone) - whole)
             moves -= moves[starts][own]  # So that equal answers differ by exactly nothing.
             values = values + moves - (np.add.reduceat(moves, starts) / sizes)[own]
-        return values, max(self.units(sums, len(starts)), 1)
+        units, df = max(self.units(sums, len(starts)), 1), self.df(parts, 1 / sizes[own])
+        return values, Estimate(whole[0], bias, units, df)
 
     def _sums(self, parts: Floats, weight: Floats) -> Floats:
         blocks = _blocks(np.arange(len(parts)), len(parts))
@@ -148,7 +168,11 @@ class MacroF1(_OfClasses):
     def units(self, sums: Floats, questions: int) -> float:
         _, predicted, actual = self._by_class(sums)
         sizes = (predicted + actual)[actual > 0] / 2
-        return float(len(sizes) ** 2 / (1 / sizes).sum())
+        # Unseen questions could move the rarest class by this much, and the score by its share.
+        unseen = -np.expm1(-_UNSEEN / sizes.min())
+        # A class that is hardly seen may also be all the room that the score has.
+        move = min(unseen * (1 + unseen) / len(sizes), 0.99)
+        return float(min(len(sizes) ** 2 / (1 / sizes).sum(), -_UNSEEN / np.log1p(-move)))
 
 
 class WeightedF1(_OfClasses):
@@ -229,6 +253,10 @@ class Ratio(Formula):
 
     def at_worst(self, parts: Floats) -> Floats:
         return np.column_stack([np.full(len(parts), self.worst), parts[:, 1]])
+
+    def df(self, parts: Floats, weight: Floats) -> float:
+        """Questions of unequal size count as fewer."""
+        return max(float((weight @ parts[:, 1]) ** 2 / (weight @ parts[:, 1] ** 2)) - 1, 1)
 
     def fault(self, parts: Floats) -> str | None:
         return None if parts[:, 1].any() else "its questions hold nothing to count"

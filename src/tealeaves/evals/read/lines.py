@@ -14,7 +14,7 @@ from tealeaves.evals.statistic import OF_CLASSES, OF_PREDICTIONS, asked_for
 from tealeaves.io import streams
 from tealeaves.io.paths import as_path, is_path, named_path, short_names
 from tealeaves.io.tables import label_text, series_of
-from tealeaves.messages import Note, listed, option, plural
+from tealeaves.messages import Note, option, plural
 from tealeaves.options import as_list
 
 
@@ -24,61 +24,74 @@ def as_tables(
     """Each model's name and its table."""
     found = [one for source in sources for one in _unpacked(source, None)]
     given, encoding = as_list(options["reference"]), options["encoding"]
-    paths = []
-    if given and _are_paths(given):
-        paths = [as_path(one) for one in given]
-        references = [_lines(path, encoding) for path in paths]
+    first = next((one for _, one in found), None)
+    # Beside files, a few texts are the names of files too, even if they are mistyped.
+    mistyped = isinstance(first, Path) and len(given) != len(_lines(first, encoding))
+    if _are_paths(given) or (mistyped and all(map(is_path, given))):
+        references = [_lines(as_path(one), encoding) for one in given]
+        found = _without_references(found, {as_path(one).resolve() for one in given}, notes)
     else:
-        several = bool(given) and all(map(_is_sequence, given))
+        several = all(map(_is_sequence, given))
         references = [_values(one, option("reference")) for one in (given if several else [given])]
-    if len(references) > 1 and asked_for(options["statistic"]) in OF_CLASSES:
-        raise OptionError("reference", "a question has only one class", "Give one reference")
-    for other in references[1:]:
-        _check_length(other, references[0])
-    if not len(references[0]):
-        raise OptionError("reference", "it is empty", "Give a reference for each prediction")
-    reference = pl.select(pl.concat_list(references) if references[1:] else references[0])
-    own = {path.resolve() for path in paths}
-    if skipped := [one for _, one in found if isinstance(one, Path) and one.resolve() in own]:
-        found = [
-            (n, one) for n, one in found if n or not (isinstance(one, Path) and one in skipped)
-        ]
-        if skipped := [path for path in skipped if not any(path is one for _, one in found)]:
-            notes.append(
-                Note("reference-as-model", f"Not a model, but a reference: {listed(skipped)}.")
-            )
+    reference = _joined(references, options)
     names = _names([one for name, one in found if name is None and isinstance(one, Path)])
     tables: list[tuple[str | None, Any]] = []
-    seen = set()
     for number, (name, source) in enumerate(found):
         if isinstance(source, Path):
-            if (name, source.resolve()) in seen:
-                notes.append(
-                    Note("repeated-input", f"Given more than once, and counted once: {source}.")
-                )
-                continue
-            seen.add((name, source.resolve()))
             name, lines = name or names[source], _lines(source, encoding)
         else:
             name = name or str(number)
             lines = _values(source, name)
         _check_length(lines, references[0])
         columns = {"question": pl.int_range(1, len(lines) + 1, eager=True), "prediction": lines}
-        tables.append((name, pl.DataFrame(columns | {"reference": reference.to_series()})))
+        tables.append((name, pl.DataFrame(columns | {"reference": reference})))
     return tables
 
 
+def _joined(references: list[pl.Series], options: ReadOptions) -> pl.Series:
+    if not references or references[0].is_empty():
+        raise OptionError("reference", "it is empty", "Give a reference for each prediction")
+    if len(references) == 1:
+        return references[0]
+    if asked_for(options["statistic"]) in OF_CLASSES:
+        raise OptionError("reference", "a question has only one class", "Give one reference")
+    for other in references[1:]:
+        _check_length(other, references[0])
+    return pl.select(pl.concat_list(references)).to_series()
+
+
+def _without_references(
+    found: list[tuple[str | None, Any]], references: set[Path], notes: list[Note]
+) -> list[tuple[str | None, Any]]:
+    """A folder or a wildcard may take in a reference, or give a file twice."""
+    kept, seen = [], set()
+    for name, source in found:
+        key = name, source.resolve() if isinstance(source, Path) else len(kept)
+        if name is None and key[1] in references:
+            notes.append(Note("reference-as-model", f"Not a model, but a reference: {source}."))
+        elif key in seen:
+            notes.append(Note("repeated-input", f"Given twice, and counted once: {source}."))
+        else:
+            kept.append((name, source))
+        seen.add(key)
+    return kept
+
+
 def check_none(sources: list[tuple[str | None, Any]], options: ReadOptions) -> None:
-    """Without references, a text file of predictions would be refused as a poor table."""
-    if asked_for(options["statistic"]) in OF_PREDICTIONS:
-        for _, source in sources:
-            if (
-                isinstance(source, Path)
-                and source.is_file()
-                and streams.format_of(source) not in FORMATS
-            ):
-                remedy = f"If it has a prediction a line, add {option('reference')}"
-                raise InputError(source, "it is not named as a table or a log", remedy)
+    """Without references, bare predictions would be refused as a poor table."""
+    if asked_for(options["statistic"]) not in OF_PREDICTIONS:
+        return
+    for name, source in sources:
+        if isinstance(source, Path):
+            bare = source.is_file() and streams.format_of(source) not in FORMATS
+        else:
+            bare = not isinstance(source, pl.DataFrame)
+        if bare:
+            called = source if isinstance(source, Path) else name or "results"
+            remedy = (
+                f"If it holds only predictions, one for each question, add {option('reference')}"
+            )
+            raise InputError(called, "it is not a table or a log", remedy)
 
 
 def _is_sequence(value: object) -> bool:
@@ -87,9 +100,14 @@ def _is_sequence(value: object) -> bool:
 
 def _are_paths(values: list[Any]) -> bool:
     """As against texts. One text alone could not be analysed."""
-    return all(map(is_path, values)) and (
-        len(values) == 1
-        or any(not isinstance(one, str) or os.path.isfile(as_path(one)) for one in values)  # noqa: PTH113
+
+    def is_file(one: Any) -> bool:
+        return not isinstance(one, str) or ("\0" not in one and os.path.exists(as_path(one)))  # noqa: PTH110
+
+    return (
+        bool(values)
+        and all(map(is_path, values))
+        and (len(values) == 1 or all(map(is_file, values)))
     )
 
 
@@ -111,6 +129,8 @@ def _unpacked(source: Any, name: str | None) -> Iterator[tuple[str | None, Any]]
     elif _are_paths(values := as_list(source)):
         for one in values:
             yield from _unpacked(one, name)
+    elif name is None and values and all(map(_is_sequence, values)):
+        yield from ((None, as_list(one)) for one in values)
     else:
         yield name, values
 

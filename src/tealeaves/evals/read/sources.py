@@ -33,8 +33,9 @@ def read_rows(sources: Sequence[Any], options: ReadOptions) -> Rows:
     if options["reference"] is not None:
         named = lines.as_tables(sources, options, notes)
     else:
-        named = _with_arrays_joined([one for source in sources for one in _unpacked(source)])
+        named = [one for source in sources for one in _unpacked(source)]
         lines.check_none(named, options)
+        named = _with_arrays_joined(named)
     if not named:
         raise InputError("results", "none were given", "Name at least one file")
     reader, parts = PathReader(choices, notes), list[Part]()
