@@ -64,7 +64,7 @@ def _without_references(
     found: list[tuple[str | None, Any]], references: set[Path], notes: list[Note]
 ) -> list[tuple[str | None, Any]]:
     """A folder or a wildcard may take in a reference, or give a file twice."""
-    kept, seen = [], set()
+    kept, seen = list[tuple[str | None, Any]](), set()
     for name, source in found:
         key = name, source.resolve() if isinstance(source, Path) else len(kept)
         if name is None and key[1] in references:
