@@ -124,9 +124,17 @@ WINDOWS = {
 }  # fmt: skip
 
 
-def window_score(name, topic, documents, window=None, aggregate=None):
+def shares(name, topic, documents, window):
     size = 10**9 if WINDOWS[name] is None else window or WINDOWS[name]
-    p = Shares(documents, topic, size, padded=name.startswith("lau"))
+    return Shares(documents, topic, size, padded=name.startswith("lau"))
+
+
+def known(name, topic, documents, window=None):
+    return sum(map(bool, map(shares(name, topic, documents, window), topic)))
+
+
+def window_score(name, topic, documents, window=None, aggregate=None):
+    p = shares(name, topic, documents, window)
     aggregate = aggregate or (sum if name == "mimno" else mean)
     if name == "c_v":
         return aggregate(with_centroid([[npmi(p, a, b) for b in topic] for a in topic]))

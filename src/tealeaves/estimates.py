@@ -1,12 +1,15 @@
 """Put names to the statistics: the columns that all tables of models and of pairs share."""
 
-from typing import Any
+from typing import Any, Final
 
 import numpy as np
 import polars as pl
 
 from tealeaves.stats.comparison import Comparison, Estimates
 from tealeaves.stats.split import ratio
+
+NOT_COMPARABLE: Final = "not comparable"
+RESOLVED = pl.col("verdict").is_in(["better", "worse"])
 
 
 def interval_columns(estimates: Estimates) -> dict[str, Any]:

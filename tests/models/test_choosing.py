@@ -44,9 +44,10 @@ def test_the_choice_is_the_best_perplexity_shown_to_be_within_the_margin(se, exp
         measure=pl.lit("smooth_npmi"),
         se=se,
         df=4.0,
-        p_adjusted=pl.Series([0.5, 0.01, 0.5, 0.5, 0.5, 0.5]),
+        verdict=pl.Series(["not resolved", "better", *["not resolved"] * 4]),
+        flaw=pl.lit(None, pl.String),
     )
-    scores = with_leaders(scores, pairs, 0.05)
+    scores = with_leaders(scores, pairs)
     assert scores.filter("best")["setting"].to_list() == ["c", "a"]
     assert scores.filter("tied", measure="smooth_npmi")["setting"].to_list() == ["b", "d"]
     settings, reason = choose(scores, pairs, 0.02, 0.05)

@@ -84,7 +84,7 @@ def test_made_up_words_win_no_comparison():
     models = {"junk": [["zz", "yy", "ww"]], "real": [[f"x{n}" for n in range(10)]]}
     result = coherence(models, themed_corpus(200, length=8), measure="npmi")
     junk, real = result.models.select("score", "se", "scored_share", "missing_share").rows()
-    assert junk == (0, None, 0, 1)
+    assert junk == (None, None, 0, 1)
     assert real[0] < 0
     assert result.pairs.select("difference", "p").row(0) == (None, None)
     assert str(result).startswith("real: npmi is -")
@@ -94,7 +94,7 @@ def test_a_lead_that_rests_on_absent_words_says_so():
     real = [f"x{n}" for n in range(10)]
     models = {"real": [real], "holes": [real[:3] + [f"zz{n}" for n in range(7)]]}
     text = str(coherence(models, themed_corpus(200, length=8), measure="npmi"))
-    assert "70% of its words are absent" in " ".join(text.split("\n\n")[0].split())
+    assert "70% of holes's words are absent" in " ".join(text.split("\n\n")[0].split())
 
 
 def test_equal_scores_are_not_a_lead():

@@ -87,7 +87,9 @@ def test_window_measures_equal_their_twins(documents, topic, window, aggregate):
     # Opposite vectors can sum to nothing, and then c_v's direction is rounding error.
     assume(abs(expected[4]) > 1e-4 or expected[4] == 0)
     found = model_scores(topic, documents, list(naive.WINDOWS), window=window, aggregate=aggregate)
-    assert found == pytest.approx(expected, abs=1e-6)
+    # With under two words in a window there is no score.
+    known = [naive.known(name, topic, documents, window) > 1 for name in naive.WINDOWS]
+    assert found == pytest.approx(np.where(known, expected, None).tolist(), abs=1e-6)
 
 
 @settings(max_examples=25)
@@ -96,6 +98,8 @@ def test_context_measures_equal_their_twins(documents, topic, gamma, delta):
     documents = [*documents, ["filler"] * 200]
     expected = [naive.context_score(m, topic, documents, gamma, delta) for m in CONTEXT_MEASURES]
     found = model_scores(topic, documents, CONTEXT_MEASURES, gamma=gamma, delta=delta)
+    if naive.known("umass", topic, documents) < 2:
+        expected = [None] * len(expected)
     assert found == pytest.approx(expected, abs=1e-9)
 
 

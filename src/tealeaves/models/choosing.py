@@ -5,24 +5,35 @@ from collections.abc import Iterator
 import numpy as np
 import polars as pl
 
-from tealeaves.messages import Note, option, plural
+from tealeaves.estimates import NOT_COMPARABLE
+from tealeaves.messages import Note, listed, option, plural
 from tealeaves.result import table
 from tealeaves.stats.multiple import within_margin
+from tealeaves.topics.fairness import ABSENT, REPEATS
 
 HEADLINE = "smooth_npmi"
 FEWEST_RUNS = 3
 
 
-def with_leaders(scores: pl.DataFrame, pairs: pl.DataFrame, alpha: float) -> pl.DataFrame:
+def with_leaders(scores: pl.DataFrame, pairs: pl.DataFrame) -> pl.DataFrame:
     """Mark each measure's `best` setting, and as `tied` those that cannot be told from it."""
     merit = pl.when(measure="perplexity").then(-pl.col("score")).otherwise("score")
+    flattered = pl.col("setting").is_in(_flattered(scores, pairs))
+    merit = pl.when(~flattered | (pl.col("measure") != HEADLINE)).then(merit)
     scores = scores.with_columns(leader=pl.col("setting").get(merit.arg_max()).over("measure"))
-    resolved = pairs.filter(pl.col("p_adjusted") < alpha).select("measure", "a", "b").rows()
+    resolved = pairs.filter(pl.col("verdict") != "not resolved").select("measure", "a", "b").rows()
     apart = {(measure, frozenset(sides)) for measure, *sides in resolved}
     rows = scores.select("measure", "setting", "leader").rows()
     best = [setting == leader for _, setting, leader in rows]
     tied = [b not in (a, None) and (name, frozenset((a, b))) not in apart for name, a, b in rows]
     return scores.drop("leader").hstack(table(best=best, tied=tied))
+
+
+def _flattered(scores: pl.DataFrame, pairs: pl.DataFrame) -> list[str]:
+    """The settings whose coherence rests on repeated topics."""
+    diversity = dict(scores.filter(measure="diversity").select("setting", "score").rows())
+    rows = pairs.filter(measure=HEADLINE, flaw=REPEATS).select("a", "b").rows()
+    return [min(pair, key=diversity.__getitem__) for pair in rows]
 
 
 def choose(
@@ -35,19 +46,41 @@ def choose(
     for name, measure in columns.items():
         values = scores.filter(measure=measure).select("setting", pl.col("score").alias(name))
         settings = settings.join(values, "setting", "left", maintain_order="left")
+    aside = _flattered(scores, pairs)
+    settings = settings.with_columns(repeats=pl.col("setting").is_in(aside))
+    own = pairs.filter(~pl.any_horizontal(pl.col("a", "b").is_in(aside)), measure=HEADLINE)
     reason = next(_obstacles(settings, coherent), None)
     p = np.full(len(settings), np.nan)
     if reason is None:
-        names, own = settings["setting"], pairs.filter(measure=HEADLINE)
-        a, b = (own[side].replace_strict(names, range(len(names))).to_numpy() for side in "ab")
+        kept = ~settings["repeats"].to_numpy()
+        names = settings["setting"].filter(kept).to_list()
+        a, b = (np.array([names.index(name) for name in own[side]], int) for side in "ab")
         difference, se, df = (own[name].to_numpy() for name in ("difference", "se", "df"))
-        p = within_margin(len(names), a, b, difference, se, df, margin)
+        p[kept] = within_margin(len(names), a, b, difference, se, df, margin)
     settings = settings.hstack(table(p_margin=p))
     settings = settings.with_columns(within_margin=pl.col("p_margin") < alpha)
     # With much noise not even the leader is shown to be near the best, yet it is the best bet.
     eligible = pl.when(pl.col("within_margin") | coherent["best"]).then("perplexity")
     chosen = (pl.int_range(pl.len()) == eligible.arg_min()).fill_null(False) & (reason is None)
-    return settings.with_columns(recommended=chosen), reason
+    settings = settings.with_columns(recommended=chosen)
+    choice = settings.filter("recommended")["setting"].implode()
+    unfair = own.filter(pl.any_horizontal(pl.col("a", "b").is_in(choice)), verdict=NOT_COMPARABLE)
+    if unfair.height:
+        return settings.with_columns(recommended=False), _not_comparable(unfair.row(0, named=True))
+    return settings, reason
+
+
+def _not_comparable(pair: dict[str, str]) -> Note:
+    text = f"{pair['a']} and {pair['b']} are not comparable, because of their {pair['flaw']}"
+    if pair["flaw"] == ABSENT:
+        text += f"; without {option('reference')}, they are scored on a corpus that has them all"
+    return Note("not-comparable", text)
+
+
+def set_aside(settings: pl.DataFrame) -> Iterator[Note]:
+    if names := settings.filter("repeats")["setting"].to_list():
+        text = f"Set aside, as their coherence rests on repeated topics: {listed(names, 8)}."
+        yield Note("repeated-topics-set-aside", text)
 
 
 def edge_of_grid(settings: pl.DataFrame) -> Iterator[Note]:

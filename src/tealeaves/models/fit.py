@@ -17,7 +17,7 @@ from tealeaves.corpus.tokenizers import choice_for
 from tealeaves.errors import OptionError
 from tealeaves.io.paths import PathLike, as_path
 from tealeaves.messages import Note, option, plural
-from tealeaves.models.choosing import HEADLINE, choose, edge_of_grid, with_leaders
+from tealeaves.models.choosing import HEADLINE, choose, edge_of_grid, set_aside, with_leaders
 from tealeaves.models.completion import FEWEST_DOCUMENTS, Completion
 from tealeaves.models.documents import choose_held_out, pruned, read_documents
 from tealeaves.models.perplexity import Prior, compare_fits, ctm_note, signature, with_about
@@ -178,10 +178,10 @@ def fit(
     coherent = coherence(list(planned), reference, measure=measures, top=options["top"], **scoring)
     signed = signature(completion, training.vocabulary, splitter, prior)
     perplexities, scores, pairs = _scores(fits, coherent, completion, signed)
-    scores, topics = with_leaders(scores, pairs, alpha), _topics(coherent)
+    scores, topics = with_leaders(scores, pairs), _topics(coherent)
     settings, reason = choose(scores, pairs, margin, alpha)
     notes = [*source.notes, *_caveats(set(planned), found, completion, held_out), *coherent.notes]
-    notes += edge_of_grid(settings)
+    notes += [*set_aside(settings), *edge_of_grid(settings)]
     if prior == "flat" and "ctm" in fits["model"] and completion.tokens.size:
         notes.append(ctm_note())
     signatures = (signed,) if completion.tokens.size else ()
@@ -226,7 +226,7 @@ def _scores(
         perplexities, models, more = compare_fits(losses, completion, coherent.options["alpha"])
         models = models.with_columns(measure=pl.lit("perplexity"), signature=pl.lit(str(signed)))
         scores = pl.concat([models.select(scores.columns), scores])
-        pairs = pl.concat([more, pairs], how="vertical_relaxed")
+        pairs = pl.concat([more, pairs], how="diagonal_relaxed")
     settings = fits.select("setting", "model", "topics").unique(maintain_order=True)
     scores = settings.join(scores, left_on="setting", right_on="model", maintain_order="right")
     return pl.Series(perplexities, nan_to_null=True), scores, pairs

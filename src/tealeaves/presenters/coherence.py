@@ -8,7 +8,8 @@ import numpy as np
 import polars as pl
 
 from tealeaves.arrays import Floats, Ints
-from tealeaves.messages import for_caller, option, plural
+from tealeaves.estimates import NOT_COMPARABLE
+from tealeaves.messages import for_caller, listed, option, plural
 from tealeaves.presenters.columns import TOPIC_NAME, Row, precision, rank_column, words_column
 from tealeaves.presenters.pairs import Contest, gap_chart, leader_first, pair_table, place
 from tealeaves.presenters.ranking import MOST_MODELS, Ranking
@@ -53,10 +54,34 @@ class CoherencePresenter(Presenter[CoherenceResult]):
             yield Verdict(text, "not measured", self.measure)
             return
         verdict, absent = self.contest.verdict(), self.best["missing_share"]
-        if absent >= 0.1 and verdict.outcome != "tied":
-            caution = f"But {absent:.0%} of its words are absent, and scored by rule."
-            verdict = replace(verdict, text=f"{verdict.text} {caution}")
-        yield verdict
+        cautions = []
+        if verdict.outcome in ("better", "not resolved") and (dissent := self._dissent()):
+            cautions.append(f"The measures disagree: {verdict.models[1]} is better by {dissent}.")
+        if absent >= 0.1 and verdict.outcome not in ("tied", NOT_COMPARABLE):
+            cautions.append(
+                f"But {absent:.0%} of {self.best['model']}'s words are absent, and scored by rule."
+            )
+        yield replace(verdict, text=" ".join([verdict.text, *cautions]))
+
+    def _dissent(self) -> str:
+        """The other measures by which the runner-up is resolved as the better."""
+        first, second = self.ranked["model"][:2]
+        pairs = self._by_measure(leader_first(self.result.pairs, self.ranked))
+        against = pairs.filter(pl.col("measure") != "diversity", a=first, b=second, verdict="worse")
+        return listed(against["name"])
+
+    def _unfair_pairs(self) -> Iterator[Paragraph]:
+        """Those that the verdict has not spoken of, the best models' first."""
+        pairs = leader_first(self.result.pairs.filter(self.leading), self.ranked)
+        pairs = pairs.sort(place("a", self.ranked), place("b", self.ranked))
+        unfair = pairs.slice(int(self.contest.models.height > 1)).filter(verdict=NOT_COMPARABLE)
+        if unfair.height and self.contest.models.height:
+            a, b, reason = unfair.select("a", "b", "reason").row(0)
+            text = f"{a} and {b} are not comparable. {reason}"
+            if more := unfair.height - 1:
+                where = for_caller(shell="--json", python="result.pairs")
+                text += f" Nor can {plural(more, 'more pair')} be compared; {where} says why."
+            yield Paragraph(text)
 
     def summary(self) -> Iterator[Block]:
         yield from self._opening()
@@ -79,7 +104,9 @@ class CoherencePresenter(Presenter[CoherenceResult]):
         # Two long names do not fit in one label.
         long_names = max(map(len, self.ranked["model"])) > _LONGEST_NAME
         if self.pairs.height > _MOST_PAIRS or (self.pairs.height and long_names):
-            ranking = Ranking(self.ranked, self.pairs, self.alpha, score="score", axis=names[0])
+            ranking = Ranking(
+                self.contest.models, self.pairs, self.alpha, score="score", axis=names[0]
+            )
             yield from ranking.comparisons()
         elif self.pairs.height:
             yield self._differences(picker)
@@ -107,6 +134,7 @@ class CoherencePresenter(Presenter[CoherenceResult]):
             yield Paragraph(_which_noise_leads(best, number))
         elif verdict.outcome == "one model" and best["se"] is not None:
             yield Paragraph("The interval covers the choice of reference documents, not refitting.")
+        yield from self._unfair_pairs()
         if best.get("chance") is not None:
             beaten = self.result.topics.filter(self.leading, model=best["model"], beats_chance=1)
             yield Paragraph(
@@ -181,7 +209,7 @@ class CoherencePresenter(Presenter[CoherenceResult]):
     def _models(self, picker: Picker | None) -> Figure:
         rows = self.ranked.select("model").head(MOST_MODELS)
         rows = self._by_measure(rows.join(self.result.models, "model", maintain_order="left"))
-        rows = rows.select(CHOICE, "model", "score", "ci_low", "ci_high")
+        rows = rows.select(CHOICE, "model", "score", "ci_low", "ci_high").drop_nulls("score")
         caption = (
             f"The mean over each model's topics, with its own {confidence(self.alpha)} interval "
             "where one can be measured. Higher is better."
@@ -223,7 +251,7 @@ def _scope(pair: Row, number: Precision) -> str:
     if pair["verdict"] == "better":
         return text
     if (runs := pair["runs_to_settle"]) is None:
-        return f"{text} blocks.More runs alone would not settle a gap this small."
+        return f"{text} More runs alone would not settle a gap this small."
     return f"{text} If the gap is as seen, {runs} runs of each would settle it ({POWER:.0%} power)."
 
 
@@ -244,17 +272,21 @@ def _score_table(scores: pl.DataFrame, ranked: pl.DataFrame) -> Table:
         chance = number.each(rows["chance"][:1]) if "chance" in rows else []
         cells = number.with_errors(rows["score"], rows["se"])
         measures.append(Column(rows["name"][0], cells + chance))
+    blank = [""] if "chance" in ranked else []
+    sizes = [f"{round(topics / runs):,}" for topics, runs in ranked.select("topics", "runs").rows()]
+    measures.insert(0, Column("topics", sizes + blank))
+    if "diversity" not in scores["measure"]:
+        measures.append(Column("diversity", Precision(2).each(ranked["diversity"]) + blank))
     if "chance" in ranked:
         models.append(f"random words like {models[0]}'s")
-    if len(models) < len(measures) and (len(models) == 1 or len(measures) > 5):
-        names = Column("measure", [measure.header for measure in measures], numeric=False)
-        by_model = zip(*(measure.cells for measure in measures), strict=True)
+    has_ranks = ranked["rank_low"].count() > 2
+    ranks = [Column("rank", [*rank_column(ranked).cells, *blank])] if has_ranks else []
+    if len(models) < len(measures) and (len(models) <= 4 or len(measures) > 7):
+        lines = [*ranks, *measures]
+        names = Column("measure", [line.header for line in lines], numeric=False)
+        by_model = zip(*(line.cells for line in lines), strict=True)
         return Table([names, *map(Column, models, by_model)])
-    columns = [Column("model", models, numeric=False), *measures]
-    if ranked["rank_low"].count() > 2:
-        ranks = rank_column(ranked).cells
-        columns.insert(0, Column("rank", [*ranks, ""] if "chance" in ranked else ranks))
-    return Table(columns, 20)
+    return Table([*ranks, Column("model", models, numeric=False), *measures], 20)
 
 
 def _topics_heading(topics: pl.DataFrame) -> Heading:

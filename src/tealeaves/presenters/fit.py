@@ -4,6 +4,7 @@ from collections.abc import Iterator
 
 import polars as pl
 
+from tealeaves.estimates import NOT_COMPARABLE
 from tealeaves.messages import listed, option, plural
 from tealeaves.models.choosing import HEADLINE
 from tealeaves.models.fit import FitResult
@@ -34,7 +35,10 @@ class FitPresenter(Presenter[FitResult]):
     def verdicts(self) -> Iterator[Verdict]:
         yield self._recommendation()
         if self.settings.height > 1:
-            yield from (_best(rows, self.scope) for rows in self.contested)
+            unfair = self.result.pairs.filter(verdict=NOT_COMPARABLE)
+            for rows in self.contested:
+                measure = rows["measure"].replace("coherence", HEADLINE)[0]
+                yield _best(rows, self.scope, unfair.filter(measure=measure))
 
     def summary(self) -> Iterator[Block]:
         result, (verdict, *leaders) = self.result, self.verdicts()
@@ -46,7 +50,7 @@ class FitPresenter(Presenter[FitResult]):
                 f"{option('reference')} would narrow it."
             )
         yield Paragraph(" ".join(one.text for one in leaders) if leaders else self.refusal)
-        if len(leaders) == 2:
+        if len(leaders) == 2 and leaders[1].outcome != NOT_COMPARABLE:
             yield Paragraph(_agreement(self.contested, self.scope))
         yield Heading(
             f"Scores ± standard error; {plural(result.documents, 'document')} fitted, "
@@ -77,7 +81,8 @@ class FitPresenter(Presenter[FitResult]):
         yield Paragraph(
             "A setting is shown to be within the margin if one-sided tests rule out that any other "
             f"is more coherent by {self.margin:g}, adjusted by Holm's method for the number of "
-            "settings. Of those and the most coherent, the one of lowest perplexity is recommended."
+            "settings. Of those and the most coherent, the one of lowest perplexity is "
+            "recommended. A setting whose coherence rests on repeated topics takes no part."
         )
 
     def _recommendation(self) -> Verdict:
@@ -95,8 +100,10 @@ class FitPresenter(Presenter[FitResult]):
             f"it has the best perplexity of the {others.height + 1} settings that have, or are "
             f"{within}, the best coherence"
             if others.height
-            else f"it has the best coherence, and no other setting is {within} that"
+            else f"it has the best coherence, and the others may be over {self.margin:g} behind"
         )
+        if self.settings["repeats"].any():
+            reason = f"leaving out those that repeat topics, {reason}"
         text = f"Use {chosen['model']} with {chosen['topics']:,} topics: {reason}."
         return Verdict(text, "recommended", models=(chosen["setting"],))
 
@@ -127,7 +134,7 @@ class FitPresenter(Presenter[FitResult]):
         caption = "Top left is best. Labels are numbers of topics; faint dots are single runs."
         if not self.result.no_recommendation:
             ring = {"type": "point", "size": 260, "color": theme.INK, "strokeWidth": 1.5}
-            floor = rows.select(pl.max("coherence")).item() - self.margin
+            floor = self.scores["coherence"].filter("best")["score"][0] - self.margin
             layers.append(charts.rule(y=floor, dashed=True))
             layers.append(charts.marks(rows.filter(self.settings["recommended"]), ring, **place))
             caption += " The ring is the recommendation, and the dashed line its margin."
@@ -138,14 +145,20 @@ def _leader(rows: pl.DataFrame) -> str:
     return str(rows.filter("best")["setting"][0])
 
 
-def _best(rows: pl.DataFrame, scope: str) -> Verdict:
+def _best(rows: pl.DataFrame, scope: str, unfair: pl.DataFrame) -> Verdict:
+    """`unfair` has the pairs that are not comparable by this measure."""
     measure, best, tied = rows["measure"][0], _leader(rows), rows.filter("tied")["setting"]
+    beyond = [a if b == best else b for a, b in unfair.select("a", "b").rows() if best in (a, b)]
 
     def verdict(outcome: Outcome, standing: str) -> Verdict:
         return Verdict(f"Best {measure}: {best}, {standing}.", outcome, measure, (best, *tied))
 
     if rows["se"].has_nulls():
         return verdict("no error bar", "with no error bar to judge by")
+    if beyond:
+        standing = f"which is not comparable with {listed(beyond, 8)}"
+        also = f", and cannot be told from {listed(tied, 8)}" if len(tied) else ""
+        return verdict(NOT_COMPARABLE, standing + also)
     if tied.is_empty():
         return verdict("best", f"clear of every other setting{scope}")
     rivals = "any other setting" if len(tied) == len(rows) - 1 > 2 else listed(tied, 8)
@@ -175,6 +188,8 @@ def _cells(rows: pl.DataFrame) -> list[str]:
 def _mark(setting: Row) -> str:
     if setting["recommended"]:
         return "recommended"
+    if setting["repeats"]:
+        return "repeats topics"
     return "within margin" if setting["within_margin"] else ""
 
 

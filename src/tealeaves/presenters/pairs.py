@@ -5,6 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 import polars as pl
 
+from tealeaves.estimates import NOT_COMPARABLE
 from tealeaves.messages import plural
 from tealeaves.presenters.columns import Row, interval_column
 from tealeaves.report import charts, theme
@@ -19,6 +20,7 @@ _COLOURS = {
     "likely better": theme.SKY,
     "equivalent": theme.GREEN,
     "not resolved": theme.GREY,
+    NOT_COMPARABLE: theme.YELLOW,
     "likely worse": theme.YELLOW,
     "worse": theme.ORANGE,
     "baseline": theme.INK,
@@ -65,6 +67,8 @@ def pair_table(pairs: pl.DataFrame, number: Precision, alpha: float) -> Table:
         interval_column(pairs, number, alpha, signed=True),
         Column("adjusted p", list(map(p_value, pairs["p_adjusted"]))),
     ]
+    if NOT_COMPARABLE in pairs["verdict"]:
+        columns.append(Column.text(pairs["verdict"]))
     return Table(columns, 6)
 
 
@@ -104,6 +108,9 @@ class Contest:
     def _against_runner_up(self) -> tuple[Outcome, str]:
         pair, measure = self.top_pair, self.measure
         first, second, gap = pair["a"], pair["b"], self.number(pair["difference"], signed=True)
+        if pair["verdict"] == NOT_COMPARABLE:
+            text = f"{first} and {second} are not comparable by {measure} ({gap})."
+            return NOT_COMPARABLE, f"{text} {pair['reason']}"
         if pair["difference"] == 0:
             score = self.number(self.models["score"][0])
             return "tied", f"{first} and {second} have the same {measure}, {score}."

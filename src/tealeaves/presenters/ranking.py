@@ -7,6 +7,7 @@ import numpy as np
 import polars as pl
 
 from tealeaves.arrays import Ints
+from tealeaves.estimates import NOT_COMPARABLE
 from tealeaves.messages import plural
 from tealeaves.presenters.columns import interval_column, rank_column, score_name
 from tealeaves.presenters.pairs import gap_chart, place, turned
@@ -149,7 +150,7 @@ class Ranking:
             shade["scale"]["range"] = shade["scale"]["range"][::-1]
         cell = 34 if count <= _MOST_NUMBERS else max(5, min(18, 720 // count))
         axes = charts.grid_axes("column", "row", names)
-        unresolved = pl.col("verdict") == "not resolved"
+        unresolved = pl.col("verdict").is_in(["not resolved", NOT_COMPARABLE])
         side = f"min(width / {count}, {cell})"
         dot = {"type": "circle", "color": theme.INK, "size": {"expr": f"pow(1 + {side} * 0.3, 2)"}}
         # Wide cells are parted by a line; narrow ones overlap slightly, which closes their seams.

@@ -15,6 +15,7 @@ Outcome = Literal[
     "best", "likely best", "better", "worse", "equivalent", "not resolved", "tied", "no error bar",
     "one model", "not measured", "by eval", "by candidate", "met", "not met", "feasible",
     "not feasible", "recommended", "not recommended", "agrees", "done", "stop", "keep going",
+    "not comparable",
 ]  # fmt: skip
 
 

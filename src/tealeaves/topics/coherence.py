@@ -13,21 +13,23 @@ from tealeaves.corpus.sources import CORPUS_IN_PYTHON, CorpusOptions, open_corpu
 from tealeaves.errors import InputError
 from tealeaves.options import Alpha, Input, Option, as_list, check_encoding, takes_options
 from tealeaves.result import Result, table
+from tealeaves.signature import Signature
 from tealeaves.stats.jackknife import standard_error
 from tealeaves.topics.chance import against_chance
 from tealeaves.topics.diagnosis import diagnose
 from tealeaves.topics.error_bars import Models, compare_models, enough_for_error_bars, no_error_bars
 from tealeaves.topics.evidence import Reference
+from tealeaves.topics.fairness import checked, word_forms
 from tealeaves.topics.measures.similarity import MeasureChoice
 from tealeaves.topics.measures.table import MeasureOptions, choose_measures, signature
 from tealeaves.topics.read import TopicsInput, Vocabulary, read_topics
-from tealeaves.topics.reading import choose_reading
-from tealeaves.topics.scoring import Scored, caveats, score_all
+from tealeaves.topics.reading import choose_reading, share_a_vocabulary
+from tealeaves.topics.scoring import USUAL_TOP, Scored, caveats, score_all
 from tealeaves.topics.terms import Terms
 
 _TOP = "How many of each topic's words to score."
 _known = partial(check_encoding, parameter="topics_encoding")
-_top = partial(Option, 10, least=2, most=1000)
+_top = partial(Option, USUAL_TOP, least=2, most=1000)
 _SCHEDULER = Option(
     None,
     "The address of a Dask scheduler to work on.",
@@ -75,8 +77,9 @@ class CoherenceResult(Result, presenter="coherence:CoherencePresenter"):
 
     Attributes:
         topics: Each topic's score by each measure, with its standard error and absent words.
-        models: Each model's mean score, with its interval, range of ranks and signature.
-        pairs: The difference between each two models, with its test and verdict.
+        models: Each model's mean score, with its interval, range of ranks, diversity and signature.
+        pairs: The difference between each two models, with its test and verdict. Where that is
+            `not comparable`, `flaw` and `reason` say why.
         diagnosis: Each topic's words, its kind and its weakest word.
         associations: For each row of `diagnosis`, its words by its words in smoothed NPMI.
         documents: How many the corpus has.
@@ -140,11 +143,22 @@ def coherence(
     )
     models = Models.of(lists.topics, terms)
     measurable = evidence is not None and enough_for_error_bars(evidence.documents)
-    parts, signatures = [], []
+    forms = None if share_a_vocabulary(lists) else word_forms(terms, models)
+    longest = [max(len(terms.words[at]) for run in runs for at in run) for runs in models.runs]
+    parts, signatures = [], list[Signature]()
     for entry in scored:
-        in_corpus = evidence if len(entry.scores.values) > 1 else None
-        signatures.append(signature(entry.measure, entry.tops, splitter, in_corpus))
-        parts.append(_tables(entry, terms, labels, models, measurable, str(signatures[-1]), alpha))
+        in_corpus = evidence if entry.uses_corpus else None
+        # A signature tells what was scored, and a model may have fewer words than were asked for.
+        signed = {
+            size: signature(entry.measure, [min(n, size) for n in entry.tops], splitter, in_corpus)
+            for size in longest
+        }
+        signatures += signed.values()
+        written = [str(signed[size]) for size in longest]
+        by_topic, by_model, by_pair = _tables(
+            entry, terms, labels, models, measurable, written, alpha
+        )
+        parts.append((by_topic, *checked(by_model, by_pair, entry, terms, models, forms)))
     topic_rows, model_rows, pair_rows = map(pl.concat, zip(*parts, strict=True))
     topic_rows = topic_rows.sort("position", maintain_order=True).drop("position")
     diagnosis, associations = diagnose(terms, evidence)
@@ -160,7 +174,7 @@ def coherence(
         associations=associations,
         documents=int(evidence.documents.sum()) if evidence else 0,
         tokens=evidence.tokens if evidence else 0,
-        signatures=tuple(signatures),
+        signatures=tuple({str(one): one for one in signatures}.values()),
         notes=tuple(notes),
     )
 
@@ -171,14 +185,14 @@ def _tables(
     labels: pl.DataFrame,
     models: Models,
     measurable: bool,
-    signed: str,
+    signed: list[str],
     alpha: float,
 ) -> tuple[pl.DataFrame, pl.DataFrame, pl.DataFrame]:
     scores, values, draws = entry.scores, entry.scores.values, entry.chance
     unknown = np.full(len(labels), np.nan)
     columns = {
         "score": values[0],
-        "se": standard_error(values) if measurable and len(values) > 1 else unknown,
+        "se": standard_error(values) if measurable and entry.uses_corpus else unknown,
         **({} if draws is None else against_chance(values[0], draws)),
     }
     missing = list(map(list, map(compress, terms.words, (~scores.known).tolist())))
@@ -199,9 +213,8 @@ def _tables(
         beside = against_chance(models.means(values[0]), models.means(draws).T)
         model_rows = model_rows.hstack(table(**beside))
     shares = table(scored_share=scored_share, missing_share=models.means(absent))
-    model_rows = model_rows.hstack(shares).with_columns(signature=pl.lit(signed))
-    if scores.scored is not None:  # Such a measure has no rule for absent words to fall back on.
-        model_rows = model_rows.with_columns(pl.when(pl.col("scored_share") > 0).then("score"))
+    model_rows = model_rows.hstack(shares).with_columns(signature=pl.Series(signed))
+    model_rows = model_rows.with_columns(pl.when(pl.col("scored_share") > 0).then("score"))
     which = (
         pl.lit(entry.measure.name).alias("measure"),
         pl.lit(entry.tops[0] if len(entry.tops) == 1 else None, pl.Int64).alias("top"),

@@ -36,7 +36,8 @@ def choose_reading(
     words: dict[Fit, list[str]] = {}
     for topic in lists.topics:
         words.setdefault((topic.model, topic.run), []).extend(topic.words)
-    own = {fit for fit in words if _tokenizer_of(lists.origins[fit]) == tokenizer.name}
+    headers = {fit: _header_of(origin) for fit, origin in lists.origins.items()}
+    own = {fit for fit, header in headers.items() if header and header.tokenizer == tokenizer.name}
     if corpus is None:
         return Reading(None, tokenizer, own)
     if callable(choice):
@@ -63,10 +64,16 @@ def choose_reading(
     return Reading(corpus, replace(tokenizer, stop_words=stop_words), own)
 
 
-def _tokenizer_of(origin: Any) -> str | None:
+def share_a_vocabulary(lists: TopicLists) -> bool:
+    """Whether all are known to be fits to the same tokens."""
+    sources = {header and header.corpus for header in map(_header_of, lists.origins.values())}
+    return len(sources) == 1 and None not in sources
+
+
+def _header_of(origin: Any) -> saved.Header | None:
     if isinstance(origin, Path) and saved.is_saved(origin):
-        return saved.load_header(origin).tokenizer
-    return origin.header.tokenizer if isinstance(origin, saved.SavedModel) else None
+        return saved.load_header(origin)
+    return origin.header if isinstance(origin, saved.SavedModel) else None
 
 
 def _by_sample(

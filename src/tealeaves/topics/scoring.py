@@ -17,6 +17,8 @@ from tealeaves.topics.measures.base import Measure, Scores
 from tealeaves.topics.measures.table import HEADLINE_WINDOW
 from tealeaves.topics.terms import Terms
 
+USUAL_TOP = 10
+
 
 @dataclass(frozen=True)
 class Scored:
@@ -27,6 +29,10 @@ class Scored:
     scores: Scores
     chance: Floats | None
     """The random sets' scores: draws by topics."""
+
+    @property
+    def uses_corpus(self) -> bool:
+        return len(self.scores.values) > 1
 
     @property
     def has_score(self) -> Bools:
@@ -106,6 +112,9 @@ def caveats(
             f"Topics have from {min(lengths)} to {max(lengths)} distinct words, and shorter ones "
             f"tend to score higher. {option('top', min(lengths))} would put them on one footing.",
         )
+    elif lengths and max(asked := scored[-1].tops) > max(longest := max(lengths), USUAL_TOP):
+        text = f"{option('top', max(asked))} scored {longest} words, as the topics have no more."
+        yield Note("few-words", text)
     missing = rows.explode("missing_words").drop_nulls("missing_words")
     lacking: dict[tuple[str, ...], list[str]] = {}
     for (measure,), part in missing.group_by("measure", maintain_order=True):

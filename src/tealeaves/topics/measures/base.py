@@ -31,6 +31,8 @@ class Scores:
     """What a topic needs for a score."""
     unseen: Floats | None = None
     """Each topic's share of pairs that never meet."""
+    by_rule: float = 0
+    """What a topic of absent words gets."""
 
 
 class Scorer(Protocol):
@@ -95,13 +97,18 @@ class Composed(Scorer):
         def values_of(positions: Ints, ids: Ints) -> Floats:
             counts = evidence.counts(self.span, ids)
             unseen[positions] = ranked_pairs(counts.both[0] == 0).mean(-1)
-            return AGGREGATES[self.aggregate](self.pairing(self.association(counts)), axis=-1)
+            return self._of(counts)
 
         values = over_groups(terms, values_of)
         # Not by occurrences: a phrase that is longer than the window is never in one.
         alone = evidence.counts(self.span, terms.ids.reshape(-1, 1), whole_only=True)
         known = alone.a.reshape(terms.ids.shape) > 0
-        return Scores(values, known, unseen=np.where(terms.sizes > 1, unseen, np.nan))
+        nothing = evidence.counts(self.span, terms.ids[:1] * NO_TERM, whole_only=True)
+        unseen[terms.sizes < 2] = np.nan
+        return Scores(values, known, unseen=unseen, by_rule=self._of(nothing).item())
+
+    def _of(self, counts: Counts) -> Floats:
+        return AGGREGATES[self.aggregate](self.pairing(self.association(counts)), axis=-1)
 
 
 class Diversity(Scorer):

@@ -1,0 +1,236 @@
+"""Withhold the verdict on a pair whose gap says nothing of which model has the better topics."""
+
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import numpy as np
+import polars as pl
+from scipy.special import bdtr
+
+from tealeaves.arrays import Floats
+from tealeaves.estimates import NOT_COMPARABLE, RESOLVED
+from tealeaves.messages import for_caller, listed, option
+from tealeaves.result import table
+from tealeaves.stats.multiple import rank_intervals
+from tealeaves.topics.error_bars import Models
+from tealeaves.topics.measures.base import Diversity
+from tealeaves.topics.scoring import Scored
+from tealeaves.topics.terms import Terms
+
+ABSENT, REPEATS = "absent words", "repeated topics"
+
+# Shares of a score: the least that is looked into, and most of it.
+_SOME, _MOST = 0.05, 2 / 3
+# Sound models differ by less than this, as their topics share common words.
+_COPIED = 0.25
+_SHORTER = 0.8
+# A language's commonest endings are its inflections.
+_ENDINGS, _LONGEST_ENDING, _SHORTEST_BASE = 3, 3, 3
+# Words as written are inflected many times as often as lemmas seem to be.
+_FORMS_RATIO, _FORMS_P = 3, 0.05
+
+
+class Flaw(NamedTuple):
+    kind: str
+    reason: str
+
+
+class Forms(NamedTuple):
+    """A model's distinct words, and those that are another word with a common ending."""
+
+    words: int
+    inflected: list[str]
+
+
+@dataclass(frozen=True)
+class Side:
+    """What the checks know of one model, by one measure."""
+
+    name: str
+    score: float | None
+    ascending: Floats
+    """Its topics' scores."""
+    size: float
+    """The mean number of words in a topic."""
+    diversity: float
+    own_words: float
+    """Distinct words in a run."""
+    of_repeats: float
+    """Its mean score, with topics weighted by their share of repeated words."""
+    missing_share: float
+    known_pairs: float
+    forms: Forms
+
+
+def word_forms(terms: Terms, models: Models) -> list[Forms]:
+    """Judged on tokens, so that forms which the tokenizer has made alike are alike."""
+    tokens = [runs[0][0] if runs and len(runs[0]) == 1 else "" for runs in terms.spellings]
+    used = (np.unique(terms.ids[np.concatenate(runs)]).tolist() for runs in models.runs)
+    by_model = [[tokens[term] for term in own if tokens[term]] for own in used]
+    every = set[str]().union(*by_model)
+    extended = [
+        (word, word[-cut:])
+        for word in sorted(every)
+        for cut in range(1, _LONGEST_ENDING + 1)
+        if len(word) - cut >= _SHORTEST_BASE and word[:-cut] in every and not word[-1].isdigit()
+    ]
+    common = dict(Counter(ending for _, ending in extended).most_common(_ENDINGS))
+    inflected = {word for word, ending in extended if ending in common}
+    return [Forms(len(own), [word for word in own if word in inflected]) for own in by_model]
+
+
+def checked(
+    model_rows: pl.DataFrame,
+    pair_rows: pl.DataFrame,
+    entry: Scored,
+    terms: Terms,
+    models: Models,
+    forms: Sequence[Forms] | None,
+) -> tuple[pl.DataFrame, pl.DataFrame]:
+    """The same tables: models with their `diversity`, and pairs with any `flaw` and `reason`.
+
+    `forms` is None where they are known to be alike.
+    """
+    forms = forms or [Forms(0, [])] * model_rows.height
+    sides = list(_sides(model_rows, entry, terms.top(entry.tops[-1]), models, forms))
+    number = {side.name: place for place, side in enumerate(sides)}
+    a, b = (np.array([number[name] for name in pair_rows[side]], int) for side in "ab")
+    # With no error bar, the higher score is all that a reader has to go by.
+    leads = pair_rows.select(RESOLVED | pl.col("p").is_null()).to_series()
+    flaws = [
+        next(_flaws(sides[first], sides[second], entry, is_lead), (None, None))
+        for first, second, is_lead in zip(a.tolist(), b.tolist(), leads, strict=True)
+    ]
+    found = pl.DataFrame(flaws, {"flaw": pl.String, "reason": pl.String}, orient="row")
+    verdict = pl.when(pl.col("flaw").is_null()).then("verdict").otherwise(pl.lit(NOT_COMPARABLE))
+    pair_rows = pair_rows.hstack(found).with_columns(verdict)
+    if model_rows["rank_low"].count():
+        better, resolved = pair_rows.select(better=pl.col("verdict") == "better", resolved=RESOLVED)
+        low, high = rank_intervals(len(sides), a, b, better.to_numpy(), resolved.to_numpy())
+        model_rows = model_rows.with_columns(rank_low=low, rank_high=high)
+    return model_rows.hstack(table(diversity=[side.diversity for side in sides])), pair_rows
+
+
+def _sides(
+    rows: pl.DataFrame, entry: Scored, terms: Terms, models: Models, forms: Sequence[Forms]
+) -> Iterator[Side]:
+    values, sizes = entry.scores.values[0], terms.sizes
+    known = entry.scores.known.sum(1)
+    known_pairs = known * (known - 1) / np.maximum(sizes * (sizes - 1), 1)
+    unique = Diversity().score(terms, None).values[0]
+    repeated = np.where(sizes > 0, 1 - unique, 0)
+    each = np.array([sizes, unique, unique * sizes, repeated, repeated * values, known_pairs])
+    for row, runs, means, own_forms in zip(
+        rows.rows(named=True), models.runs, models.means(each).tolist(), forms, strict=True
+    ):
+        size, diversity, own_words, repeats, of_repeats, pairs = means
+        yield Side(
+            name=row["model"],
+            score=row["score"],
+            ascending=np.sort(values[np.concatenate(runs)]),
+            size=size,
+            diversity=diversity,
+            own_words=own_words * row["topics"] / row["runs"],
+            of_repeats=of_repeats / repeats if repeats else 0,
+            missing_share=row["missing_share"],
+            known_pairs=pairs,
+            forms=own_forms,
+        )
+
+
+def _flaws(a: Side, b: Side, entry: Scored, is_lead: bool) -> Iterator[Flaw]:
+    if a.score is None or b.score is None:
+        which = listed([side.name for side in (a, b) if side.score is None])
+        yield Flaw(
+            "no score",
+            f"No topic of {which} has a score: a topic needs {entry.scores.requirement}.",
+        )
+        return
+    if isinstance(entry.measure.scorer, Diversity):
+        return
+    for check in (_absent_words, _repeats, _word_forms, _lengths):
+        yield from check(a, b, a.score - b.score, entry, is_lead)
+        yield from check(b, a, b.score - a.score, entry, is_lead)
+
+
+def _excess(sound: float, rivals: float) -> float:
+    """The share of a score that is unsound, beyond what the rival has too."""
+    return 1 - sound / rivals if rivals else 0
+
+
+def _absent_words(
+    own: Side, rival: Side, gap: float, entry: Scored, is_lead: bool
+) -> Iterator[Flaw]:
+    """Their pairs get a value by rule, which can flatter a model or sink it."""
+    if (excess := _excess(own.known_pairs, rival.known_pairs)) < _SOME:
+        return
+    effect = excess * (entry.scores.by_rule - (rival.score or 0))
+    if excess < _MOST and not (is_lead and gap and effect / gap >= _MOST):
+        return
+    remedy = (
+        f"Give {option('corpus')} one that has them, such as the text that {own.name} was fitted on"
+    )
+    if not entry.uses_corpus:
+        remedy = (
+            f"{option('measure', 'smooth_npmi')} on the text that {own.name} was fitted on would "
+            "have them"
+        )
+    yield Flaw(
+        ABSENT,
+        f"{own.missing_share:.0%} of {own.name}'s words are absent and scored by rule, against "
+        f"{rival.missing_share:.0%} of {rival.name}'s. {remedy}.",
+    )
+
+
+def _repeats(own: Side, rival: Side, gap: float, _: Scored, is_lead: bool) -> Iterator[Flaw]:
+    """Saying a good topic again is easier than finding another."""
+    excess = _excess(own.diversity, rival.diversity)
+    if excess < _SOME or (is_lead and gap < 0):
+        return
+    # By copying topics and covering less than its rival, a model spares itself the weakest ones.
+    spared = excess if excess >= _COPIED and own.own_words < rival.own_words else 1
+    instead = rival.ascending[: max(round(spared * len(rival.ascending)), 1)].mean()
+    if excess >= _MOST or (is_lead and excess * (own.of_repeats - instead) >= _MOST * gap > 0):
+        yield Flaw(
+            REPEATS,
+            f"{own.name}'s score rests on repeated topics: {own.diversity:.0%} of its top words "
+            "are "
+            f"distinct, against {rival.diversity:.0%} of {rival.name}'s. Refit it until they are "
+            f"as varied; {option('measure', 'diversity')} shows which topics repeat.",
+        )
+
+
+def _word_forms(own: Side, rival: Side, _: float, entry: Scored, __: bool) -> Iterator[Flaw]:
+    """A corpus as written favours words as written, and a corpus of lemmas favours lemmas."""
+    (words, inflected), (other_words, others) = own.forms, rival.forms
+    if not (entry.uses_corpus and other_words and len(inflected) > _SOME * words):
+        return
+    if len(inflected) / words < _FORMS_RATIO * len(others) / other_words:
+        return
+    if (
+        bdtr(len(others), len(others) + len(inflected), other_words / (words + other_words))
+        < _FORMS_P
+    ):
+        call = for_caller(
+            shell="In Python, tealeaves.coherence(..., tokenizer=STEMMER)",
+            python="A stemmer as `tokenizer`",
+        )
+        yield Flaw(
+            "word forms",
+            f"{own.name} has inflected words ({', '.join(inflected[:3])}) where {rival.name} seems "
+            f"to have lemmas or stems, and a corpus suits only one of them. {call} reduces both, "
+            "and the corpus, alike.",
+        )
+
+
+def _lengths(own: Side, rival: Side, gap: float, _: Scored, is_lead: bool) -> Iterator[Flaw]:
+    """A topic's first words are its best."""
+    if own.size <= _SHORTER * rival.size and not (is_lead and gap < 0):
+        yield Flaw(
+            "topic lengths",
+            f"{own.name} is scored on {own.size:.3g} words a topic and {rival.name} on "
+            f"{rival.size:.3g}, and fewer tend to score higher. "
+            f"{option('top', max(int(own.size), 2))} scores both on as many.",
+        )
