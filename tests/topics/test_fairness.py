@@ -1,6 +1,9 @@
 """A gap that comes from something other than better topics gets no verdict."""
 
+from dataclasses import replace
+
 import numpy as np
+import polars as pl
 import pytest
 from planted import THEMES, mixed_topics, themed_corpus
 
@@ -151,3 +154,12 @@ def test_fit_does_not_pick_the_fewest_topics_for_tweets(data, tmp_path):
     tweets = data / "topics/corpora/tweets.parquet"
     result = fit(tweets, topics=[10, 30], runs=3, iterations=100, out=tmp_path)
     assert result.settings.filter("recommended")["topics"].item() == 30
+
+
+def test_fit_says_when_a_further_measure_prefers_another_setting(tmp_path):
+    options = {"model": "plsi", "topics": [4, 12], "runs": 3, "top": 8, "measure": "umass"}
+    result = fit(CORPUS, out=tmp_path, **options)
+    assert result.verdicts[0].models == ("plsi-4",)
+    assert "prefers" not in result.verdicts[0].text
+    opposed = replace(result, pairs=result.pairs.with_columns(verdict=pl.lit("worse")))
+    assert opposed.verdicts[0].text.endswith("But umass prefers plsi-12.")

@@ -63,6 +63,6 @@ def test_japanese_news(command, write, data):
     assert not any(row["missing_words"] for row in result["topics"])
 
     printed = command(*arguments).out.splitlines()
-    rows = [line for line in printed if line.startswith(("関連", "mixed")) and "±" in line]
-    assert len(rows) >= 2
-    assert len({cell_len(row.partition("±")[0]) for row in rows[:2]}) == 1
+    header, row = (next(x for x in printed if x.startswith(name)) for name in ("measure ", "uci "))
+    assert "関連" in header
+    assert cell_len(header) == cell_len(row)

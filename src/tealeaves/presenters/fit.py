@@ -10,6 +10,7 @@ from tealeaves.models.choosing import HEADLINE
 from tealeaves.models.fit import FitResult
 from tealeaves.models.sweep import ITERATIONS
 from tealeaves.presenters.columns import Row, precision, words_column
+from tealeaves.presenters.pairs import turned
 from tealeaves.presenters.perplexity import COMPLETION
 from tealeaves.report import charts, theme
 from tealeaves.report.blocks import Block, Column, Heading, Outcome, Paragraph, Table, Verdict
@@ -105,7 +106,16 @@ class FitPresenter(Presenter[FitResult]):
         if self.settings["repeats"].any():
             reason = f"leaving out those that repeat topics, {reason}"
         text = f"Use {chosen['model']} with {chosen['topics']:,} topics: {reason}."
+        text = " ".join([text, *self._dissent(chosen["setting"])])
         return Verdict(text, "recommended", models=(chosen["setting"],))
+
+    def _dissent(self, chosen: str) -> Iterator[str]:
+        """Where a further measure of coherence resolves another setting as the better."""
+        pairs = turned(self.result.pairs, pl.col("b") == chosen)
+        further = ~pl.col("measure").is_in(["perplexity", "diversity", HEADLINE])
+        against = pairs.filter(further, a=chosen, verdict="worse")
+        for measure, rivals in against.group_by("measure", maintain_order=True).agg("b").rows():
+            yield f"But {measure} prefers {listed(rivals)}."
 
     def _topics(self) -> Iterator[Block]:
         """The first run stands for its setting: the best run would flatter it."""
