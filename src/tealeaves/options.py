@@ -179,6 +179,8 @@ def _checked_value(name: str, option: Option, kinds: tuple[Any, ...], value: Any
     if choices and str not in kinds and not callable(value):
         value = value.lower() if isinstance(value, str) else value
         check_choice(name, value, choices)
+    elif set(kinds) <= {bool, type(None)} and value not in (True, False):
+        raise OptionError(name, f"{value!r} is neither True nor False", "Give one of those")
     elif kinds[0] in (int, float):
         value = _number(name, option, kinds[0], value)
     if option.check is not None:
@@ -187,7 +189,7 @@ def _checked_value(name: str, option: Option, kinds: tuple[Any, ...], value: Any
 
 
 def _number(name: str, option: Option, kind: type[int | float], value: Any) -> float:
-    is_number = isinstance(value, Real)
+    is_number = isinstance(value, Real) and not isinstance(value, bool)
     if (
         is_number
         and math.isfinite(value)

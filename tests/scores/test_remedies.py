@@ -88,7 +88,8 @@ def test_models_scored_by_different_metrics_are_not_compared(read, write):
 def test_columns_of_metrics_are_not_models(follow, command, write, names):
     path = write("m.csv", csv(question=TEN, **dict(zip(names, (LOW, HIGH), strict=True))))
     assert follow(path) == {"m": 0.3}
-    assert means(command("noise", path, "--metric", names[1], "--json")) == {"m": 0.8}
+    chosen = command("noise", path, "--metric", names[1], "--higher-is-better", "--json")
+    assert means(chosen) == {"m": 0.8}
     assert "Give only" in command("noise", path, "--metric", names[0], "--metric", names[1]).refusal
     as_models = command("noise", path, "--column", f"models={','.join(names)}", "--json")
     assert means(as_models) == dict(zip(names, (0.3, 0.8), strict=True))

@@ -408,6 +408,8 @@ def test_a_rater_keeps_one_name_across_imports(tmp_path):
     "marks",
     [
         {"status": ("Approved", "REJECTED")},
+        {"Status": ("AWAITING REVIEW", "RETURNED")},
+        {"_tainted": ("false", "true")},
         {"AssignmentStatus": ("Submitted",) * 2, "Reject": ("", "x")},
     ],
 )

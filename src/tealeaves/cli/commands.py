@@ -2,10 +2,11 @@
 
 import inspect
 import sys
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
+from functools import partial
 from typing import Annotated, Any, Literal, get_origin
 
-from cyclopts import Parameter
+from cyclopts import Parameter, Token, convert
 
 import tealeaves
 from tealeaves.cli import flag
@@ -72,6 +73,8 @@ def _as_typed(parameter: inspect.Parameter, *, first: bool) -> inspect.Parameter
     if metavar := getattr(declared, "metavar", None):
         shown["metavar"] = metavar
     typed: Any = str if isinstance(declared, Input) else _shell_type(parameter.annotation)
+    if typed is int:
+        shown["converter"] = partial(_whole, parameter.name)
     if _is_mapping(parameter):
         typed = list[str]
     elif declared.several:
@@ -80,6 +83,18 @@ def _as_typed(parameter: inspect.Parameter, *, first: bool) -> inspect.Parameter
     typed = typed | None if default is None else typed
     annotation = Annotated[typed, Parameter(name=flag(parameter.name), **shown)]
     return parameter.replace(kind=parameter.KEYWORD_ONLY, default=default, annotation=annotation)
+
+
+def _whole(name: str, kind: Any, tokens: Sequence[Token]) -> Any:
+    """Cyclopts would round 2.5."""
+    for token in tokens:
+        try:
+            is_whole = float(token.value).is_integer()
+        except ValueError:
+            is_whole = False
+        if not is_whole:
+            raise ValueError(f"{flag(name)}: {token.value!r} is not a whole number.")
+    return convert(kind, tokens)
 
 
 def _shell_type(hint: Any) -> Any:

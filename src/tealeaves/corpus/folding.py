@@ -6,6 +6,7 @@ of combining marks depends on neighbours, and the rare token with marks out of o
 afterwards.
 """
 
+import re
 import threading
 import unicodedata
 from collections.abc import Callable
@@ -14,6 +15,7 @@ from itertools import takewhile
 import numpy as np
 
 from tealeaves.arrays import Bytes, Ints
+from tealeaves.errors import InputError
 from tealeaves.io.streams import wrong_encoding
 from tealeaves.jit import i64, kernel, u64
 
@@ -29,6 +31,7 @@ _PAGE = 64
 # Bytes that leave the fast loop.
 _ENDS_DOCUMENT, _SUFFIX, _MULTIBYTE = 128, 129, 130
 # The kernel finds suffixes in raw bytes, so `Ｃ＃` must become `Ｃ#` first.
+_PRINTED_BYTES = re.compile(rb"""(?:b(['"])[^\r\n\xff]*\1(?:[\r\n\xff]+|$)){2}""")
 _WIDE_SUFFIXES = {"＃": b"#", "＋": b"+"}
 _DONE, _INVALID, _DISORDER, _FULL = -1, -2, -3, -4
 
@@ -53,6 +56,11 @@ class Normaliser:
 
     def fold(self, data: bytes, by_line: bool, source: str) -> tuple[Bytes, Ints]:
         """The folded text, and the offset in it at which each document ends."""
+        if _PRINTED_BYTES.match(data):
+            cause = (
+                "its documents are bytes as Python prints them, b'...', with escapes for letters"
+            )
+            raise InputError(source, cause, "Save each as ast.literal_eval(text).decode()")
         raw = np.frombuffer(data, np.uint8)
         out = np.empty(len(raw) + len(raw) // 16 + 2 * PADDING, np.uint8)
         ends = np.empty(len(raw) + 1, np.int64)

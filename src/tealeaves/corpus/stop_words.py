@@ -34,6 +34,9 @@ def read_stop_words(source: StopWords) -> tuple[str, ...]:
     """None, "english", the path of a file of words, or the words themselves; sorted, once each."""
     if source is None:
         return ()
+    if not isinstance(source, Iterable | os.PathLike):
+        remedy = "Give 'english', a list of words, or the path of a file of them"
+        raise OptionError("stop_words", f"{source!r} names no words", remedy)
     words = _written(source) if isinstance(source, str | os.PathLike) else list(source)
     if not all(isinstance(word, str) for word in words):
         raise OptionError("stop_words", "not all of them are strings", "Give a list of words")

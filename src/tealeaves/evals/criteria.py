@@ -20,7 +20,6 @@ from tealeaves.messages import Note, listed, option
 from tealeaves.options import (
     Alpha,
     Option,
-    as_list,
 )
 from tealeaves.signature import Signature
 from tealeaves.stats.comparison import Comparison, Measured, infer
@@ -97,7 +96,7 @@ def read_results(results: Sequence[Any], options: ScoreOptions, by: str | None =
         options = options | {"columns": {**(options["columns"] or {}), "slice": by}}
     rows = read_rows(results, options)
     if not rows.lower_is_better:
-        _check_direction(options)
+        _check_direction(rows.score_names, options)
     if options.get("averaging") and "statistic" in rows.frame:
         raise OptionError("averaging", "only a mean can be taken in other ways", "Leave it out")
     if options["judge_only"]:
@@ -105,12 +104,11 @@ def read_results(results: Sequence[Any], options: ScoreOptions, by: str | None =
     return rows
 
 
-def _check_direction(options: Mapping[str, Any]) -> None:
+def _check_direction(names: list[str], options: Mapping[str, Any]) -> None:
     """Tables do not say which way is better, and a name such as `wer` or `latency` only hints."""
     ways = [options.get(name) for name in ("lower_is_better", "higher_is_better")]
     if all(ways):
         raise OptionError("higher_is_better", "lower is said to be better too", "Give one of them")
-    names = [*as_list(options["metric"] or []), (options["columns"] or {}).get("score", "")]
     if ways == [False, False] and (name := next(filter(vocabulary.lower_is_better, names), None)):
         raise InputError(
             f"the score {name!r}",

@@ -14,7 +14,8 @@ import polars as pl
 
 from tealeaves.errors import InputError
 from tealeaves.io import streams
-from tealeaves.io.headers import column_names, expected_in, header_position, width
+from tealeaves.io.headers import TOTAL, column_names, expected_in, header_position, is_number, width
+from tealeaves.io.numbers import is_pass_or_fail
 
 _HEAD_CHARACTERS = 1 << 20
 _HEAD_ROWS = 30
@@ -31,7 +32,7 @@ class _Layout:
 
 
 def scan_delimited(
-    path: Path, encoding: str, expect: Collection[str], thorough: bool
+    path: Path, encoding: str, expect: Collection[str], thorough: bool, even: bool = False
 ) -> pl.LazyFrame:
     csv.field_size_limit(_LONGEST_FIELD)
     with streams.open_text(path, encoding, newline="") as text:
@@ -40,6 +41,8 @@ def scan_delimited(
         raise streams.empty(path)
     layout = _layout(head, "\t" if streams.format_of(path) == ".tsv" else ",", expect)
     names = column_names(layout.header[: width(layout.header)])
+    if even:
+        _check_even(head, layout, len(names), path)
     plain = (
         streams.is_utf8(encoding)
         and not streams.is_growing()
@@ -91,6 +94,56 @@ def _split(head: str, separator: str, expect: Collection[str]) -> _Layout:
         return _Layout(separator, 0, ["", ""], [])
     at = header_position(rows, expect)
     return _Layout(separator, starts[at], rows[at], rows[at + 1 :])
+
+
+def _check_even(head: str, layout: _Layout, columns: int, path: Path) -> None:
+    """Polars pads a short row, and lets two stray quotes make one value of the rows between.
+
+    Only the head is checked, which is all of a file that is small enough to edit by hand.
+    """
+    mark = layout.separator
+    is_cut = len(head) == _HEAD_CHARACTERS
+    whole = head.rpartition("\n")[0] if is_cut else head.rstrip("\r\n")
+    if '"' not in whole and whole.count(mark) == (columns - 1) * (whole.count("\n") + 1):
+        return
+    lines = io.StringIO(head, newline="").readlines()
+    start, short, full = layout.title_lines, [], -1
+    reader = csv.reader(lines[start:], delimiter=mark, skipinitialspace=True)
+    for row in reader:
+        end = layout.title_lines + reader.line_num
+        if is_cut and end == len(lines):
+            break
+        if end > start + 1 and _are_rows([line.split(mark) for line in lines[start:end]], columns):
+            cause = f"the quotes from line {start + 1:,} to {end:,} make one value of several rows"
+            raise InputError(path, cause, "Close each quote, and double any inside a value")
+        if len(row) >= columns:
+            full += bool(row[columns - 1])
+        elif width(row) > 1 and not _is_footer(row):
+            short.append((start + 1, len(row)))
+        start = end
+    # Where the last column is mostly empty, as one of remarks is, people leave it off.
+    if 0 < len(short) < full:
+        line, fields = short[0]
+        cause = f"line {line:,} has {fields} fields, but the header has {columns}"
+        raise InputError(
+            path, cause, f"Add a {mark!r} where a value is missing, or remove the line"
+        )
+
+
+def _is_footer(row: list[str]) -> bool:
+    return row[0].startswith("#") or any(re.match(TOTAL, cell.strip()) for cell in row)
+
+
+def _are_rows(lines: list[list[str]], columns: int) -> bool:
+    """Whether each line has the table's fields, with numbers in the same places."""
+    if any(len(line) != columns for line in lines):
+        return False
+    kinds = [
+        {is_number(cell) or is_pass_or_fail(cell) for cell in cells if cell.strip()}
+        for cells in zip(*lines, strict=True)
+        if '"' not in "".join(cells)
+    ]
+    return {True} in kinds and {True, False} not in kinds
 
 
 def _rewritten(path: Path, encoding: str, layout: _Layout, columns: int) -> IO[bytes]:

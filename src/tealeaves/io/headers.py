@@ -6,6 +6,7 @@ from collections.abc import Collection, Iterable, Sequence
 from functools import lru_cache
 
 Cells = Sequence[str | None]
+TOTAL = r"(?i)^((grand|sub)[ _-]?)?(totals?|sum|mean|average|avg\.?|overall):?$"
 
 
 @lru_cache(1 << 14)
@@ -41,11 +42,11 @@ def header_position(rows: Sequence[Cells], expect: Collection[str]) -> int:
     ]
     # Under a header, a row with numbers is data, though its words be `model` and `score`.
     first = next((at for at, (names, full) in enumerate(merits) if names and full), len(rows))
-    rivals = [at for at, row in enumerate(rows) if at <= first or not any(map(_is_number, row))]
+    rivals = [at for at, row in enumerate(rows) if at <= first or not any(map(is_number, row))]
     return max(rivals, key=merits.__getitem__)
 
 
-def _is_number(cell: str | None) -> bool:
+def is_number(cell: str | None) -> bool:
     return re.fullmatch(r"\s*-?\d[\d.,]*\s*%?\s*", cell or "") is not None
 
 

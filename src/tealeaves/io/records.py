@@ -3,6 +3,7 @@
 import codecs
 import glob
 import io
+import json
 import re
 from collections.abc import Callable, Collection, Iterable, Iterator, Mapping
 from itertools import chain
@@ -177,7 +178,20 @@ def load_document(path: Path, encoding: str, is_nested: Callable[[Any], bool]) -
         items = decode(data, list[msgspec.Raw], path)
         if not (items and is_nested(decode(items[0], object, path))):
             return None
-    return decode(data, object, path)
+    content = decode(data, object, path)
+    if data.count(b'":') != msgspec.json.encode(content).count(b'":'):  # A key may have been lost.
+        json.loads(data, object_pairs_hook=lambda pairs: _without_repeats(pairs, path))
+    return content
+
+
+def _without_repeats(pairs: list[tuple[str, object]], path: Path) -> dict[str, object]:
+    fields: dict[str, object] = {}
+    for key, value in pairs:
+        if (first := fields.setdefault(key, value)) is not value and first != value:
+            named = f"the key {key!r}" if re.fullmatch(r"\S{1,18}", key) else "a key"
+            cause = f"an object has {named} twice, with different values"
+            raise InputError(path, cause, "Keep one, or save a list with a record for each")
+    return fields
 
 
 def as_lines(records: Iterable[object]) -> bytes:

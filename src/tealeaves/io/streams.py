@@ -73,7 +73,8 @@ def wrong_encoding(source: object, encoding: str = "UTF-8") -> InputError:
     return InputError(
         source,
         f"the text is not valid {encoding}",
-        f"Save it as UTF-8, or name its encoding, as in {option('encoding', 'cp1252')}",
+        f"Save it as UTF-8, or name its encoding, as in {option('encoding', 'cp1252')} "
+        f"or {option('encoding', 'utf-16')}",
     )
 
 
@@ -127,9 +128,15 @@ def decompressed(path: Path, stored: IO[bytes], encoding: str = "utf-8") -> IO[b
     stream: Any = (
         _DECOMPRESSORS[path.suffix.lower()](stored, "rb") if is_compressed(path) else stored
     )
-    # UTF-16 with no byte-order mark is valid UTF-8, so no decoder would refuse it.
-    if is_utf8(encoding) and b"\0" in stream.peek(4)[:4]:
-        raise wrong_encoding(path)
+    # UTF-16 can be valid UTF-8, and is nearly always valid cp1252, so no decoder would refuse it.
+    start = stream.peek(4)[: 4 if is_utf8(encoding) else 4096]
+    if b"\0" in start and b"\0" not in "\n".encode(encoding):
+        raise InputError(
+            path,
+            f"the text has NUL bytes, so it is not valid {encoding.upper()}",
+            f"Save it as UTF-8, or add {option('encoding', 'utf-16')} (utf-16-le if it has no "
+            "byte-order mark)",
+        )
     return cast(IO[bytes], stream)
 
 

@@ -11,14 +11,12 @@ import polars as pl
 from tealeaves.errors import InputError
 from tealeaves.io import streams
 from tealeaves.io.delimited import scan_delimited
-from tealeaves.io.headers import find_column, header_key
+from tealeaves.io.headers import TOTAL, find_column, header_key
 from tealeaves.io.numbers import numbers_of
 from tealeaves.io.paths import as_path, is_path
 from tealeaves.messages import listed
 
 T = TypeVar("T")
-
-_TOTAL = r"(?i)^((grand|sub)[ _-]?)?(totals?|sum|mean|average|avg\.?|overall):?$"
 
 
 @dataclass(frozen=True)
@@ -30,14 +28,22 @@ class Table:
 
     @classmethod
     def read(
-        cls, given: Any, name: str, expect: Collection[str], encoding: str, sheet: str | None = None
+        cls,
+        given: Any,
+        name: str,
+        expect: Collection[str],
+        encoding: str,
+        sheet: str | None = None,
+        even: bool = True,
     ) -> "Table":
         """From a path, or from a data frame, which messages then call `name`."""
         if is_path(given):
             path = as_path(given)
             return cls(
                 str(path),
-                read_table(path, data_rows, encoding=encoding, expect=expect, sheet=sheet),
+                read_table(
+                    path, data_rows, encoding=encoding, expect=expect, sheet=sheet, even=even
+                ),
             )
         if (frame := as_frame(given)) is None:
             cause = f"a {type(given).__name__} is not a table"
@@ -109,7 +115,7 @@ def tidy(label: pl.Expr) -> pl.Expr:
 def is_total(*labels: pl.Expr) -> pl.Expr:
     """Whether a row is a spreadsheet's total or average. Give the most specific label first."""
     return (
-        pl.coalesce(label.cast(pl.String) for label in labels).str.contains(_TOTAL).fill_null(False)
+        pl.coalesce(label.cast(pl.String) for label in labels).str.contains(TOTAL).fill_null(False)
     )
 
 
@@ -134,11 +140,13 @@ def scan_table(
     sought: Collection[str] = (),
     sheet: str | None = None,
     thorough: bool = False,
+    even: bool = False,
 ) -> pl.LazyFrame:
     """Formats without types come as text, so that an identifier such as `007` survives.
 
     Names that the caller can `expect` in the header settle which line, separator and sheet are
     meant. `sought` fields are found however few lines of a large JSON Lines file have them.
+    In an `even` table, rows that lack a field or have run together are refused.
     """
     streams.check_content(path)
     kind = streams.format_of(path)
@@ -153,7 +161,7 @@ def scan_table(
 
             return read_workbook(path, expect, sheet).lazy()
         if kind in (".csv", ".tsv"):
-            return scan_delimited(path, encoding, expect, thorough)
+            return scan_delimited(path, encoding, expect, thorough, even)
         from tealeaves.io.records import scan_records
 
         return scan_records(path, encoding, thorough, sought, expect)

@@ -180,9 +180,10 @@ def column_for(sheet: Table, spellings: Sequence[str], remedy: str) -> str | Non
 
 def rejected_rows(sheet: Table) -> pl.Series:
     """Platforms keep rejected work in their results. Mechanical Turk's reviewer fills in Reject."""
-    rejected = sheet.labels(sheet.find(*_STATUS)).str.to_lowercase().eq_missing("rejected")
+    status = sheet.labels(sheet.find(*_STATUS)).str.contains("(?i)^(rejected|returned|timed.out)$")
+    tainted = sheet.labels(sheet.find("_tainted")).str.contains("(?i)^(true|1)$")
     reason = sheet.labels(sheet.find("Reject") if sheet.find(_STATUS[0]) else None)
-    return rejected | (~reason.str.contains("(?i)^(na|nan|no|false|0)$")).fill_null(False)
+    return (status | tainted | ~reason.str.contains("(?i)^(na|nan|no|false|0)$")).fill_null(False)
 
 
 def rater_names(labels: pl.Series, source: str, known: Collection[str] = ()) -> pl.Series:
@@ -228,7 +229,7 @@ def _rows(
         raise InputError(sheet.source, "there are no answers in it", remedy)
     known = study.database.execute("SELECT name FROM raters WHERE source = ?", [CROWD])
     rater = rater_names(rater.set(~kept, None), sheet.source, {name for (name,) in known})
-    left_out = {"with no answer": blank.sum(), "marked Rejected": rejected.sum()}
+    left_out = {"with no answer": blank.sum(), "marked Rejected or the like": rejected.sum()}
     notes = [
         Note("rows-left-out", f"Left out: {plural(count, 'row')} {reason}.")
         for reason, count in left_out.items()

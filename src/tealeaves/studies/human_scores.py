@@ -151,7 +151,10 @@ def _rows(
     rows = placed(rows, topics, sheet.source, notes)
     if rejected.any():
         rows = rows.filter(~rejected.gather(rows["row"]))
-        text = f"Left out of {sheet.source}: {plural(rejected.sum(), 'row')} marked Rejected."
+        text = (
+            f"Left out of {sheet.source}: {plural(rejected.sum(), 'row')} marked Rejected or the "
+            "like."
+        )
         notes.append(Note("rows-left-out", text))
     if blank := rows["score"].null_count():
         text = f"Left out of {sheet.source}: {plural(blank, 'row')} with no {column}."

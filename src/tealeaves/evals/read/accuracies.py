@@ -35,6 +35,8 @@ _ABOUT_THE_ROW = re.compile(
 _NO_MODEL = re.compile(
     r"((#|n|num)_?)?shots?|(δ|∆|diff|difference|gain|improvement|change)(_?\(.*|_(vs|over).*)?"
 )
+# A judge's marks are no share of the questions.
+_MARKS = r"(?i)\bmt[\W_]?bench|(/|out of |\b[01] ?[-–] ?)(5|10)\b"
 # Bold, footnote marks, an error bar, or a remark such as (5-shot).
 _DECORATION = r"[*†‡§¶]|\s*(±|\+/-|\+-).*$|\s*\([^)]*\)\s*$"
 _SIZE_IN_NAME = r"(?i)\s*[(\[]\s*n\s*=\s*([\d.,\s]*\d)\s*[)\]]"
@@ -129,7 +131,8 @@ def _is_no_result(name: str, role: str) -> bool:
     """Such as a row of gains among the models, or an error rate among the benchmarks."""
     if role == "model":
         return _NO_MODEL.fullmatch(header_key(name)) is not None
-    return "↓" in name or ("↑" not in name and vocabulary.is_loss(name))
+    is_marks = re.search(_MARKS, name) is not None
+    return is_marks or "↓" in name or ("↑" not in name and vocabulary.is_loss(name))
 
 
 def _grid_columns(table: Table, found: Mapping[str, str]) -> list[str]:
@@ -170,6 +173,11 @@ def _listed_results(table: Table, found: Mapping[str, str], name: str) -> pl.Dat
     is_result = rows.select(~is_total(pl.col("model"), pl.col("eval"))).to_series()
     for role in ("model", "eval", "accuracy"):
         table.check_filled(found.get(role, role), rows[role], is_result)
+    if len(marked := rows.filter(pl.col("eval").str.contains(_MARKS), ~pl.col("percent"))):
+        cause = f"{marked['eval'][0]} is scored in marks, which are no share of its questions"
+        raise InputError(
+            table.source, cause, "Remove it; for a row a question, use tealeaves noise"
+        )
     return rows.filter(is_result)
 
 

@@ -36,6 +36,8 @@ class Choices:
         self.keys = {role: key for role, key in roles.items() if role in _FROM_METADATA}
         """For each role that a log's metadata is to play, its key."""
         self.table_roles = [role for role in roles if role not in _FROM_METADATA]
+        self.score_names: list[str] = []
+        """What the inputs call the scores that were read."""
         self._used: set[str] = set()
         self._made: dict[tuple[Kind, str], str] = {}
         self._offered: dict[tuple[Kind, str], dict[str, None]] = defaultdict(dict)
@@ -69,6 +71,8 @@ class Choices:
                 cause = f"it offers each {kind} in {listed(offered, 40)}"
                 raise InputError(source, cause, f"Choose one with {option(kind)}")
             self._made[key] = usable[0]
+            if kind == "metric":
+                self.score_names.append(usable[0])
         if (chosen := self._made[key]) not in offered:
             raise InputError(
                 source,

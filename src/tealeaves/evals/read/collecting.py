@@ -45,9 +45,19 @@ def collect(layout: Layout, taken: Mapping[str, str], values: list[str]) -> pl.D
     label = pl.col("label")
     if known.select(tables.tidy(label).ne_missing(label).any()).item():
         frame = frame.with_columns(tables.tidy(pl.col(labels).cast(pl.String)).cast(LABEL))
+    if known["label"].str.ends_with(".0").any():
+        frame = frame.with_columns(_without_idle_zeros(frame["question"]))
     if taken["question"] in known["label"].str.strip_chars("\ufeff "):
         return _without_repeated_header(frame, taken, values, layout)
     return frame
+
+
+def _without_idle_zeros(questions: pl.Series) -> pl.Series:
+    """pandas writes whole numbers as 1.0 once their column has had a gap."""
+    names = questions.unique().drop_nulls().cast(pl.String)
+    if names.str.contains(r"^(0|[1-9]\d*)(\.0)?$").all() and names.str.ends_with(".0").any():
+        return questions.cast(pl.String).str.strip_suffix(".0").cast(LABEL)
+    return questions
 
 
 def _labelled(numbers: pl.Series) -> pl.Series:

@@ -41,7 +41,7 @@ MAYBE_EVALS = ("dataset", "dataset_name", "task", "task_name")
 MAYBE_QUESTIONS = ("task_id", "id", "sample_id", "user_input")
 QUESTIONS = (*SPELLINGS["question"], *MAYBE_QUESTIONS)
 
-_PROMPTS = ("problem", "query", "prompt", "input", "instruction")
+_PROMPTS = ("problem", "query", "prompt", "input", "instruction", "text", "sentence")
 _RIVALS = (
     "instance_id",
     "doc_id",

@@ -47,6 +47,14 @@ def find_scores(layout: Layout) -> None:
         _by_names(layout)
 
 
+def score_names(layout: Layout) -> list[str]:
+    """Of a column for each model, only the measure that they all share names the score."""
+    if not layout.models:
+        return [layout.roles[role] for role in _SCORE_ROLES if role in layout.roles]
+    shared = {vocabulary.measure_and_owner(name)[0] for name in layout.models.values()}
+    return [" ".join(shared.pop())] if len(shared) == 1 else []
+
+
 def _pick(layout: Layout, offered: Sequence[str], defaults: Sequence[str] | None = None) -> str:
     """All tables are read alike, unless several metrics were named for them to take from."""
     choices = layout.choices
@@ -176,7 +184,8 @@ def _without_score(layout: Layout) -> None:
             Note("score-column", f"{layout.source}: read {scores[0]!r} as the score.")
         )
     elif len(scores) < 2:
-        raise layout.missing_role("score")
+        remedy = f"Rename one, or add {option('columns', {'score': 'NAME'})}"
+        raise layout.missing("score", remedy + (_or_models() if scores else ""))
     elif "model" in layout.roles or "count" in layout.roles:
         raise _which(layout, "there is no 'score' column, and several could be it", scores)
     elif _grade_one_answer(layout, numeric, scores) or not _name_models(scores):
@@ -245,7 +254,7 @@ def _which(
     layout: Layout, cause: str, names: list[str], error: type[InputError] = InputError
 ) -> InputError:
     measures = [name for name in names if vocabulary.measure_and_owner(name)[0]] or names
-    choice = measures[0]
+    choice = min(measures, key=lambda name: _has_text(layout, name))
     shared = " ".join(vocabulary.measure_and_owner(choice)[0])
     columns = _columns_of(layout, shared) if shared else {}
     if len(columns) > 1 and vocabulary.names_models(columns):
@@ -253,10 +262,17 @@ def _which(
     how = option("columns", {"score": choice}) if "metric" in layout.roles else ""
     remedy = f"Choose one, as in {how or option('metric', choice)}"
     if len(names) > 1 and not {"model", "count"} & set(layout.roles):
-        remedy += (
-            f"; or name the columns that are models with {option('columns', {'models': 'A,B'})}"
-        )
+        remedy += _or_models()
     return error(layout.source, f"{cause}; the numbers are in {listed(names, 40)}", remedy)
+
+
+def _or_models() -> str:
+    return f"; or name the columns that are models with {option('columns', {'models': 'A,B'})}"
+
+
+def _has_text(layout: Layout, name: str) -> bool:
+    written = layout.fields.sample(name)
+    return loose_numbers(written).count() < written.count()
 
 
 def with_one_metric(frame: pl.DataFrame, layout: Layout) -> pl.DataFrame:
@@ -294,6 +310,7 @@ def _row_metric(cells: pl.DataFrame, name: str, layout: Layout, has_models: bool
             text = f"{layout.source}: questions are scored by different metrics: {listed(offered)}."
             layout.notes.append(Note("mixed-metrics", text))
         if as_column or len(offered) > 1 or name or has_models:
+            choices.score_names += offered
             return None
     if name:
         return choices.pick("metric", name, offered, layout.source, defaults=())

@@ -141,6 +141,8 @@ class Rows:
     """The tasks, logs and tables that were given but yield no rows."""
     unused_metrics: list[str] = field(default_factory=list)
     """Those that were asked for, and that no eval was read with."""
+    score_names: list[str] = field(default_factory=list)
+    """What the inputs call the scores that were read."""
     unscored_questions: pl.DataFrame = field(
         default_factory=lambda: pl.DataFrame(schema=dict.fromkeys(_CELL, LABEL))
     )

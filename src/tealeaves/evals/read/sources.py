@@ -66,6 +66,7 @@ def read_rows(sources: Sequence[Any], options: ReadOptions) -> Rows:
         lower_is_better={name: way for part, way in directed for name in part.distinct("eval")},
         left_out=list(dict.fromkeys(reader.left_out)),
         unused_metrics=choices.unused("metric"),
+        score_names=choices.score_names,
         unscored_questions=unscored,
         schedules=_schedules(parts),
     )

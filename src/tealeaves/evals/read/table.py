@@ -57,6 +57,7 @@ def file_rows(path: Path, choices: Choices) -> Rows:
         expect=expect if kind == ".xlsx" else expect + weak,
         sought=[*expect, *weak, *columns.MAYBE_EVALS, *named, *(n.split(".")[0] for n in named)],
         sheet=options["sheet"],
+        even=True,
     )
 
 
@@ -116,6 +117,7 @@ def _rows(
     else:
         percent = "score" in frame and has_percent_signs(frame["score"])
         frame = people.with_labels(_scored(frame, layout), layout)
+        unused_columns.check_retries(frame, layout)
     if stated and "prediction" not in frame:
         check_stated(frame, stated, layout)
     scored = _complete_rows(frame, layout)
@@ -151,6 +153,7 @@ def _layout(
         predictions.find(layout)
     else:
         measures.find_scores(layout)
+    choices.score_names += measures.score_names(layout)
     people.find_judges(layout)
     # It has scores, so in a folder it is not a file to pass over.
     columns.check_asked(layout, [*IDENTIFIERS, "count", "human"], InputError)

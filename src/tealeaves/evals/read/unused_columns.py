@@ -9,6 +9,7 @@ from tealeaves.evals.read.samples import CELL, INDEXES, may_repeat
 from tealeaves.messages import Note, listed, option
 
 _SEEDS = {"seed", "run"}
+_TRIES = {"attempt", "try", "retry", "retries"}
 _OUTCOMES = {"finish", "status", "stop", "truncated", "timeout", "cached", "choice", "extracted"}
 # The share of a model's questions that must follow a design, which leaves room for lost rows.
 _REGULAR = 0.9
@@ -57,6 +58,24 @@ def check_unused(frame: pl.DataFrame, layout: Layout) -> None:
             f"{option('columns', {'model': 'NAME'})}."
         )
         layout.notes.append(Note("no-model-column", text))
+
+
+def check_retries(frame: pl.DataFrame, layout: Layout) -> None:
+    """A question that is tried again only after a failure has no samples to average."""
+    column = next((name for name in layout.free if _TRIES & {*vocabulary.words_of(name)}), None)
+    if column is None or "sample" in frame or "count" in frame:
+        return
+    keys = [role for role in (*CELL, *INDEXES) if role in frame]
+    scored = frame.lazy().drop_nulls(["question", "score"])
+    cells = scored.group_by(keys).agg(tries=pl.len(), passes=(pl.col("score") != 0).sum()).collect()
+    tries, passes = cells["tries"], cells["passes"]
+    if (tries > 1).any() and (passes <= 1).all() and (passes == tries).any():
+        raise InputError(
+            layout.source,
+            f"only questions that failed have another row, so {column!r} may count retries",
+            "Keep each question's first try or its last, or average them with "
+            f"{layout.ignoring(column)}",
+        )
 
 
 def _suspects(layout: Layout) -> list[str]:

@@ -74,6 +74,14 @@ _MODEL = re.compile(
     r"|experiment|finetuned|ft|lora|model|new|old|ours|prod|production|sft|system|theirs"
     r"|treatment|tuned|variant)\d*|[mv]\d+"
 )
+# Models and methods that are named after a measure, such as reward_model or safety_tuned.
+_METHOD = re.compile(
+    r"^(reward|value|safety|embedding|similarity|quality|moderation|sentiment|summarization) "
+    r"(model|head|bert|sft|dpo|tuned|trained|aligned|filtered|guided|based|search)( v?\d+)?$"
+    r"|^(self consistency|label smoothing|low rank|lora rank)( \d+)?$"
+    r"|^(full|half|mixed|high|low|[bf][fp]\d+) precision$"
+    r"|^(text embedding (\d|ada)|perplexity (ai|sonar)|stability ai)"
+)
 _NUMBERED = re.compile(r".*\d|[\da-f-]{8,}|.*\?|(\S+\s+){3}.*", re.DOTALL)
 
 
@@ -97,7 +105,7 @@ def measure_and_owner(name: str) -> tuple[tuple[str, ...], tuple[str, ...]]:
     # As LangSmith, Braintrust and MLflow write any metric, whatever its own name.
     if re.match(r"(?i)(feedback|scores|metrics)\.|.*/(v\d+/score|value)$", name):
         return tuple(words), ()
-    if not any(map(_measures, words)):
+    if not any(map(_measures, words)) or _METHOD.search(" ".join(words)):
         return (), tuple(words)
     measure, owner, follows = list[str](), list[str](), False
     for word in words:

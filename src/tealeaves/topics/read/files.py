@@ -164,7 +164,9 @@ def _first_table(path: Path, headers: Sequence[Sequence[str]], context: ReadCont
         try:
             with streams.reading(path):
                 if streams.format_of(path) in streams.TABLE_FORMATS:
-                    frame = tables.Table.read(path, "topics", expect, context.encoding).frame
+                    frame = tables.Table.read(
+                        path, "topics", expect, context.encoding, even=False
+                    ).frame
                 else:
                     frame = tables.data_rows(scan_delimited(path, context.encoding, expect, True))
                 outcomes.append(entries := frames.read_frame(frame, context))
@@ -230,7 +232,7 @@ def _has_header(rows: list[list[str]], *, readable: bool) -> bool:
     columns = zip(*map(kinds, [first, *below]), strict=False)
     if below and any(not top and all(rest) for top, *rest in columns):
         return True
-    known = [key in (*frames.EXPECTED, *WEIGHT, "id", "name", "label") for key in keys]
+    known = [key in (*frames.EXPECTED, *WEIGHT, "id", "name", "label", "theme") for key in keys]
     words = str([row[1:] for row in below])  # The first column may hold the topics' names.
     capitals = all(cell != cell.lower() for cell in first) and words == words.lower()
     stems = {re.sub(_COUNTER, "", key) for key in keys[1:]}

@@ -21,7 +21,7 @@ UNNAMED = re.compile(r"(?i)\s*(|index|unnamed: 0|\.\.\.1|x)\s*")
 ROW_NAMES = "Unnamed: 0"
 POSITION = re.compile(r"[VX]?(\d+)|column_(\d+)")
 _GAP = r"(?i)^#?(n/?a|nan)$"
-_FEWEST_WORDS, _MOST_STATISTICS = 4, 50
+_FEWEST_WORDS, _FEW_STATISTICS, _MOST_STATISTICS = 4, 10, 50
 _STATISTIC = re.compile(
     r"coherence|exclusivity|prevalence|perplexity|proportion|pmi$|u_?mass|^c_?(v|uci)$"
     r"|^(n|num|avg|mean|topic)_|_(count|size|share|score)$"
@@ -103,11 +103,15 @@ def matrix_in(frame: pl.DataFrame, source: str) -> Matrix | None:
 
 
 def _are_statistics(weights: Floats, keys: set[str]) -> bool:
-    """Of a few columns: some are named as measures are, or counts stand beside fractions."""
+    """Of a few columns: some are named as measures are, or their values cannot be weights."""
     if weights.shape[1] > _MOST_STATISTICS or np.allclose(weights.sum(1), 1, atol=0.01):
         return False
     whole = (np.floor(weights) == weights).all(0)
     counts = whole & (np.ptp(weights.clip(0), axis=0) > 0) & (weights > 1).all(0)
+    # Probabilities of words add up to no more than 1, and other weights have zeros or pass 1.
+    fractions = ((weights != 0) & (abs(weights) < 1)).all() and weights.sum(1).max() > 1.05
+    if fractions and weights.shape[1] < _FEW_STATISTICS:
+        return True
     return any(map(_STATISTIC.search, keys)) or bool(counts.any() and not whole.all())
 
 
