@@ -284,6 +284,14 @@ def test_f1_can_stop_early_and_a_quantile_cannot():
         assert result.passed == result.stop == (result.verdict == "better") == (count == 200)
 
 
+def test_a_few_clusters_do_not_promise_an_early_answer():
+    group = pl.col("question").str.slice(1).cast(pl.Int64) % 3
+    rows = table(old=OLD, new=NEW[:100]).with_columns(group=group)
+    rows = rows.with_columns(pl.col("score") * ((group > 0) | (pl.int_range(pl.len()) % 5 > 0)))
+    result = tealeaves.compare(rows, cluster="group", planned=200, shuffled=True)
+    assert (result.stop, result.progress["more_questions"].item()) == (False, 100)
+
+
 def test_advice_to_add_questions_says_how():
     text = tealeaves.compare(table(old=OLD[:12], new=[1, 1, 0, 0] * 3)).to_markdown()
     assert "fix the total first" in text

@@ -33,7 +33,7 @@ class InspectStopping:
         **options: Those of `compare`, such as `require`, `margin` or `alpha`.
 
     Attributes:
-        result: The latest comparison, of `candidate` with `baseline`; None before the first.
+        result: The latest comparison; None before the first.
     """
 
     def __init__(self, baseline: Any, **options: Any) -> None:
@@ -48,7 +48,7 @@ class InspectStopping:
         if rows.frame.select("eval", "model").n_unique() > 1:
             cause = "it holds more than one model or eval"
             raise InputError(rows.source, cause, "Give one model's results on this task")
-        self._options = options
+        self._options, self._name = options, rows.frame["model"][0]
         self._owner: asyncio.Task[Any] | None = None
         self.result: CompareResult | None = None
 
@@ -163,8 +163,10 @@ class InspectStopping:
         with tempfile.TemporaryDirectory() as folder:
             path = Path(folder, "run.json")
             path.write_bytes(msgspec.json.encode(log, enc_hook=str))
-            runs = {"baseline": self._baseline, "candidate": path}
-            return compare(runs, baseline="baseline", planned=len(self._samples), **self._options)
+            model = self._spec["model"]
+            baseline = "baseline" if self._name == model else self._name
+            runs = {baseline: self._baseline, model: path}
+            return compare(runs, baseline=baseline, planned=len(self._samples), **self._options)
 
     def _conclusion(self) -> str:
         assert self.result is not None

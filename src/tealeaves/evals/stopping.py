@@ -13,6 +13,7 @@ from tealeaves.evals.stages import Stage
 from tealeaves.evals.suite import suite_of
 from tealeaves.stats.bounded import padding
 from tealeaves.stats.comparison import Comparison
+from tealeaves.stats.intervals import t_quantile
 from tealeaves.stats.sequential import (
     FEWEST,
     HOPELESS,
@@ -61,7 +62,8 @@ class Outlook:
         if chance < (HOPELESS if gate is None else HOPELESS_GATE):
             return row | {"stop": True, "reason": "futile"}
         if lead > 0 and not (gate and gate["each_met"]):
-            growth = (stage.look.critical(self.alpha) / lead) ** 2 - 1
+            df = self.comparison.pairs.df if pair else self.comparison.models.df
+            growth = (t_quantile(df, 1 - stage.look.level(self.alpha) / 2)[0] / lead) ** 2 - 1
             left = int(min(left, max(np.ceil(stage.questions * growth), FEWEST)))
         return row | {"stop": False, "reason": "open", "more_questions": left}
 

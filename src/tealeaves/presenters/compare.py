@@ -267,7 +267,10 @@ class ComparePresenter(Presenter[CompareResult]):
         if self.gates and self.gates[0]["each_met"] is False:
             return "read the questions that moved in the parts that are worse."
         if self.gates and self.gates[0]["at_least_met"] is False:
-            return "the score must improve, or more questions must narrow its interval."
+            return (
+                "the score must improve, or more questions must narrow its interval. "
+                f"{stopping.adding_safely()}"
+            )
         if result.verdict == "equivalent":
             return "choose on other grounds, such as cost or speed."
         if result.verdict != "not resolved":
@@ -275,7 +278,7 @@ class ComparePresenter(Presenter[CompareResult]):
         if step["detectable"] is None and not row["se"]:
             return (
                 "no question shows any noise, but rare ones could. Add questions, or check the "
-                "inputs."
+                f"inputs. {stopping.adding_safely()}"
             )
         size = "no difference"
         if step["detectable"] is not None:

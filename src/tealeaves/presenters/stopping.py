@@ -70,7 +70,7 @@ def next_step(result: CompareResult) -> str | None:
     return None
 
 
-def adding_safely(questions: int) -> str:
+def adding_safely(questions: int | None = None) -> str:
     return (
         "Adding questions until the answer is clear finds false winners: fix the total first, and "
         f"look once, or run them in random order and watch with {option('planned', questions)} "
