@@ -12,6 +12,7 @@ from tealeaves.io.streams import read_text
 WIKIPEDIA = DATA / "topics" / "wikipedia"
 TOPICS = DATA / "topics" / "benchmark-topics.txt"
 RATED = DATA / "topics" / "rated"
+CORPORA = DATA / "topics" / "corpora"
 
 
 def topic_lists():
