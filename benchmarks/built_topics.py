@@ -1,17 +1,10 @@
-"""Topics of each bad kind. The unbalanced ones are model-written."""
+"""Topics of each bad kind."""
 
 import numpy as np
+import polars as pl
 
 from tealeaves import coherence
-
-UNBALANCED = [
-    "music song album band arpeggio glissando tremolo staccato",
-    "water river sea lake estuarine riparian brackish alluvial",
-    "church god christian religious eucharistic diocesan liturgies presbyter",
-    "law court state legal plaintiff certiorari appellate tort",
-    "game team season league shortstop outfielder bullpen pennant",
-    "language english words word fricative diphthong phoneme allophone",
-]
+from training.labelled import LABELS, count, diagnosed_alone
 
 
 def walked_chains(words, corpus, random, count=50, length=7):
@@ -31,14 +24,11 @@ def walked_chains(words, corpus, random, count=50, length=7):
     return chains
 
 
-def built_topics(topics, ratings, corpus, seed):
-    """From the topics that people rated highest: as they are, and spoiled in several ways."""
+def built_topics(corpus, seed):
+    """From the best model-labelled topics of Wikipedia: as they are, and spoiled."""
     random = np.random.default_rng(seed)
-    good = [
-        words
-        for words, rating in zip(topics, ratings, strict=True)
-        if rating >= 2.75 and all(word.isalpha() for word in words)
-    ]
+    best = pl.read_csv(LABELS).filter(corpus="wikipedia", rating=3)["words"][:150]
+    good = [words.split() for words in best]
 
     pool = sorted({word for words in good for word in words})[:1000]
 
@@ -54,5 +44,10 @@ def built_topics(topics, ratings, corpus, seed):
         "two halves": ("intruded", [words[:5] + other()[:5] for words in good]),
         "ten sources": ("random", [[stranger() for _ in range(10)] for _ in good]),
         "chains": ("chained", walked_chains(pool, corpus, random)),
-        "general and technical": ("unbalanced", [words.split() for words in UNBALANCED]),
     }
+
+
+def kinds_found(built, corpus):
+    """The diagnosis of each topic on its own, beside how it was built."""
+    rows = [(name, " ".join(words)) for name, (_, lists) in built.items() for words in lists]
+    return diagnosed_alone(*count(pl.DataFrame(rows, ["built", "words"], orient="row"), corpus))

@@ -35,12 +35,14 @@ def tokenised_file():
 
 
 def rated_sets():
-    """For each set, the top ten words and mean human rating of its topics."""
+    """For each set, its topics by model and their mean human ratings, in the same order."""
     ratings = pl.read_csv(RATED / "hoyle-ratings.csv").group_by("model", "topic").mean()
     topics = pl.read_csv(RATED / "hoyle-topics.csv")
     hoyle = topics.join(ratings, ["model", "topic"], maintain_order="left")
     lau = pl.read_csv(RATED / "lau-topics.csv").rename({"rating_top10": "score"})
-    return {
-        name: ([words.split()[:10] for words in frame["words"]], frame["score"].to_numpy())
-        for name, frame in (("Hoyle", hoyle), ("Lau", lau))
-    }
+    sets = {}
+    for name, frame in (("Hoyle", hoyle), ("Lau", lau.with_columns(model=pl.lit("lau")))):
+        models = frame.partition_by("model")
+        lists = {own["model"][0]: [words.split()[:10] for words in own["words"]] for own in models}
+        sets[name] = lists, pl.concat(models)["score"].to_numpy()
+    return sets

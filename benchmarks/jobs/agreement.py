@@ -2,8 +2,11 @@
 
 import polars as pl
 
-from benchmarks.topics import RATED, WIKIPEDIA
-from tealeaves import agreement, measures
+from benchmarks.topics import RATED, WIKIPEDIA, rated_sets
+from tealeaves import agreement, coherence, measures
+from training.kinds import AIMS, ERRORS
+
+BLEND_TARGET = 0.76
 
 
 def run(corpus=WIKIPEDIA, names=None):
@@ -29,3 +32,26 @@ def run(corpus=WIKIPEDIA, names=None):
     tasks = results[0].tasks.row(0, named=True)
     print(f"\n{tasks['a']} against {tasks['b']}:", cell.format(**tasks))
     print("At the human level:", rows.filter("human_level").select("human", "measure").rows())
+    targets(rows, corpus)
+
+
+def targets(correlations, corpus):
+    """`blend` and the kinds, neither of which has learned from these ratings."""
+    print("\n| | Hoyle | Lau | Both | Target |\n|---|---|---|---|---|")
+    of_ratings = ~pl.col("human").str.contains("intrusion")
+    if len(blend := correlations.filter(of_ratings, measure="blend")["spearman"]):
+        cells = " | ".join(f"{value:.3f}" for value in (*blend, blend.mean()))
+        print(f"| `blend`, Spearman | {cells} | {BLEND_TARGET} |")
+    sets = [
+        coherence(topics, corpus, measure="smooth_npmi").diagnosis.with_columns(rating=ratings)
+        for topics, ratings in rated_sets().values()
+    ]
+    sets.append(pl.concat(sets))
+    for (name, error), aim in zip(ERRORS.items(), AIMS, strict=True):
+        cells = " | ".join(f"{own.select(error).item():.1%}" for own in sets)
+        print(f"| Rated {name} | {cells} | {aim:.0%} |")
+    good, bad = ((pl.col("rating") >= 2.7).sum(), (pl.col("rating") <= 1.8).sum())
+    columns = {"topics": pl.len(), "rating": pl.mean("rating"), "good": good, "bad": bad}
+    print("\n| Kind | Topics | Mean rating | 2.7 or more | 1.8 or less |\n|---|---|---|---|---|")
+    for row in sets[-1].group_by("kind").agg(**columns).sort("rating", descending=True).rows():
+        print("| {} | {} | {:.2f} | {} | {} |".format(*row))

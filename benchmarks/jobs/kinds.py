@@ -1,16 +1,19 @@
 """How often the diagnosis names the kind of topic that was built."""
 
-from benchmarks.built_topics import built_topics
-from benchmarks.topics import WIKIPEDIA, rated_sets
-from tealeaves import coherence
+import polars as pl
+
+from benchmarks.built_topics import built_topics, kinds_found
+from benchmarks.topics import WIKIPEDIA
 
 
 def run():
-    (hoyle, of_hoyle), (lau, of_lau) = rated_sets().values()
-    built = built_topics(hoyle + lau, [*of_hoyle, *of_lau], WIKIPEDIA, seed=1)
-    topics = {name: lists for name, (_, lists) in built.items()}
-    diagnosis = coherence(topics, WIKIPEDIA, measure="smooth_npmi").diagnosis
-    print("| Built as | Topics | Should be | Is |\n|---|---|---|---|")
+    built = built_topics(WIKIPEDIA, seed=1)
+    found = kinds_found(built, WIKIPEDIA)
+    print("| Built as | Topics | Should be | Is | Has a fault |\n|---|---|---|---|---|")
     for name, (kind, lists) in built.items():
-        share = (diagnosis.filter(model=name)["kind"] == kind).mean()
-        print(f"| {name} | {len(lists)} | {kind} | {share:.0%} |")
+        kinds = found.filter(built=name)["kind"]
+        right, faulty = (kinds == kind).mean(), (kinds != "coherent").mean()
+        print(f"| {name} | {len(lists)} | {kind} | {right:.0%} | {faulty:.0%} |")
+    named = pl.col("weakest_word") == pl.col("words").str.split(" ").list.last()
+    share = found.filter(built="one word swapped").select(named.mean()).item()
+    print(f"\nThe swapped word is the weakest word in {share:.0%}.")

@@ -80,7 +80,7 @@ class CoherenceResult(Result, presenter="coherence:CoherencePresenter"):
         models: Each model's mean score, with its interval, range of ranks, diversity and signature.
         pairs: The difference between each two models, with its test and verdict. Where that is
             `not comparable`, `flaw` and `reason` say why.
-        diagnosis: Each topic's words, its kind and its weakest word.
+        diagnosis: Each topic's words, its kind, its weakest word and the topic that it repeats.
         associations: For each row of `diagnosis`, its words by its words in smoothed NPMI.
         documents: How many the corpus has.
         tokens: How many the corpus has, without stop words.
@@ -161,7 +161,7 @@ def coherence(
         parts.append((by_topic, *checked(by_model, by_pair, entry, terms, models, forms)))
     topic_rows, model_rows, pair_rows = map(pl.concat, zip(*parts, strict=True))
     topic_rows = topic_rows.sort("position", maintain_order=True).drop("position")
-    diagnosis, associations = diagnose(terms, evidence)
+    diagnosis, associations = diagnose(terms, evidence, labels["topic"].to_list())
     notes = [*lists.notes, *(source.notes if source else ()), *reading.notes]
     notes += caveats(lists.topics, terms, scored, topic_rows)
     if evidence and not measurable:

@@ -1,20 +1,37 @@
-"""Why a topic is bad: its kind, its weakest word, and the pairs that never meet.
+"""Why a topic is bad: its kind, its twin, its weakest word, and the pairs that never meet.
 
-Mimno's kinds are told from the graph of which words go together. The paper labels them by eye.
-These thresholds were set on topics of each kind built from Wikipedia; `python -m benchmarks kinds`
-measures how often they are right.
+Whether a topic has a fault follows model-labelled ratings: see `python -m training.kinds`. Which
+of Mimno's kinds it then is, is told from the graph of which words go together.
 """
+
+from collections import defaultdict
+from collections.abc import Sequence
+from typing import NamedTuple
 
 import numpy as np
 import polars as pl
 
 from tealeaves.arrays import Bools, Floats, Ints
 from tealeaves.result import table
+from tealeaves.topics.cohesion import bonds, core, filler_words
 from tealeaves.topics.evidence import Evidence
 from tealeaves.topics.measures.associations import smooth_npmi
 from tealeaves.topics.measures.base import ranked_pairs
 from tealeaves.topics.measures.table import HEADLINE_WINDOW
-from tealeaves.topics.terms import Terms
+from tealeaves.topics.terms import NO_TERM, Terms
+
+
+class Limits(NamedTuple):
+    """What makes a fault."""
+
+    core: float = 0.55
+    """The least that a good topic's central words are bound to the rest."""
+    boilerplate: float = 0.4
+    generic: float = 0.5
+    """These two are shares of a topic's words."""
+
+
+LIMITS = Limits()
 
 # A word seen less often than this could look unrelated by luck.
 _FEWEST_OCCURRENCES = 10
@@ -24,12 +41,20 @@ _LINKED, _RELATED = 0.12, 0.02
 _STRAY, _RANDOM, _LOOSE = 0.3, 0.35, 0.7
 _FREQUENCY_SPREAD = 30
 _FEWEST_WORDS = 4
+# A word in this share of all windows is generic, in any language.
+_EVERYWHERE = 0.1
+# The share of their words that twins have in common.
+_TWINS = 0.7
 
 
-def diagnose(terms: Terms, evidence: Evidence | None) -> tuple[pl.DataFrame, list[Floats]]:
+def diagnose(
+    terms: Terms, evidence: Evidence | None, labels: Sequence[str], limits: Limits = LIMITS
+) -> tuple[pl.DataFrame, list[Floats]]:
     """The table, and each topic's words by its words in smoothed NPMI; NaN for an absent word."""
     words = terms.top_words()
-    kinds: list[str | None] = [None] * len(words)
+    boilerplate, generic = filler_words(terms)
+    filler = boilerplate | generic
+    by_counts = np.full(len(words), None)
     weakest: list[str | None] = [None] * len(words)
     unseen = np.full(len(words), np.nan)
     associations: list[Floats] = [np.full((len(topic),) * 2, np.nan) for topic in words]
@@ -42,30 +67,67 @@ def diagnose(terms: Terms, evidence: Evidence | None) -> tuple[pl.DataFrame, lis
         unseen[positions] = ranked_pairs(counts.both[0] == 0).mean(-1)
         to_others = strengths.sum(-1) - strengths.diagonal(axis1=1, axis2=2)
         weak = np.where(present, to_others, np.inf).argmin(-1)
-        frequency = evidence.occurrences[ids]
-        found = _kinds(strengths, frequency >= _FEWEST_OCCURRENCES, frequency)
+        everywhere = (counts.a > _EVERYWHERE * counts.total)[0, :, :, 0]
+        own_filler, frequency = filler[positions, : ids.shape[1]], evidence.occurrences[ids]
+        by_counts[positions] = _kinds(strengths, frequency, own_filler, everywhere, limits.core)
         shown = np.where(counts.present[0], strengths, np.nan)
         for row, (topic, enough) in enumerate(zip(positions, present.sum(-1), strict=True)):
             associations[topic] = shown[row]
             weakest[topic] = words[topic][weak[row]] if enough > 2 else None
-            kinds[topic] = found[row]
+
+    twins = [None if twin is None else labels[twin] for twin in _twins(terms)]
+    sizes = np.where(terms.sizes < _FEWEST_WORDS, np.inf, terms.sizes)
+    by_words = {
+        "duplicate": np.array([twin is not None for twin in twins]),
+        "boilerplate": boilerplate.sum(1) / sizes >= limits.boilerplate,
+        "generic": generic.sum(1) / sizes >= limits.generic,
+    }
+    kinds = np.select(list(by_words.values()), list(by_words), by_counts)
     frame = table(
         words=pl.Series(words, dtype=pl.List(pl.String)),
-        kind=pl.Series(kinds, dtype=pl.String),
+        kind=pl.Series(kinds.tolist(), dtype=pl.String),
         weakest_word=pl.Series(weakest, dtype=pl.String),
         unseen_pairs=unseen,
+        twin=pl.Series(twins, dtype=pl.String),
     )
     return frame, associations
 
 
-def _kinds(strengths: Floats, judged: Bools, frequency: Ints) -> list[str | None]:
-    """For topics of one length. Only the `judged` words play a part."""
-    size = strengths.shape[-1]
+def _twins(terms: Terms) -> list[int | None]:
+    """For each topic, the earlier one of its fit that it repeats, and that is itself no repeat."""
+    twins: list[int | None] = [None] * len(terms.ids)
+    sets = [set(row) - {NO_TERM} for row in terms.ids.tolist()]
+    for positions in terms.by_fit():
+        holders: dict[int, list[int]] = defaultdict(list)
+        for topic in positions.tolist():
+            own = sets[topic]
+            # A twin lacks few of these words, so it holds one of the rarest: the rest need no look.
+            rarest = sorted((holders[term] for term in own), key=len)
+            candidates = set().union(*rarest[: int(len(own) * (1 - _TWINS)) + 1])
+            shares = {c: len(own & sets[c]) / max(len(own), len(sets[c])) for c in candidates}
+            if max(shares.values(), default=0) >= _TWINS:
+                twins[topic] = max(sorted(shares), key=shares.__getitem__)
+            else:
+                for term in own:
+                    holders[term].append(topic)
+    return twins
+
+
+def _kinds(
+    strengths: Floats, frequency: Ints, filler: Bools, everywhere: Bools, least_core: float
+) -> list[str | None]:
+    """For topics of one length. Words too rare to judge play no part."""
+    size, judged = strengths.shape[-1], frequency >= _FEWEST_OCCURRENCES
     words = judged.sum(-1)
+    others = np.maximum(words - 1, 1)
     strengths = strengths * (judged[:, :, None] & judged[:, None, :] & ~np.eye(size, dtype=bool))
     links, related = strengths > _LINKED, strengths > _RELATED
-    of_word = related.sum(-1) / np.maximum(words - 1, 1)[:, None]
+    of_word = related.sum(-1) / others[:, None]
     of_topic = of_word.sum(-1) / np.maximum(words, 1)
+
+    holds = core(bonds(strengths, filler)) * (size - 1) / others >= least_core
+    # Raters forgive a stray, unless it is clearly below chance with every other word.
+    alien = (~filler & ((strengths < -_RELATED).sum(-1) == others[:, None])).any(-1)
 
     group = _within(links, size)
     connected = group.max(-1) == words
@@ -76,15 +138,20 @@ def _kinds(strengths: Floats, judged: Bools, frequency: Ints) -> list[str | None
     # One very common or very rare word is usual, so the second of each is taken.
     commonest = np.sort(frequency * judged)[:, -2]
     rarest = np.sort(np.where(judged, frequency, np.inf))[:, 1]
-    rules = {
+    rules = [
+        ("coherent", holds & ~alien),
+        ("generic", ~holds & (everywhere.mean(-1) > 0.5)),
         # A word that strays from most but is firmly linked to one came in along a chain.
-        "chained": connected & (strays | (far_ends & (of_topic < _LOOSE))),
-        "random": (of_topic < _RANDOM) | (mostly_alone & (of_topic < 0.5)),
-        "intruded": strays | (~connected & (of_topic < _LOOSE)),
-        "unbalanced": commonest > _FREQUENCY_SPREAD * rarest,
-    }
-    kinds = np.select(list(rules.values()), list(rules), "coherent").astype(object)
-    kinds[words < _FEWEST_WORDS] = None
+        ("chained", connected & (strays | (far_ends & (of_topic < _LOOSE)))),
+        ("random", (of_topic < _RANDOM) | (mostly_alone & (of_topic < 0.5))),
+        ("intruded", strays | (~connected & (of_topic < _LOOSE))),
+        # Mimno's "unbalanced". Common words bind loosely to rare ones, and raters do not mind.
+        ("coherent", commonest > _FREQUENCY_SPREAD * rarest),
+    ]
+    names, conditions = zip(*rules, strict=True)
+    # What is left has most pairs above chance, and few that are firm.
+    kinds = np.select(conditions, names, "generic").astype(object)
+    kinds[(words < _FEWEST_WORDS) | (words < size / 2)] = None
     return list(kinds)
 
 

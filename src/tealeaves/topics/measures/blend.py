@@ -1,90 +1,115 @@
 """An estimate of how people would rate an English topic, from counts and embeddings."""
 
-import re
+import json
+import zlib
 from dataclasses import dataclass
+from functools import cache, cached_property
+from pathlib import Path
 
 import numpy as np
 
 from tealeaves.arrays import Floats, Ints
 from tealeaves.corpus.windows import Window
+from tealeaves.topics.cohesion import bonds, core, filler_words, of_words, strongest, to_others
 from tealeaves.topics.evidence import Evidence, Needs
 from tealeaves.topics.measures.associations import smooth_npmi
-from tealeaves.topics.measures.base import Fields, Scorer, Scores, over_groups, ranked_pairs
-from tealeaves.topics.measures.embeddings import Embeddings
-from tealeaves.topics.measures.similarity import Similarity
+from tealeaves.topics.measures.base import Fields, Scorer, Scores, over_groups
+from tealeaves.topics.measures.embeddings import DEFAULT_MODEL, Embeddings
 from tealeaves.topics.terms import Terms
 
-# From `python -m benchmarks blend`: the mean of the fits to each of two rated sets.
-WEIGHTS = {"together": 0.924, "alike": 0.443, "everyday": 3.437, "vague": -1.332, "length": 0.063}
-INTERCEPT = 0.302
+# Written by `python -m training.blend`.
+WEIGHTS = Path(__file__).with_name("blend.json")
+# The vector of this word is stored with the weights, to know the model that they suit.
+PROBE = "topic"
 
-# Past this, a stronger association adds little, so one phrase cannot carry a topic.
-_SATURATION = 0.15
+# Words closer than this are mostly forms of one word, which add nothing to a theme.
+_CLOSEST = 0.5
 _LONGEST = 9
-# Not a number, a lone letter or a scrap of markup.
-_WELL_FORMED = re.compile(r"(?=..)[^\W\d_]+(?:[ _'.-]{1,2}[^\W\d_]+)*\.?")
-# Their mean vectors stand for plain words with a meaning, and for words with hardly any.
-_EVERYDAY = (
-    "the water music run house green market law animal engine teacher city quickly eat history "
-    "metal idea game health ship"
-)
-_VAGUE = (
-    "the of and also very other such some many make take get go come say thing way time part "
-    "kind good first more then there was"
-)
+# The topics that it learned from have this many words.
+_WORDS_AS_TEXT = 10
+
+
+@cache
+def _stored() -> dict[str, Floats]:
+    return {name: np.array(values) for name, values in json.loads(WEIGHTS.read_bytes()).items()}
 
 
 @dataclass(frozen=True)
 class Blend(Scorer):
     window: Window
-    embeddings: Embeddings
+    offered: Embeddings
+    """Used only if it is a copy of the default model: the weights mean nothing in other spaces."""
 
     @property
     def fields(self) -> Fields:
-        return {"window": self.window, "space": self.embeddings.name}
+        weights = f"{zlib.crc32(b''.join(WEIGHTS.read_bytes().split())):08x}"
+        return {"window": self.window, "space": DEFAULT_MODEL, "weights": weights}
+
+    @cached_property
+    def _embeddings(self) -> Embeddings:
+        (found,), wanted = self.offered.unit_vectors([PROBE]), _stored()["probe"]
+        same = found.shape == wanted.shape and found @ wanted > 0.999
+        return self.offered if same else Embeddings(None)
 
     def ask(self, terms: Terms, needs: Needs) -> None:
         needs.spans.add(self.window)
-        self._likeness_to(_VAGUE, ["the"])  # A missing model is better found before the long pass.
+        self._embeddings.unit_vectors([PROBE])  # Better to miss the model before the long pass.
 
     def score(self, terms: Terms, evidence: Evidence | None) -> Scores:
         assert evidence
-        parts = self.ingredients(terms, evidence)
-        values = INTERCEPT + sum(weight * parts[name] for name, weight in WEIGHTS.items())
-        return Scores(np.asarray(values), evidence.occurrences[terms.ids] > 0)
+        parts = ingredients(terms, evidence, self.window, self._embeddings)
+        return Scores(rating(parts, _stored()), evidence.occurrences[terms.ids] > 0)
 
-    def ingredients(self, terms: Terms, evidence: Evidence) -> dict[str, Floats]:
-        """Each is replicates by topics."""
-        words = [word for topic in terms.top_words() for word in topic]
-        filled = np.arange(terms.ids.shape[1]) < terms.sizes[:, None]
 
-        def by_topic(values: Floats) -> Floats:
-            table = np.zeros(filled.shape)
-            table[filled] = values
-            return table
+def rating(parts: dict[str, Floats], weights: dict[str, Floats]) -> Floats:
+    """Replicates by topics, on a logistic curve from 1 to 3."""
+    total = sum(weights[name] @ part for name, part in parts.items())
+    ratings: Floats = 2 + np.tanh((total + weights["intercept"]) / 2)
+    return ratings
 
-        def mean(values: Floats) -> Floats:
-            means: Floats = by_topic(values).sum(1) / np.maximum(terms.sizes, 1)
-            return means[None]
 
-        sound = by_topic(np.array([bool(_WELL_FORMED.fullmatch(word)) for word in words]))
+def ingredients(
+    terms: Terms, evidence: Evidence, window: Window, embeddings: Embeddings
+) -> dict[str, Floats]:
+    """Each is replicates by features by topics; one replicate where the corpus plays no part."""
+    words = terms.top_words()
+    boilerplate, generic = filler_words(terms)
+    filler = boilerplate | generic
 
-        def together(topics: Ints, ids: Ints) -> Floats:
-            strength = smooth_npmi(evidence.counts(self.window, ids))
-            kept = sound[topics, : ids.shape[1]]
-            matrix = np.tanh(strength / _SATURATION) * kept[:, :, None] * kept[:, None, :]
-            means: Floats = ranked_pairs(matrix).mean(-1)
-            return means
+    def vectors(topics: Ints, size: int) -> Floats:
+        # A topic of under two words stands as absent words, and so has no vectors.
+        listed = [words[topic] if len(words[topic]) > 1 else [PROBE] * size for topic in topics]
+        found = embeddings.unit_vectors([word for topic in listed for word in topic])
+        real: Floats = found.reshape(len(topics), size, -1) * (terms.sizes[topics[0]] > 1)
+        return real
 
-        return {
-            "together": over_groups(terms, together),
-            "alike": Similarity(self.embeddings, "mean").score(terms, None).values,
-            "everyday": mean(self._likeness_to(_EVERYDAY, words)),
-            "vague": mean(self._likeness_to(_VAGUE, words)),
-            "length": mean(np.minimum(list(map(len, words)), _LONGEST)),
-        }
+    def together(topics: Ints, ids: Ints) -> Floats:
+        strengths = smooth_npmi(evidence.counts(window, ids))
+        return _summaries(bonds(strengths, filler[topics, : ids.shape[1]]))
 
-    def _likeness_to(self, examples: str, words: list[str]) -> Floats:
-        centre = self.embeddings.unit_vectors(examples.split()).mean(0)
-        cosines: Floats = self.embeddings.unit_vectors(words) @ centre
-        return cosines / max(float(np.linalg.norm(centre)), 1e-300)
+    def alike(topics: Ints, ids: Ints) -> Floats:
+        found = vectors(topics, ids.shape[1])
+        return _summaries(np.minimum(found @ found.mT, _CLOSEST)[None])
+
+    def meaning(topics: Ints, ids: Ints) -> Floats:
+        means: Floats = vectors(topics, ids.shape[1]).mean(1).T[None]
+        return means
+
+    lengths = of_words(terms, lambda word: min(len(word), _LONGEST))
+    spelling = np.stack([boilerplate, generic, lengths]).sum(-1) / np.maximum(terms.sizes, 1)
+    texts = [" ".join(topic[:_WORDS_AS_TEXT]) for topic in words]
+    # All at once, which is faster than a group at a time.
+    embeddings.unit_vectors([word for topic in words for word in topic])
+    return {
+        "together": over_groups(terms, together),
+        "alike": over_groups(terms, alike),
+        "spelling": spelling[None],
+        "meaning": over_groups(terms, meaning),
+        "text": embeddings.unit_vectors(texts).T[None],
+    }
+
+
+def _summaries(matrix: Floats) -> Floats:
+    """Over all pairs, the most central words' pairs, and each word's closest pairs."""
+    rows = to_others(matrix)
+    return np.stack([rows.mean((-2, -1)), core(matrix), strongest(rows).mean(-1)], axis=1)
