@@ -27,7 +27,7 @@ def walked_chains(words, corpus, random, count=50, length=7):
 def built_topics(corpus, seed):
     """From the best model-labelled topics of Wikipedia: as they are, and spoiled."""
     random = np.random.default_rng(seed)
-    best = pl.read_csv(LABELS).filter(corpus="wikipedia", rating=3)["words"][:150]
+    best = pl.read_csv(LABELS).filter(pl.col("rating") >= 2.8, corpus="wikipedia")["words"][:150]
     good = [words.split() for words in best]
 
     pool = sorted({word for words in good for word in words})[:1000]

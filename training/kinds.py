@@ -3,6 +3,7 @@
 import numpy as np
 import polars as pl
 
+from tealeaves.topics.cohesion import filler_words
 from tealeaves.topics.diagnosis import LIMITS
 from training.labelled import counted, diagnosed_alone
 
@@ -34,13 +35,10 @@ def best_core(by_core, among):
     return min(by_core, key=cost)
 
 
-def best_share(sets, kind):
-    """The lowest at which the labels agree often enough with the kind."""
-    for share in SHARES:
-        found = diagnosed(sets, **{kind: share}).filter(kind=kind)
-        if found["fault"].eq_missing(kind).mean() >= PRECISION:
-            return share
-    return None
+def best_share(faults, filler, kind):
+    """The lowest share of such words at which the labels name that fault often enough."""
+    named = faults.eq_missing(kind).to_numpy()
+    return next(s for s in SHARES if named[filler.mean(1) >= s].mean() >= PRECISION)
 
 
 def at_each_core(sets):
@@ -48,7 +46,9 @@ def at_each_core(sets):
 
 
 def chosen(sets, by_core):
-    shares = {kind: best_share(sets, kind) for kind in ("boilerplate", "generic")}
+    rows, terms, _ = sets[0]  # Every topic, once.
+    fillers = zip(("boilerplate", "generic"), filler_words(terms), strict=True)
+    shares = {kind: best_share(rows["fault"], filler, kind) for kind, filler in fillers}
     return LIMITS._replace(core=best_core(by_core, True), **shares)
 
 

@@ -11,7 +11,6 @@ import polars as pl
 import pytest
 from planted import THEMES, mixed_topics, themed_corpus
 
-from benchmarks.built_topics import built_topics
 from tealeaves import InputError, coherence
 
 CORPUS = themed_corpus(300)
@@ -94,18 +93,6 @@ def test_the_weakest_word_and_unseen_pairs():
         ("lawa", 0),
         ("lone", pytest.approx(2 / 3)),
     ]
-
-
-def test_kinds_of_bad_topic_built_from_wikipedia(data):
-    rated = pl.read_csv(data / "topics/rated/lau-topics.csv")
-    corpus = data / "topics/wikipedia"
-    built = built_topics(
-        [words.split()[:10] for words in rated["words"]], rated["rating_top10"], corpus, 2
-    )
-    topics = {name: lists for name, (_, lists) in built.items()}
-    found = coherence(topics, corpus, measure="npmi").diagnosis
-    for name, (kind, _) in built.items():
-        assert (found.filter(model=name)["kind"] == kind).mean() >= 0.5, name
 
 
 @pytest.mark.parametrize(

@@ -19,14 +19,15 @@ TOPICS = [*mixed_topics(0, 2), JUNK, ["seaa", *JUNK[1:]], ["seaa"], [], ["seaa",
 
 
 @pytest.fixture(scope="module")
-def score(tmp_path_factory):
+def score(tmp_path_factory, why_no_default_model):
+    names = [name for name in NAMES if name != "blend" or not why_no_default_model]
     vectors = tmp_path_factory.mktemp("vectors") / "vectors.txt"
     words = sorted({word for document in CORPUS for word in document})
     rows = np.random.default_rng(0).normal(size=(len(words), 4))
     lines = (" ".join([word, *map(str, row)]) for word, row in zip(words, rows, strict=True))
     vectors.write_text("\n".join(lines))
     return lambda topics=TOPICS, corpus=CORPUS, **options: coherence(
-        topics, corpus, measure=NAMES, embeddings=vectors, **options
+        topics, corpus, measure=names, embeddings=vectors, **options
     )
 
 
@@ -70,7 +71,7 @@ def test_no_nan_or_infinity(base):
 def test_scores_stay_in_their_stated_range(base):
     for name, stated in measures().measures.select("measure", "range").rows():
         low, _, high = stated.partition(" to ")
-        if name in NAMES and high and not low.startswith("about"):
+        if name in NAMES and high:
             scores = base.topics.filter(measure=name)["score"].drop_nulls()
             low = -math.inf if low == "up" else float(low)
             assert scores.is_between(low - 1e-9, float(high) + 1e-9).all(), name
@@ -80,7 +81,7 @@ def test_junk_is_unscored_and_named_and_drags_its_model_down(score):
     result = score({"clean": THEMES, "junk": [*THEMES, JUNK, ["seaa", *JUNK[1:]], ["seaa"], []]})
     rows = without(result.topics, "diversity").filter(pl.col("topic").cast(int) > 3)
     assert rows["score"].is_null().all()
-    assert rows.filter(topic="4")["missing_words"].to_list() == [JUNK] * (len(NAMES) - 1)
+    assert rows.filter(topic="4")["missing_words"].to_list() == [JUNK] * rows["measure"].n_unique()
     # Random vectors have no themes to find.
     assert (without(result.pairs, "embedding", "diversity")["difference"] > 0).all()
 

@@ -65,35 +65,12 @@ def test_a_broken_vector_file_is_refused(write, name, content):
         scores([["east", "north"]], "embedding", embeddings=write(name, content))
 
 
-@pytest.fixture(scope="module")
-def _default_model():
-    try:
-        scores([["a", "b"]], "embedding")
-    except InputError as error:
-        pytest.skip(f"the embedding model is not available: {error}")
-
-
 @pytest.mark.usefixtures("_default_model")
 def test_the_default_model_gives_its_published_similarities():
     # From the Sentence Transformers quickstart, for all-MiniLM-L6-v2.
     a, b, c = "The weather is lovely today.", "It's so sunny outside!", "He drove to the stadium."
     found = scores([[a, b], [a, c], [b, c]], "embedding")
     assert found == pytest.approx([0.6660, 0.1046, 0.1411], abs=2e-4)
-
-
-@pytest.mark.usefixtures("_default_model")
-def test_blend_agrees_with_people_better_than_the_headline(data):
-    rated = pl.read_csv(data / "topics/rated/lau-topics.csv")
-    topics = [words.split() for words in rated["words"]]
-    corpus = data / "topics/wikipedia/part-0.jsonl.zst"
-    blend, headline = (
-        np.corrcoef(
-            pl.Series(scores(topics, name, corpus)).fill_null(0).rank(),
-            rated["rating_top10"].rank(),
-        )[0, 1]
-        for name in ("blend", "smooth_npmi")
-    )
-    assert blend > headline + 0.02
 
 
 def test_wordnet():

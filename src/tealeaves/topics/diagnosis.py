@@ -24,7 +24,7 @@ from tealeaves.topics.terms import NO_TERM, Terms
 class Limits(NamedTuple):
     """What makes a fault."""
 
-    core: float = 0.55
+    core: float = 0.5
     """The least that a good topic's central words are bound to the rest."""
     boilerplate: float = 0.4
     generic: float = 0.5

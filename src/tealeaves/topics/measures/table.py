@@ -132,7 +132,7 @@ def _others(options: MeasureOptions) -> Iterator[Measure]:
                   Similarity(embeddings, aggregate))  # fmt: skip
     yield Measure("wordnet", "Wu-Palmer similarity in WordNet", "Newman 2010", "0 to 1",
                   Similarity(WordNet(options["wordnet"]), aggregate))  # fmt: skip
-    yield Measure("blend", "Estimated human rating (English)", "tealeaves", "about 1 to 3",
+    yield Measure("blend", "Estimated human rating (English)", "tealeaves", "1 to 3",
                   Blend(HEADLINE_WINDOW, embeddings))  # fmt: skip
     yield Measure("intrusion", "Share of planted intruders found", "Lau 2014", "0 to 1",
                   Intrusion(_sliding(options, 20, padded=True)), of_one_topic=False)  # fmt: skip
