@@ -35,7 +35,9 @@ def test_the_fit_recovers_known_weights():
     features = np.random.default_rng(0).normal(size=(2, 5000))
     ratings = 1 + 2 / (1 + np.exp(-(1.5 * features[0] - 0.5 * features[1] + 0.3)))
     weights = training.fit({"together": features}, ratings)
-    assert [*weights["together"], *weights["intercept"]] == pytest.approx([1.5, -0.5, 0.3], abs=0.02)
+    assert [*weights["together"], *weights["intercept"]] == pytest.approx(
+        [1.5, -0.5, 0.3], abs=0.02
+    )
     assert blend.rating({"together": features}, weights) == pytest.approx(ratings, abs=0.01)
 
 
@@ -82,7 +84,7 @@ class TestWithTheModel:
         expected = scored([FARM]).models
         for name in ("onnx/model.onnx", "tokenizer.json"):
             (tmp_path / Path(name).name).symlink_to(hub.try_to_load_from_cache(DEFAULT_MODEL, name))
-        monkeypatch.delattr(hub, "try_to_load_from_cache")
+        monkeypatch.setattr(hub, "try_to_load_from_cache", None)
         assert scored([FARM], embeddings=tmp_path).models.equals(expected)
 
     def test_an_index_of_format_1_scores_as_its_text_does(self):

@@ -7,7 +7,6 @@ import sys
 import time
 
 import numpy as np
-import polars as pl
 import pytest
 from planted import THEMES, mixed_topics, themed_corpus
 

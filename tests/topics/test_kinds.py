@@ -1,5 +1,7 @@
 """The kinds of topic."""
 
+from itertools import compress, product
+
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
@@ -47,11 +49,13 @@ def test_not_boilerplate(word):
 
 def test_words_that_are_everywhere_are_generic_in_any_language():
     german = ["der", "die", "und", "das", "von", "mit"]
-    assert kinds([german], [german + other for other in OTHERS]) == ["generic"]
+    every_mixture = [list(compress(german, held)) for held in product([0, 1], repeat=6)]
+    assert kinds([german], every_mixture) == ["generic"]
 
 
 def test_one_stray_is_forgiven_unless_it_shuns_the_rest():
-    corpus = [SEA, LAW] * 100 + [["rare"]] * 10 + OTHERS
+    # "rare" meets the sea as often as chance would have it.
+    corpus = [SEA, LAW] * 100 + [["rare"]] * 11 + [[*SEA, "rare"]] + OTHERS
     assert kinds([[*SEA[:9], "rare"]], corpus) == ["coherent"]
     assert kinds([[*SEA[:9], LAW[0]]], corpus) == ["intruded"]
 
@@ -104,3 +108,7 @@ def test_kinds_of_bad_topic_built_from_wikipedia(data):
 def test_the_shipped_limits_are_what_training_chooses(data):
     sets = list(counted())
     assert training.chosen(sets, training.at_each_core(sets)) == LIMITS
+
+
+def test_the_summary_names_the_twin():
+    assert "duplicate of 0" in str(coherence([SEA, SEA], measure="diversity"))

@@ -159,14 +159,17 @@ class CoherencePresenter(Presenter[CoherenceResult]):
         topics = self.result.diagnosis
         scores = self.result.topics.filter(self.leading).select("score", "missing_words")
         name = TOPIC_NAME if topics.select("model", "run").n_unique() > 1 else "topic"
-        return topics.hstack(scores).with_columns(name=name).with_row_index("place")
+        told = pl.coalesce(pl.format("{} of {}", "kind", "twin"), "kind")
+        return topics.hstack(scores).with_columns(name=name, told=told).with_row_index("place")
 
     def _weakest(self) -> Iterator[Block]:
         topics = self._topics.sort("score", maintain_order=True)
         scores = Column(self.measure, Precision(min(self.number.decimals, 3)).each(topics["score"]))
         columns = [Column.text(topics["name"], "topic"), scores]
+        if self.result.documents or topics["kind"].count():
+            columns.append(Column.text(topics["told"], "kind"))
         if self.result.documents:
-            columns += map(Column.text, topics.select("kind", "weakest_word"))
+            columns.append(Column.text(topics["weakest_word"]))
         yield _topics_heading(topics)
         yield Table([*columns, words_column(topics, 64)], 5)
 
@@ -179,8 +182,9 @@ class CoherencePresenter(Presenter[CoherenceResult]):
         )
         words, absent = (topics[name].list.join(" ") for name in ("words", "missing_words"))
         columns = [Column.text(topics["name"], "topic"), lead, Column.text(words)]
+        if self.result.documents or topics["kind"].count():
+            columns.insert(2, Column.text(topics["told"], "diagnosis"))
         if self.result.documents:
-            columns.insert(2, Column.text(topics["kind"], "diagnosis"))
             columns.append(Column.text(topics["weakest_word"]))
         if topics["missing_words"].list.len().sum():
             columns.append(Column.text(absent, "absent words", unknown=""))

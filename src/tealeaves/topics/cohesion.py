@@ -17,7 +17,7 @@ def of_words(terms: Terms, value_of: Callable[[str], float]) -> Floats:
     words = [word for topic in terms.top_words() for word in topic]
     known = {word: value_of(word) for word in set(words)}
     values = np.zeros(terms.ids.shape)
-    values[np.arange(values.shape[1]) < terms.sizes[:, None]] = [known[word] for word in words]
+    values[np.arange(terms.ids.shape[1]) < terms.sizes[:, None]] = [known[word] for word in words]
     return values
 
 
