@@ -16,7 +16,7 @@ EXAMPLES = ROOT / "examples"
 RUN = """
 import sys
 for extra in "altair distributed fastapi fastexcel jinja2 nltk onnxruntime openai pandas pyarrow \
-        sacrebleu sudachipy tomotopy vl_convert".split():
+        huggingface_hub rjieba sacrebleu simplemma sudachipy tomotopy vl_convert".split():
     sys.modules[extra] = None
 import tealeaves.cli
 assert tealeaves.__file__.startswith(sys.argv.pop(1)), tealeaves.__file__

@@ -19,6 +19,8 @@ from .evals.race import race as race
 from .messages import Note as Note
 from .models.fit import FitResult as FitResult
 from .models.fit import fit as fit
+from .models.mixtures import MixturesResult as MixturesResult
+from .models.mixtures import mixtures as mixtures
 from .models.perplexity import PerplexityResult as PerplexityResult
 from .models.perplexity import perplexity as perplexity
 from .models.saved import SavedModel as SavedModel

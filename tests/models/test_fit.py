@@ -328,7 +328,7 @@ def test_paths_may_start_at_home(corpus, tmp_path, monkeypatch):
 
 def test_the_figures_draw(texts, tmp_path):
     swept = quick(texts, tmp_path, model=["plsi", "lda"], topics=[2, 4], runs=3)
-    assert list(swept.figures) == ["trade_off", "perplexity", "coherence", "diversity"]
+    assert list(swept.figures) == ["trade_off", "perplexity", "coherence", "diversity", "stability"]
     for result in (swept, quick(texts, tmp_path), tealeaves.perplexity(tmp_path, texts)):
         assert all("plsi" in figure.to_svg() for figure in result.figures.values())
 

@@ -30,6 +30,8 @@ def copy_as(folder, model, run):
 def test_version_1_opens_whole():
     model = saved.load(VERSION_1)
     assert msgspec.to_builtins(model.header) == {
+        "match": "exact",
+        "language": "en",
         "format": 1,
         "model": "lda",
         "fitter": 1,

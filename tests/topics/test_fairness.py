@@ -94,6 +94,9 @@ def test_lemmas_are_not_compared_with_words_as_written():
         return [word.removesuffix("s") for word in text.split()]
 
     assert judged(written, THEMES, corpus, tokenizer=stemmer) == {("not resolved", None)}
+    unfair = coherence({"written": written, "lemmas": THEMES}, corpus)
+    assert "match='stem'" in unfair.pairs["reason"][0]
+    assert judged(written, THEMES, corpus, match="stem") == {("not resolved", None)}
 
 
 def test_sound_models_of_one_corpus_are_comparable(data):

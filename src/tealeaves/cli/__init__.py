@@ -25,6 +25,7 @@ _COMMANDS = {
     "measures": "List the coherence measures.",
     "index": "Index a corpus for repeated use.",
     "fit": "Fit topic models.",
+    "mixtures": "Give documents' topics by a saved model.",
     "perplexity": "Score topic models on held-out text.",
     "agreement": "Check coherence measures against people's judgements.",
     "study create": "Make a study's tasks from topic models.",

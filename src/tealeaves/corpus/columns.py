@@ -35,7 +35,8 @@ def column_batches(texts: pl.Series, source: str, stored_bytes: int = 0) -> Iter
     elif texts.dtype.is_nested() or texts.dtype == pl.Object:
         raise _not_text(source, texts.name)
     with streams.reading(source):
-        documents = texts.drop_nulls().cast(pl.String).cast(pl.Binary).to_list()
+        # A missing document stays as a blank one, so that the rows after it keep their numbers.
+        documents = texts.cast(pl.String).fill_null("").cast(pl.Binary).to_list()
     for batch in batched(documents, source):
         yield replace(batch, stored_bytes=stored_bytes)
         stored_bytes = 0

@@ -4,7 +4,7 @@ import csv
 import re
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
-from itertools import islice, takewhile
+from itertools import dropwhile, islice, takewhile
 from pathlib import Path
 from statistics import median
 
@@ -91,7 +91,8 @@ class Rows:
 
     def batches(self, position: int, skipped: int) -> Iterator[Batch]:
         def cells(text: Iterable[str]) -> Iterator[bytes]:
-            rows = filter(any, _split(text, self.separator, self.quoted, strict=True))
+            rows = _split(text, self.separator, self.quoted, strict=True)
+            rows = dropwhile(lambda row: not any(row), rows) if skipped else rows
             for number, row in enumerate(islice(rows, skipped, None), skipped + 1):
                 if len(row) != self.width and width(row):
                     raise self._ragged(number)

@@ -8,7 +8,7 @@ documents, as in `SEGMENT`.
 
 import json
 import zlib
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from functools import lru_cache, partial
@@ -18,6 +18,8 @@ from typing import Any
 import numpy as np
 
 from tealeaves.corpus.batch import Piece, TokenBatch
+from tealeaves.corpus.lexicon import Lexicon
+from tealeaves.corpus.tokenizers import Tokenizer
 from tealeaves.corpus.tokens import Documents, NumberedTokens, Tokens
 from tealeaves.errors import InputError
 
@@ -56,6 +58,9 @@ class Index:
     stop_words: tuple[str, ...]
     words_crc: int
     segments: np.ndarray
+    language: str | None
+    snapshot: str | None
+    """The public data that it was made from."""
 
     @classmethod
     def open(cls, folder: Path) -> "Index":
@@ -71,7 +76,8 @@ class Index:
                 size = int(segments[part].sum()) * kind.itemsize
                 _check((folder / part).stat().st_size == size, folder, part)
             names = str(manifest["tokenizer"]), tuple(manifest["stop_words"])
-            return cls(folder.absolute(), *names, int(manifest["words_crc"]), segments)
+            about = manifest.get("language"), manifest.get("snapshot")
+            return cls(folder.absolute(), *names, int(manifest["words_crc"]), segments, *about)
 
     @property
     def stored_bytes(self) -> int:
@@ -141,3 +147,38 @@ def _vocabulary(folder: Path, crc: int, _modified: int) -> Tokens:
     words = (folder / "words").read_bytes()
     _check(zlib.crc32(words) == crc, folder, "words")
     return Tokens.of_words(words)
+
+
+def write(
+    folder: Path, batches: Iterable[Tokens], tokenizer: Tokenizer, about: Mapping[str, str | None]
+) -> dict[str, int]:
+    """Make the folder an index, and give its numbers of documents, tokens and words."""
+    folder.mkdir()
+    sizes, sums = _write_parts(folder, batches)
+    recorded = {"tokenizer": tokenizer.name, "stop_words": list(tokenizer.stop_words)}
+    recorded |= {name: value for name, value in about.items() if value}
+    manifest = {"kind": KIND, "format": FORMAT, **recorded, **sizes, **sums}
+    manifest["crc"] = manifest_crc(manifest)
+    (folder / MANIFEST).write_text(json.dumps(manifest, indent=1) + "\n")
+    return sizes
+
+
+def _write_parts(folder: Path, batches: Iterable[Tokens]) -> tuple[dict[str, int], dict[str, int]]:
+    lexicon = Lexicon()
+    segments = []
+    with (folder / "tokens").open("wb") as tokens, (folder / "documents").open("wb") as documents:
+        for batch in filter(len, batches):
+            numbers = lexicon.add(batch).astype(TOKEN, copy=False)
+            real = batch.documents.lengths > 0
+            rows = np.empty(real.sum(), DOCUMENT)
+            rows["length"] = batch.documents.lengths[real]
+            rows["hash"] = batch.documents.hashes[real]
+            tokens.write(numbers.data)
+            documents.write(rows.data)
+            segments.append((len(numbers), len(rows), *map(checksum, (numbers, rows))))
+    listed, words = np.array(segments, SEGMENT), lexicon.written()
+    (folder / "segments").write_bytes(listed.data)
+    (folder / "words").write_bytes(words)
+    sizes = {part: int(listed[part].sum()) for part in ("documents", "tokens")}
+    sums = {"words_crc": zlib.crc32(words), "segments_crc": zlib.crc32(listed.data)}
+    return sizes | {"words": len(lexicon)}, sums

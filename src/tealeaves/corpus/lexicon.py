@@ -41,8 +41,9 @@ class Lexicon:
     def hashes(self) -> Ints:
         return self._hashes[: self._size]
 
-    def words(self) -> list[str]:
-        return self.written().decode().split("\0")[:-1]
+    def words(self, first: int = 0) -> list[str]:
+        written = self._text[self._offsets[first] : self._offsets[self._size]]
+        return written.tobytes().decode().split("\0")[:-1]
 
     def find(self, tokens: Tokens) -> tuple[Ints, Ints]:
         """The positions of the tokens that are known words, and those words' numbers."""
@@ -197,6 +198,15 @@ class WordCounts:
         for mine, theirs in zip(self._counts, other.counts, strict=True):
             mine[numbers] += theirs
         return numbers
+
+    def renamed(self, words: Iterable[str]) -> tuple["WordCounts", Ints]:
+        """The counts under a new name for each word, and its number. Like names add up."""
+        renamed = WordCounts(len(self._counts))
+        numbers = renamed.lexicon.add(Tokens.of_words("\0".join(words).encode()))
+        renamed._make_room()
+        for theirs, mine in zip(renamed._counts, self.counts, strict=True):
+            np.add.at(theirs, numbers, mine)
+        return renamed, numbers
 
     def _make_room(self) -> None:
         if (room := self._counts.shape[1]) < len(self.lexicon):

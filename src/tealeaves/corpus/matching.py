@@ -1,6 +1,6 @@
 """Find where terms, single words or phrases, occur in a run of tokens."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -32,11 +32,15 @@ class Hits:
 class Matcher:
     """A trie of the terms' words, last word first, so that hits come out in order."""
 
-    def __init__(self, terms: Sequence[Sequence[Spelling]]) -> None:
+    def __init__(
+        self,
+        terms: Sequence[Sequence[Spelling]],
+        lexicon_of: Callable[[list[str]], Lexicon] = Lexicon.of,
+    ) -> None:
         spellings = [(run, term) for term, runs in enumerate(terms) for run in runs]
         words = list(dict.fromkeys(word for run, _ in spellings for word in run))
         number = {word: position for position, word in enumerate(words)}
-        self.lexicon = Lexicon.of(words)
+        self.lexicon = lexicon_of(words)
 
         # Node n, for n below len(words), is word n on its own.
         term_at = [-1] * len(words)

@@ -143,7 +143,7 @@ class Shard:
                 rest = self._table_column(thorough=True).slice(done)
                 for frame in rest.collect_batches(chunk_size=ROWS_AT_ONCE):
                     yield from column_batches(frame.to_series(), str(self.path))
-        yield Batch(b"", str(self.path), stored_bytes=self.path.stat().st_size)
+        yield Batch(b"", str(self.path), by_line=True, stored_bytes=self.path.stat().st_size)
 
 
 def is_table(path: Path) -> bool:

@@ -3,6 +3,7 @@
 import os
 import re
 import stat
+from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Mapping, Set
 from dataclasses import dataclass, replace
 from functools import partial
@@ -10,9 +11,10 @@ from itertools import chain, islice
 from pathlib import Path
 from typing import Annotated, Any, Literal, TypedDict
 
+import numpy as np
 import polars as pl
 
-from tealeaves.corpus import folders
+from tealeaves.corpus import folders, languages, wikipedia
 from tealeaves.corpus.batch import (
     BATCH_BYTES,
     TOKEN_END,
@@ -32,8 +34,9 @@ from tealeaves.corpus.columns import (
 )
 from tealeaves.corpus.delimited import Rows
 from tealeaves.corpus.index import Index, is_index
+from tealeaves.corpus.lexicon import Lexicon
 from tealeaves.corpus.shards import ROWS_AT_ONCE, Shard, first_lines, is_table, whole_files
-from tealeaves.corpus.stop_words import StopWords, read_stop_words
+from tealeaves.corpus.stop_words import StopWords, follows_language, read_stop_words
 from tealeaves.corpus.tokenizers import Segmenter, Tokenizer, choice_for, choose_tokenizer
 from tealeaves.errors import InputError, OptionError
 from tealeaves.io import streams, tables
@@ -43,6 +46,7 @@ from tealeaves.messages import Note, option
 from tealeaves.options import Encoding, Option, Threads, completed
 
 _FILES_PER_PIECE = 200
+_SAMPLED_BATCHES = 20
 _USUAL_COLUMN = "text"
 _IN_COLUMNS = ("text_column",)
 _TEXT_ALONE = "Give each document's text alone, on a line"
@@ -64,7 +68,9 @@ ELSEWHERE = 0
 
 _reading = partial(Option, group="Reading the corpus")
 STOP_WORDS = _reading(
-    None, "Words to remove first: english, none, or a file.", python="Also a list."
+    None,
+    "Words to remove first: auto (the language's), a language's code, none, or a file.",
+    python="Also a list.",
 )
 CORPUS_IN_PYTHON = "Also a data frame, or an iterable of strings or of token lists."
 
@@ -72,12 +78,22 @@ CORPUS_IN_PYTHON = "Also a data frame, or an iterable of strings or of token lis
 class CorpusOptions(TypedDict, total=False):
     """How to read a corpus. Every function that takes one has these keyword arguments."""
 
+    language: Annotated[
+        str | None,
+        _reading(
+            None,
+            "A code such as de, which chooses the tokenizer, stop list and stemmer. Where one is "
+            "needed, it is otherwise told from the text.",
+            check=languages.check_language,
+            metavar="CODE",
+        ),
+    ]
     tokenizer: Annotated[
-        Literal["words", "whitespace", "ja"] | Segmenter | None,
+        Literal["words", "whitespace", "ja", "zh"] | Segmenter | None,
         _reading(
             None,
             "words (the default for text) normalises case and Unicode; whitespace takes tokens as "
-            "they are; ja splits Japanese.",
+            "they are; ja splits Japanese, and zh Chinese.",
             python="Also a function from text to tokens. By default, token lists are kept.",
         ),
     ]
@@ -109,6 +125,11 @@ class Corpus:
     index: Index | None = None
     can_have: tuple[str, ...] = ()
     """Which of `text_column`, and of the values of `documents`, apply to it."""
+    language: str | None = None
+    is_language_guessed: bool = False
+    files: tuple[Path, ...] = ()
+    document_names: Callable[[], list[str]] | None = None
+    """Where each file is a document."""
 
     def for_several_passes(self) -> "Corpus":
         """One that can be read only once is held in memory."""
@@ -126,14 +147,44 @@ class Corpus:
             return batches, self
         return batches, replace(self, pieces=lambda _: chain(taken, rest))
 
+    def common_words(self, tokenizer: Tokenizer) -> tuple[Counter[str], "Corpus"]:
+        """How often each word occurs in a sample, and a corpus that still has every document."""
+        batches, whole = self.sample()
+        lexicon, counts = Lexicon(), Counter[str]()
+        for batch in batches[:_SAMPLED_BATCHES]:
+            numbers = lexicon.add(tokenizer.tokens(batch))
+            counts.update(dict(zip(lexicon.words(), np.bincount(numbers).tolist(), strict=False)))
+        return counts, whole
+
+    def with_language(self, options: CorpusOptions, *, needed: bool = False) -> "Corpus":
+        """One that knows its language, if that is `needed` or chooses the stop words."""
+        if self.language or not (needed or follows_language(options["stop_words"])):
+            return self
+        words, whole = self.common_words(
+            replace(self.tokenizer(options["tokenizer"]), stop_words=())
+        )
+        language = languages.detect(words)
+        whole = replace(whole, language=language, is_language_guessed=True)
+        if language == languages.ENGLISH:
+            return whole
+        text = (
+            f"The text was taken to be in the language {language!r}, by its common words. "
+            f"{option('language')} names another."
+        )
+        return replace(whole, notes=(*self.notes, Note("language", text)))
+
     def tokenizer(self, choice: str | Segmenter | None, stop_words: StopWords = None) -> Tokenizer:
         """An index has settled its tokenizer, and has already lost its stop words."""
         if self.index is None:
-            return choose_tokenizer(choice, tokenised=self.tokenised, stop_words=stop_words)
+            if self.is_language_guessed and not self.tokenised:
+                choice = choice or "words"  # Which has just been seen to split it.
+            return choose_tokenizer(
+                choice, tokenised=self.tokenised, stop_words=stop_words, language=self.language
+            )
         recorded = self.index.tokenizer
         if choice is None and not recorded.startswith("custom"):
             choice = choice_for(recorded)
-        stop_words = (*self.index.stop_words, *read_stop_words(stop_words))
+        stop_words = (*self.index.stop_words, *read_stop_words(stop_words, self.language))
         tokenizer = choose_tokenizer(choice, tokenised=True, stop_words=stop_words)
         if tokenizer.name != recorded:
             cause = f"this index was made with the tokenizer {recorded}"
@@ -162,10 +213,16 @@ def open_corpus(
         raise OptionError("text_column", f"{corpus.name} has no columns", remedy)
     if not shared and documents and documents not in corpus.can_have:
         raise OptionError("documents", f"{corpus.name} is not made of text files", "Leave it out")
-    return corpus
+    language = options["language"]
+    if language and corpus.language not in (None, language):
+        cause = f"{corpus.name} is in {corpus.language!r}, not {language!r}"
+        raise OptionError("language", cause, "Give a corpus in the language of the topics")
+    return replace(corpus, language=language or corpus.language)
 
 
 def _open(source: Any, column: str, encoding: str, documents: str | None) -> Corpus:
+    if wikipedia.is_named(source):
+        return _open_index(wikipedia.indexed(str(source)), str(source))
     if is_path(source):
         return _open_paths([as_path(source)], column, encoding, documents)
     if isinstance(source, pl.Series):
@@ -180,11 +237,10 @@ def _open(source: Any, column: str, encoding: str, documents: str | None) -> Cor
         raise _not_documents(source)
     given = iter(source)
     opening = list(islice(given, 1))
-    items = _present(chain(opening, given), column)
-    first: Any = next(items, None)
+    first, items = _first_of(_documents(chain(opening, given), column))
     if isinstance(first, os.PathLike) or (isinstance(source, list | tuple) and _are_files(source)):
         return _open_paths(
-            [as_path(path) for path in chain([first], items)], column, encoding, documents
+            [as_path(path) for path in items if path is not None], column, encoding, documents
         )
     if isinstance(first, list | tuple):
         check_tokens(first, "corpus")
@@ -201,36 +257,44 @@ def _open_column(texts: pl.Series, can_have: tuple[str, ...] = ()) -> Corpus:
     return Corpus("corpus", pieces, tokenised=holds_tokens(texts.dtype), can_have=can_have)
 
 
-def _open_iterable(source: Iterable[Any], first: Any, rest: Iterator[Any], column: str) -> Corpus:
-    """`first` was taken from `source` to see its kind; the first pass goes on with `rest`."""
+def _open_iterable(source: Iterable[Any], first: Any, items: Iterator[Any], column: str) -> Corpus:
+    """`source` was begun to see its `first` document; the first pass goes on with those `items`."""
     tokenised = not (first is None or isinstance(first, str))
     repeatable = not isinstance(source, Iterator)
-    begun = [(first, rest)]
+    begun = [items]
 
     def pieces(_workers: int) -> Iterator[Piece]:
         if begun:
-            head, items = begun.pop()
+            documents = begun.pop()
         else:
-            items = _present(source if repeatable else (), column)
+            head, documents = _first_of(_documents(source if repeatable else (), column))
             # Some iterables only wrap a generator, and are empty the second time.
-            if (head := next(items, None)) is None and first is not None:
+            if head is None and first is not None:
                 raise InputError("corpus", "it can be read only once", "Give a list or a path")
-        documents = chain([] if head is None else [head], items)
         return map(Piece.of, batched(_encoded(documents, tokenised), "corpus"))
 
     return Corpus("corpus", pieces, tokenised=tokenised, repeatable=repeatable)
 
 
-def _present(documents: Iterable[Any], column: str) -> Iterator[Any]:
-    for document in documents:
+def _documents(rows: Iterable[Any], column: str) -> Iterator[Any]:
+    """None for a missing one."""
+    for document in rows:
         if not isinstance(document, (str, list)):
             if isinstance(document, Mapping):
                 document = document[text_column([*map(str, document)], column, "corpus")]
             # pandas marks a missing value as NaN or NA, which are not equal to themselves.
             missing = isinstance(document, float) and document != document
-            if document is None or missing or type(document).__name__ == "NAType":
-                continue
+            if missing or type(document).__name__ == "NAType":
+                document = None
         yield document
+
+
+def _first_of(documents: Iterator[Any]) -> tuple[Any, Iterator[Any]]:
+    """The first that is not missing, and all of them still."""
+    missing, first = next(
+        ((n, one) for n, one in enumerate(documents) if one is not None), (0, None)
+    )
+    return first, chain([None] * missing, [first], documents)
 
 
 def _are_files(items: Iterable[Any]) -> bool:
@@ -247,7 +311,9 @@ def _are_files(items: Iterable[Any]) -> bool:
 
 def _encoded(documents: Iterable[Any], tokenised: bool) -> Iterator[bytes]:
     for document in documents:
-        if isinstance(document, str):
+        if document is None:
+            text = ""
+        elif isinstance(document, str):
             if tokenised and document:
                 raise _not_documents(document)
             text = document
@@ -269,13 +335,17 @@ def _not_documents(got: object) -> InputError:
     )
 
 
+def _open_index(folder: Path, name: str) -> Corpus:
+    index = Index.open(folder)
+    return Corpus(name, index.pieces, index.stored_bytes, index=index, language=index.language)
+
+
 def _open_paths(paths: list[Path], column: str, encoding: str, documents: str | None) -> Corpus:
     name = str(paths[0])
     if found := next(filter(is_index, paths), None):
         if len(paths) > 1:
             raise InputError(found, "an index is a whole corpus", "Give it alone")
-        index = Index.open(found)
-        return Corpus(name, index.pieces, index.stored_bytes, index=index)
+        return _open_index(found, name)
     notes: list[Note] = []
     files = folders.corpus_files(paths, notes)
     statuses = [file.stat() for file in files]
@@ -314,7 +384,16 @@ def _open_paths(paths: list[Path], column: str, encoding: str, documents: str | 
         notes=tuple(notes),
         repeatable=all(stat.S_ISREG(status.st_mode) for status in statuses),
         can_have=("lines", "files") if all_text else ("lines", *_IN_COLUMNS),
+        files=tuple(files),
+        document_names=partial(_names, files, paths) if documents == "files" and all_text else None,
     )
+
+
+def _names(files: list[Path], paths: list[Path]) -> list[str]:
+    """Within the folder, if one was given."""
+    inside = len(paths) == 1 and files != paths
+    skipped = len(paths[0].parts) if inside else 0
+    return [Path(*file.parts[skipped:]).as_posix() for file in files]
 
 
 def _has_columns(file: Path, column: str, encoding: str) -> bool:

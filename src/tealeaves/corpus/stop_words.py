@@ -4,9 +4,11 @@ import os
 import re
 from collections.abc import Iterable
 
+from tealeaves.corpus.languages import ENGLISH, stop_lists
 from tealeaves.errors import InputError, OptionError
 from tealeaves.io import streams
 from tealeaves.io.paths import PathLike, as_path
+from tealeaves.messages import option
 
 StopWords = PathLike | Iterable[str] | None
 
@@ -27,28 +29,42 @@ _ENGLISH = """
     not also again ever here there then thus however just only too very
     s t d m ll re ve aren couldn didn doesn don hadn hasn haven isn shouldn wasn weren wouldn
 """
-_BUILT_IN = {"english": _ENGLISH, "none": ""}
+_BUILT_IN = {"english": _ENGLISH, ENGLISH: _ENGLISH, "none": ""}
+OF_LANGUAGE = "auto"
 
 
-def read_stop_words(source: StopWords) -> tuple[str, ...]:
-    """None, "english", the path of a file of words, or the words themselves; sorted, once each."""
+def read_stop_words(source: StopWords, language: str | None = None) -> tuple[str, ...]:
+    """From the name of a list, the path of a file, or the words themselves; sorted, once each."""
     if source is None:
         return ()
     if not isinstance(source, Iterable | os.PathLike):
         remedy = "Give 'english', a list of words, or the path of a file of them"
         raise OptionError("stop_words", f"{source!r} names no words", remedy)
+    if follows_language(source):
+        source = language or ENGLISH
+        if source not in stop_lists():
+            remedy = f"Give {option('stop_words')} a file of words, or none"
+            raise OptionError("language", f"there is no stop list for {language!r}", remedy)
     words = _written(source) if isinstance(source, str | os.PathLike) else list(source)
     if not all(isinstance(word, str) for word in words):
         raise OptionError("stop_words", "not all of them are strings", "Give a list of words")
     return tuple(sorted(set(words)))
 
 
+def follows_language(source: StopWords) -> bool:
+    return isinstance(source, str) and source.casefold() == OF_LANGUAGE
+
+
 def _written(source: PathLike) -> list[str]:
     if isinstance(source, str) and source.casefold() in _BUILT_IN:
         return _BUILT_IN[source.casefold()].split()
+    if isinstance(source, str) and source in stop_lists() and not as_path(source).is_file():
+        return list(stop_lists()[source])
     if not as_path(source).exists():
         cause = f"{os.fspath(source)!r} is neither a built-in list nor a file"
-        raise OptionError("stop_words", cause, "Give 'english', or the path of a file of words")
+        raise OptionError(
+            "stop_words", cause, "Give 'english', a language's code, or the path of a file of words"
+        )
     # Published lists carry comments after `#` or `|`.
     text = re.sub(r"(?<!\S)(# |\|).*", "", streams.read_text(as_path(source)))
     if not (words := re.findall(r'[^\s,;、，"]+', text)):

@@ -8,9 +8,10 @@ from functools import cache, cached_property, partial
 
 import numpy as np
 
-from tealeaves.corpus import japanese
+from tealeaves.corpus import chinese, japanese
 from tealeaves.corpus.batch import TOKEN_END, Batch, TokenBatch
 from tealeaves.corpus.folding import Normaliser
+from tealeaves.corpus.forms import Forms
 from tealeaves.corpus.lexicon import Lexicon
 from tealeaves.corpus.stop_words import StopWords, read_stop_words
 from tealeaves.corpus.tokens import Tokens
@@ -66,6 +67,8 @@ class Tokenizer:
     segmenter: Segmenter | None = None
     """Splits each document before `rule` applies."""
     stop_words: tuple[str, ...] = ()
+    forms: Forms | None = None
+    """How tokens are matched with a model's words. `tokens` gives them as written all the same."""
 
     @classmethod
     def custom(cls, name: str, segmenter: Segmenter, stop_words: tuple[str, ...]) -> "Tokenizer":
@@ -105,6 +108,12 @@ class Tokenizer:
             spellings.append((run, other) if free else (run,) if run else ())
         return spellings
 
+    def lexicon(self, words: list[str]) -> Lexicon:
+        """One that finds the tokens which count as these words, or as these forms."""
+        return (
+            self.forms.lexicon(words, folded=self.normalises) if self.forms else Lexicon.of(words)
+        )
+
     def _runs(self, terms: Sequence[str]) -> list[Spelling]:
         return list(map(tuple, self.tokens(Batch.of(terms, "topics")).as_lists()[: len(terms)]))
 
@@ -112,8 +121,8 @@ class Tokenizer:
         if self.name == "given":
             # In the user's own token lists, "new york" may be one token or two.
             return _split(run)
-        if self.segmenter is japanese.segment and not any(map(str.isascii, run)):
-            # Out of context, Sudachi splits some words that it keeps whole in a sentence (一時).
+        if self.segmenter in _SEGMENTERS and not any(map(str.isascii, run)):
+            # Out of context, a segmenter splits words that it keeps whole in a sentence (一時).
             return ("".join(run),) if run else ()
         return run
 
@@ -128,7 +137,7 @@ class Tokenizer:
     @cached_property
     def _stop_lexicon(self) -> Lexicon:
         runs = self._all_tokens(Batch.of(self.stop_words, "stop words")).as_lists()
-        if self.segmenter is japanese.segment:
+        if self.segmenter in _SEGMENTERS:
             runs = [[*self._other_spelling(tuple(run))] for run in runs]
         return Lexicon.of(word for run in runs for word in run)
 
@@ -138,22 +147,28 @@ def _split(run: Spelling) -> Spelling:
 
 
 _RULES = {"words": _words_rule, "whitespace": _whitespace_rule}
+_UNSPACED = {"ja": japanese, "zh": chinese}
+_SEGMENTERS = (japanese.segment, chinese.segment)
 
 
 def choose_tokenizer(
-    choice: str | Segmenter | None, *, tokenised: bool, stop_words: StopWords = None
+    choice: str | Segmenter | None,
+    *,
+    tokenised: bool,
+    stop_words: StopWords = None,
+    language: str | None = None,
 ) -> Tokenizer:
-    """With no choice, text gets `words` and a corpus of token lists is taken as given."""
-    stop_words = read_stop_words(stop_words)
+    """With no choice, text gets its language's tokenizer, and token lists are taken as given."""
+    stop_words = read_stop_words(stop_words, language)
     if callable(choice):
         name = getattr(choice, "__name__", type(choice).__name__)
         return Tokenizer.custom(f"custom({name})", choice, stop_words)
     if choice is None and tokenised:
         return Tokenizer("given", _given_rule, None, stop_words)
-    name = choice or "words"
-    check_choice("tokenizer", name, [*_RULES, "ja"])
-    if name == "ja":
-        return Tokenizer(japanese.name(), _words_rule, japanese.segment, stop_words)
+    name = choice or (language if language in _UNSPACED else "words")
+    check_choice("tokenizer", name, [*_RULES, *_UNSPACED])
+    if module := _UNSPACED.get(name):
+        return Tokenizer(module.name(), _words_rule, module.segment, stop_words)
     return Tokenizer(name, _RULES[name], None, stop_words)
 
 

@@ -34,8 +34,10 @@ def check_spaced(
     for language, script in _SCRIPTS.items():
         if _is_unspaced(*script, sample, terms):
             remedy = "Put spaces between its words first"
-            if language == "Chinese" and len(_KANA.findall("".join(sample))) > len(sample) / 4:
-                language, remedy = "Japanese", f"Use {option('tokenizer', 'ja')}"
+            if language == "Chinese":
+                has_kana = len(_KANA.findall("".join(sample))) > len(sample) / 4
+                language, code = ("Japanese", "ja") if has_kana else (language, "zh")
+                remedy = f"Use {option('tokenizer', code)}"
             raise InputError(
                 corpus_name,
                 f"the text looks like {language} without spaces between words, "

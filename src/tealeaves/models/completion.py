@@ -43,13 +43,7 @@ class Completion(Scored):
 
     def losses(self, topic_words: Floats, prior: Floats | None = None) -> Floats:
         """Each document's negative log likelihood. `prior` is laid out as in a saved model."""
-        topics, words = topic_words.shape
-        word_topics = padded((topic_words * (1 - SMOOTHING) + SMOOTHING / words).T)
-        if prior is None or not len(prior):
-            prior = np.full((1, topics), 1 / topics)
-        centre = np.array(prior[0], float)
-        precision = np.linalg.pinv(prior[1:]) if len(prior) > 1 else np.empty((0, topics))
-        precision = np.ascontiguousarray(precision, float)
+        word_topics, centre, precision = _for_inference(topic_words, prior)
         losses = np.empty(len(self.tokens))
 
         def score(first: int) -> None:
@@ -62,6 +56,41 @@ class Completion(Scored):
 
         map_on_threads(score, range(0, len(losses), _DOCUMENTS_AT_ONCE))
         return losses
+
+
+def infer_mixtures(documents: Documents, topic_words: Floats, prior: Floats) -> Floats:
+    """Documents by topics, from all of their tokens."""
+    word_topics, centre, precision = _for_inference(topic_words, prior)
+    bags, mixtures = documents.bags(), np.empty((len(documents), len(centre)), np.float32)
+
+    def infer(first: int) -> None:
+        last = first + _DOCUMENTS_AT_ONCE
+        starts, own = bags.starts[first : last + 1], mixtures[first:last]
+        _infer_each(bags.words, bags.counts, starts, word_topics, centre, precision, own)
+
+    map_on_threads(infer, range(0, len(mixtures), _DOCUMENTS_AT_ONCE))
+    return mixtures
+
+
+def _for_inference(topic_words: Floats, prior: Floats | None) -> tuple[Floats, Floats, Floats]:
+    topics, words = topic_words.shape
+    word_topics = padded((topic_words * (1 - SMOOTHING) + SMOOTHING / words).T)
+    if prior is None or not len(prior):
+        prior = np.full((1, topics), 1 / topics)
+    precision = np.linalg.pinv(prior[1:]) if len(prior) > 1 else np.empty((0, topics))
+    return word_topics, np.array(prior[0], float), np.ascontiguousarray(precision, float)
+
+
+@kernel
+def _infer_each(
+    words: Ints, counts: Ints, starts: Ints,
+    word_topics: Floats, centre: Floats, precision: Floats, mixtures: Floats,
+) -> None:  # fmt: skip
+    for document in range(len(mixtures)):
+        start, end = starts[document], starts[document + 1]
+        mixture = _infer(word_topics, words[start:end], counts[start:end], centre, precision)
+        for topic in range(len(centre)):
+            mixtures[document, topic] = mixture[topic]
 
 
 @kernel

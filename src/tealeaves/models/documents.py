@@ -12,6 +12,8 @@ import polars as pl
 
 from tealeaves.arrays import Bools, Ints
 from tealeaves.corpus.batch import TOKEN_END, Batch, TokenBatch
+from tealeaves.corpus.forms import Forms, Stems
+from tealeaves.corpus.identifiers import RowCounter
 from tealeaves.corpus.lexicon import Lexicon
 from tealeaves.corpus.scan import in_order
 from tealeaves.corpus.sources import Corpus, empty_corpus
@@ -25,6 +27,7 @@ from tealeaves.models.saved import opening
 OPENING_CHARACTERS = 600
 # A topic is judged by its top ten words.
 _FEWEST_WORDS = 10
+_NUMBER = r"^[-+]?\d[\d.,:/%-]*$"
 
 
 class Bags(NamedTuple):
@@ -72,6 +75,22 @@ class Documents:
         words, lengths = _renumber(self.words, self.starts, renumbered)
         return replace(self, vocabulary=vocabulary, words=words, lengths=lengths)
 
+    def by_form(self, forms: Forms | None, *, readable: bool = False) -> Self:
+        """With one word for each form. A `readable` stem is spelled as its commonest word."""
+        if forms is None:
+            return self
+        words = pl.DataFrame(
+            {
+                "word": self.vocabulary,
+                "form": pl.Series(forms.of(self.vocabulary.to_list()), dtype=pl.String),
+                "rarity": -np.bincount(self.words, minlength=len(self.vocabulary)),
+            }
+        )
+        firsts = words.sort("rarity", "word").unique("form", keep="first", maintain_order=True)
+        numbers = places(words["form"], firsts["form"], -1)
+        names = firsts["word" if readable and isinstance(forms, Stems) else "form"]
+        return replace(self, vocabulary=names, words=numbers[self.words])
+
     def bags(self, step: int = 1, first: int = 0) -> Bags:
         """Of every `step`th token of each document, beginning at `first`."""
         return Bags(*_bags(self.words, self.starts, len(self.vocabulary), step, first))
@@ -90,15 +109,22 @@ def words_of(lexicon: Lexicon, tokenizer: Tokenizer) -> pl.Series:
 
 
 def read_documents(
-    corpus: Corpus, tokenizer: Tokenizer, openings: list[str] | None = None
+    corpus: Corpus,
+    tokenizer: Tokenizer,
+    openings: list[str] | None = None,
+    rows: RowCounter | None = None,
 ) -> Documents:
-    """Read in order. `openings` receives the start of each document."""
-    [documents] = read_in_parts(corpus, tokenizer, openings, math.inf)
+    """Read in order. `openings` receives the start of each document, and `rows` its place."""
+    [documents] = read_in_parts(corpus, tokenizer, openings, math.inf, rows)
     return documents
 
 
 def read_in_parts(
-    corpus: Corpus, tokenizer: Tokenizer, openings: list[str] | None, part_tokens: float
+    corpus: Corpus,
+    tokenizer: Tokenizer,
+    openings: list[str] | None,
+    part_tokens: float,
+    rows: RowCounter | None = None,
 ) -> Generator[Documents, None, None]:
     """Each part has its own vocabulary, and ends with the batch that fills it."""
     part, done, has_words = _Part(tokenizer, openings), 0, False
@@ -109,6 +135,8 @@ def read_in_parts(
                 done += len(documents)
                 yield documents
             part.add(batch, tokens)
+            if rows:
+                rows.add(batch, tokens.documents.hashes != 0)
             has_words |= part.tokens > 0
     if not has_words:
         raise empty_corpus(corpus)
@@ -153,10 +181,22 @@ def choose_held_out(hashes: Ints, share: float) -> Bools:
     return held_out
 
 
-def pruned(training: Documents, name: str, min_documents: int, max_share: float) -> Documents:
+def pruned(
+    training: Documents,
+    name: str,
+    min_documents: int,
+    max_share: float,
+    *,
+    keep_numbers: bool = False,
+) -> Documents:
     """With only the words that are neither rare nor everywhere, the most widespread first."""
     holders = np.bincount(training.bags().words, minlength=len(training.vocabulary))
-    kept = np.flatnonzero((holders >= min_documents) & (holders <= max_share * len(training)))
+    wanted = (holders >= min_documents) & (holders <= max_share * len(training))
+    is_number = training.vocabulary.str.contains(_NUMBER).to_numpy()
+    kept = np.flatnonzero(wanted if keep_numbers else wanted & ~is_number)
+    if len(kept) < _FEWEST_WORDS <= wanted.sum():
+        cause = "nearly all of its words are numbers, which are left out"
+        raise InputError(name, cause, f"Give {option('keep_numbers', True)}")
     if len(kept) < _FEWEST_WORDS:
         raise InputError(
             name,

@@ -11,12 +11,16 @@ import numpy as np
 import polars as pl
 
 from tealeaves.arrays import Floats
+from tealeaves.corpus.forms import choose_forms
+from tealeaves.corpus.identifiers import IdColumn, RowCounter, ids_at, read_ids, repeatable
+from tealeaves.corpus.languages import ENGLISH
 from tealeaves.corpus.sources import CORPUS_IN_PYTHON, STOP_WORDS, open_corpus
-from tealeaves.corpus.stop_words import StopWords
+from tealeaves.corpus.stop_words import OF_LANGUAGE, StopWords
 from tealeaves.corpus.tokenizers import choice_for
 from tealeaves.errors import OptionError
 from tealeaves.io.paths import PathLike, as_path
 from tealeaves.messages import Note, option, plural
+from tealeaves.models import mixtures
 from tealeaves.models.choosing import HEADLINE, choose, edge_of_grid, set_aside, with_leaders
 from tealeaves.models.completion import FEWEST_DOCUMENTS, Completion
 from tealeaves.models.documents import choose_held_out, pruned, read_documents
@@ -52,7 +56,9 @@ class FitOptions(ScoringOptions, total=False):
         Option(None, f"Any of `tealeaves measures`, besides {HEADLINE}.", several="spaced"),
     ]
     top: OneTop
-    stop_words: Annotated[StopWords, replace(STOP_WORDS, default="english")]
+    stop_words: Annotated[StopWords, replace(STOP_WORDS, default=OF_LANGUAGE)]
+    id_column: IdColumn
+    show_documents: mixtures.ShowDocuments
     iterations: Annotated[
         int | None,
         _training(
@@ -72,6 +78,7 @@ class FitOptions(ScoringOptions, total=False):
     max_share: Annotated[
         float, _training(0.5, "A word must be in no more than this share of them.", above=0, most=1)
     ]
+    keep_numbers: Annotated[bool, _training(False, "Let bare numbers, such as 2011, be words.")]
     related: Annotated[
         int,
         _training(
@@ -96,16 +103,20 @@ class FitResult(Result, presenter="fit:FitPresenter"):
     models: pl.DataFrame
     """A row for each fit, with the `path` of its file."""
     settings: pl.DataFrame
-    """Mean `perplexity`, `coherence` (smooth_npmi) and `diversity`, and which is `recommended`."""
+    """Mean `perplexity`, `coherence` (smooth_npmi), `diversity` and `stability`; `recommended`."""
     scores: pl.DataFrame
     """A row for each setting and measure."""
     pairs: pl.DataFrame
     topics: pl.DataFrame
+    documents: pl.DataFrame
+    """For each fit and document, held out or not: its `id`, main `topic` and that `weight`."""
+    best_documents: pl.DataFrame | None
+    """With `show_documents`: each topic's best, with the opening of their `text`."""
     no_recommendation: Note | None
     """Why no setting is recommended."""
     out: Path
-    documents: int
-    """Those trained on."""
+    trained_on: int
+    """How many documents."""
     held_out: int
     """Those scored for perplexity."""
     words: int
@@ -123,8 +134,8 @@ def fit(
     """Fit each model at each number of topics, save the fits, and say which setting to use.
 
     Returns:
-        The tables `models`, `settings`, `scores`, `pairs` and `topics`. The result stands for its
-        folder in `coherence`, `perplexity` and `study_create`.
+        The tables `models`, `settings`, `scores`, `pairs`, `topics` and `documents`. The result
+        stands for its folder in `coherence`, `perplexity` and `study_create`.
 
     Raises:
         InputError: If the corpus cannot be read or has too few words, or if `out` holds other
@@ -147,22 +158,31 @@ def fit(
     prior, margin, alpha = options["prior"], options["margin"], options["alpha"]
     check_folder(out)
 
+    corpus = repeatable(corpus, options["id_column"])
     source = open_corpus(corpus, options, shared=reference is not None)
+    ids = read_ids(corpus, source, options, options["id_column"])
+    source = source.with_language(options, needed=options["match"] not in (None, "exact"))
+    forms = choose_forms(options["match"], source.language or ENGLISH)
     if reference is None:
         reference = source = source.for_several_passes()
     else:  # A slip should not wait for the fits.
         reference = open_corpus(reference, options, shared=True)
         reference.tokenizer(options["tokenizer"])
-    splitter = source.tokenizer(options["tokenizer"], options["stop_words"])
+    splitter = replace(source.tokenizer(options["tokenizer"], options["stop_words"]), forms=forms)
     openings: list[str] = []
-    documents = read_documents(source, splitter, openings)
+    counter = RowCounter(splitter)
+    documents = read_documents(source, splitter, openings, counter).by_form(forms, readable=True)
+    ids = ids_at(ids, counter, source.name)
     kept_back = choose_held_out(documents.hashes, held_out)
     limits = options["min_documents"], options["max_share"]
-    training = pruned(documents.only(~kept_back), source.name, *limits)
+    training = pruned(
+        documents.only(~kept_back), source.name, *limits, keep_numbers=options["keep_numbers"]
+    )
     if (most := max(size for _, size, _ in grid)) > len(training.vocabulary):
         cause = f"{most:,} topics is more than the vocabulary's {len(training.vocabulary):,} words"
         raise OptionError("topics", cause, f"Ask for fewer, or lower {option('min_documents')}")
-    completion = Completion(documents.only(kept_back).within(training.vocabulary))
+    named = mixtures.Named(documents.within(training.vocabulary), ids, openings)
+    completion = Completion(named.documents.only(kept_back))
     openings = [openings[place] for place in training.positions]
     sweep = Sweep(out, training, openings, splitter, documents.fingerprint, options)
     del documents
@@ -176,24 +196,30 @@ def fit(
     own = {"tokenizer": options["tokenizer"] or choice_for(splitter.name), "stop_words": None}
     scoring = only(ScoringOptions, options) | own | {"scheduler": None}
     coherent = coherence(list(planned), reference, measure=measures, top=options["top"], **scoring)
-    signed = signature(completion, training.vocabulary, splitter, prior)
+    words = pl.Series(forms.of(training.vocabulary.to_list())) if forms else training.vocabulary
+    signed = signature(completion, words, splitter, prior)
     perplexities, scores, pairs = _scores(fits, coherent, completion, signed)
     scores, topics = with_leaders(scores, pairs), _topics(coherent)
     settings, reason = choose(scores, pairs, margin, alpha)
+    stable = coherent.models.filter(measure=HEADLINE).select("stability", "stable_share")
+    main, best = mixtures.of_fits(map(load, planned), named, training, options["show_documents"])
     notes = [*source.notes, *_caveats(set(planned), found, completion, held_out), *coherent.notes]
     notes += [*set_aside(settings), *edge_of_grid(settings)]
+    notes += mixtures.caveats(source, named.documents)
     if prior == "flat" and "ctm" in fits["model"] and completion.tokens.size:
         notes.append(ctm_note())
     signatures = (signed,) if completion.tokens.size else ()
     return FitResult(
         models=_with_means(fits.with_columns(perplexity=perplexities), topics),
-        settings=settings,
+        settings=settings.hstack(stable),
         scores=scores,
         pairs=pairs,
         topics=topics,
+        documents=main,
+        best_documents=best,
         no_recommendation=reason,
         out=out,
-        documents=len(training),
+        trained_on=len(training),
         held_out=len(completion.tokens),
         words=len(training.vocabulary),
         signatures=(*signatures, *coherent.signatures),
@@ -233,11 +259,15 @@ def _scores(
 
 
 def _topics(coherent: CoherenceResult) -> pl.DataFrame:
-    return coherent.diagnosis.select(
+    topics = coherent.diagnosis.join(
+        coherent.stability, ["model", "run", "topic"], "left", maintain_order="left"
+    )
+    return topics.select(
         pl.col("model").alias("setting"),
         pl.col("run", "topic").cast(pl.Int64),
         coherent.topics.filter(measure=HEADLINE)["score"].alias("coherence"),
         coherent.topics.filter(measure="diversity")["score"].alias("diversity"),
+        "stability",
         "kind",
         "words",
     )

@@ -13,14 +13,13 @@ from tealeaves.arrays import Floats, Ints
 from tealeaves.corpus.batch import TOKEN_END
 from tealeaves.corpus.lexicon import Lexicon
 from tealeaves.corpus.sources import CORPUS_IN_PYTHON, Corpus, CorpusOptions, open_corpus
-from tealeaves.corpus.stop_words import StopWords, read_stop_words
-from tealeaves.corpus.tokenizers import Segmenter, Tokenizer, choice_for
+from tealeaves.corpus.tokenizers import Tokenizer
 from tealeaves.corpus.tokens import Tokens
 from tealeaves.errors import InputError, OptionError
 from tealeaves.messages import Note, listed, option, plural
 from tealeaves.models.completion import FEWEST_DOCUMENTS, SMOOTHING, Completion, Scored
 from tealeaves.models.documents import Documents, read_in_parts, words_of
-from tealeaves.models.predictors import Predictor, predictor, restricted
+from tealeaves.models.predictors import Predictor, predictor, restricted, tokenizer_of
 from tealeaves.options import Alpha, Input, Option, takes_options
 from tealeaves.result import Result, table
 from tealeaves.signature import Signature, fingerprint
@@ -78,7 +77,7 @@ def perplexity(
 ) -> PerplexityResult:
     """Estimate perplexity by document completion, and compare all pairs of models.
 
-    Saved models bring their own tokenizer and stop words.
+    Saved models bring their own tokenizer, stop words and word forms.
 
     Returns:
         The tables `models`, `pairs` and `runs`. Lower is better.
@@ -101,8 +100,8 @@ def perplexity(
     lists = read_topics(models, words=2, vocabulary=vocabulary)
     origins, notes = lists.origins, lists.notes
     fits = {fit: predictor(origin, vocabulary, fit[0]) for fit, origin in origins.items()}
-    source = open_corpus(corpus, options)
-    splitter = _tokenizer(fits.values(), source, options["tokenizer"], options["stop_words"])
+    source = open_corpus(corpus, options).with_language(options)
+    splitter = tokenizer_of(fits.values(), source, options)
     spelled = {fit: model.spelled(splitter) for fit, model in fits.items()}
     known = [words.drop_nulls().unique() for words in spelled.values()]
     shared = reduce(lambda so_far, own: so_far.filter(so_far.is_in(own.implode())), known).sort()
@@ -172,7 +171,7 @@ def _score(
     with closing(read_in_parts(corpus, tokenizer, None, _PART_TOKENS)) as parts:
         for documents in parts:
             hashes.append(documents.hashes)
-            unseen = documents.only(~np.isin(documents.hashes, trained_on))
+            unseen = documents.only(~np.isin(documents.hashes, trained_on)).by_form(tokenizer.forms)
             counts.add(unseen)
             part = Completion(unseen.within(words))
             scored.append((part.tokens, part.hashes, part.families))
@@ -253,29 +252,12 @@ def signature(scored: Scored, words: pl.Series, tokenizer: Tokenizer, prior: str
         "prior": prior,
         "smoothing": SMOOTHING,
         "tokenizer": tokenizer.name,
+        "match": tokenizer.forms.name if tokenizer.forms else None,
         "words": fingerprint(words.sort()),
         "corpus": f"{len(scored.tokens)}d,{scored.tokens.sum()}t,{checksum:08x}",
         "v": 1,
     }
     return Signature("perplexity", fields)
-
-
-def _tokenizer(
-    models: Iterable[Predictor], corpus: Corpus, choice: str | Segmenter | None, more: StopWords
-) -> Tokenizer:
-    headers = [model.header for model in models if model.header]
-    stop_words = set.intersection(*(set(h.stop_words) for h in headers)) if headers else set()
-    fitted_with = sorted({header.tokenizer for header in headers})
-    if choice is None and fitted_with:
-        if len(fitted_with) > 1 or fitted_with[0].startswith("custom"):
-            cause = f"the models were fitted with {listed(fitted_with)}"
-            raise OptionError("tokenizer", cause, "Say which to read the documents with")
-        choice = choice_for(fitted_with[0])
-        if choice is None and not (corpus.tokenised or corpus.index):
-            cause = "the models were fitted on token lists, and these documents are text"
-            remedy = "Give token lists, or the tokenizer that made them"
-            raise InputError(corpus.name, cause, remedy)
-    return corpus.tokenizer(choice, stop_words.union(read_stop_words(more)))
 
 
 def _trained_on(models: Iterable[Predictor]) -> Ints:

@@ -1,5 +1,6 @@
 """Word probabilities and priors of any library's model, in one form."""
 
+from collections.abc import Collection
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
@@ -9,9 +10,13 @@ import polars as pl
 
 from tealeaves.arrays import Floats, Ints
 from tealeaves.corpus.batch import Batch
+from tealeaves.corpus.forms import choose_forms
 from tealeaves.corpus.lexicon import Lexicon
-from tealeaves.corpus.tokenizers import Tokenizer
-from tealeaves.errors import InputError
+from tealeaves.corpus.sources import Corpus, CorpusOptions
+from tealeaves.corpus.stop_words import read_stop_words
+from tealeaves.corpus.tokenizers import Segmenter, Tokenizer, choice_for
+from tealeaves.errors import InputError, OptionError
+from tealeaves.messages import listed, option
 from tealeaves.models.documents import places, words_of
 from tealeaves.models.saved import Header, as_saved
 from tealeaves.models.weights import shares
@@ -31,7 +36,7 @@ class Predictor:
         """Its words as the corpus will have them. Phrases and stop words match no token: null."""
         words = pl.Series(self.words, dtype=pl.String)
         if self.header:
-            return words
+            return pl.Series(tokenizer.forms.of(self.words)) if tokenizer.forms else words
         # The words are split already, and out of context a segmenter may split them again.
         tokenizer = replace(tokenizer, segmenter=None)
         tokens = tokenizer.tokens(Batch.of(self.words, "vocabulary"))
@@ -39,6 +44,34 @@ class Predictor:
         single = tokens.documents.lengths[: len(words)] == 1
         found = words_of(lexicon, tokenizer).gather(numbers[tokens.documents.ends[single] - 1])
         return words.clear(len(words)).scatter(np.flatnonzero(single), found)
+
+
+def tokenizer_of(
+    models: Collection[Predictor], corpus: Corpus, options: CorpusOptions
+) -> Tokenizer:
+    """One that reads documents as the saved models among these read theirs."""
+    choice: str | Segmenter | None = options["tokenizer"]
+    headers = [model.header for model in models if model.header]
+    stop_words = set.intersection(*(set(h.stop_words) for h in headers)) if headers else set()
+    fitted_with = sorted({header.tokenizer for header in headers})
+    if choice is None and fitted_with:
+        if len(fitted_with) > 1 or fitted_with[0].startswith("custom"):
+            cause = f"the models were fitted with {listed(fitted_with)}"
+            raise OptionError("tokenizer", cause, "Say which to read the documents with")
+        choice = choice_for(fitted_with[0])
+        if choice is None and not (corpus.tokenised or corpus.index):
+            cause = "the models were fitted on token lists, and these documents are text"
+            remedy = "Give token lists, or the tokenizer that made them"
+            raise InputError(corpus.name, cause, remedy)
+    all_forms = {
+        choose_forms(m.header.match, m.header.language) if m.header else None for m in models
+    }
+    if len(all_forms) > 1:
+        kinds = listed(sorted(forms.name if forms else "words as written" for forms in all_forms))
+        cause = f"they predict different things: {kinds}"
+        raise InputError("models", cause, f"Compare only those fitted with one {option('match')}")
+    stop_words.update(read_stop_words(options["stop_words"], corpus.language))
+    return replace(corpus.tokenizer(choice, stop_words), forms=all_forms.pop())
 
 
 def restricted(topic_words: Floats, words: pl.Series, vocabulary: pl.Series) -> Floats:

@@ -13,6 +13,7 @@ from typing import Any, Literal
 
 import numpy as np
 
+from tealeaves.corpus.languages import ENGLISH
 from tealeaves.corpus.tokenizers import Tokenizer
 from tealeaves.errors import InputError
 from tealeaves.io import streams
@@ -82,6 +83,7 @@ class Sweep:
         settings["iterations"] = self.options["iterations"] or ITERATIONS.get(model, 0)
         if model == "polya-urn":
             settings["related"] = self.options["related"]
+        forms = self.tokenizer.forms
         return Header(
             model=model,
             fitter=_FITTERS.get(model, 1),
@@ -91,6 +93,8 @@ class Sweep:
             documents=len(self.training),
             tokenizer=self.tokenizer.name,
             stop_words=self.tokenizer.stop_words,
+            language=forms.language if forms else ENGLISH,
+            match=forms.match if forms else "exact",
             corpus=self.corpus,
             settings=settings,
         )
@@ -148,9 +152,13 @@ def _difference(found: Header, planned: Header) -> str:
         return f"the tokenizer {found.tokenizer}"
     if found.stop_words != planned.stop_words:
         return "other stop words"
+    if (found.match, found.language) != (planned.match, planned.language):
+        return option("match", found.match)
     if found.corpus != planned.corpus:
         return "another corpus"
     for name, value in found.settings.items():
         if value != planned.settings.get(name):
             return f"{option(name, value)}, not {planned.settings.get(name)}"
-    return "other settings"
+    if found.words > planned.words:
+        return option("keep_numbers", True)
+    return "no numbers" if found.words < planned.words else "other settings"

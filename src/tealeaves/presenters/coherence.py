@@ -21,6 +21,7 @@ from tealeaves.report.numbers import Precision, confidence
 from tealeaves.report.presenter import Presenter
 from tealeaves.stats.power import POWER
 from tealeaves.topics.coherence import CoherenceResult
+from tealeaves.topics.stability import STABLE
 
 _MOST_PAIRS = 15
 _LONGEST_NAME = 20
@@ -31,6 +32,12 @@ _TWO_LINES: Chart = {
     "labelExpr": "split(replace(datum.label, ' − ', '|||− '), '|||')",
     "labelOffset": -6,
 }
+
+STABILITY = Paragraph(
+    "The topics of two runs are matched one to one, so that they share the most top words. A "
+    "topic's stability is the mean share of its words that its matches have. It is said to come "
+    f"back if that is {STABLE:g} or more."
+)
 
 
 class CoherencePresenter(Presenter[CoherenceResult]):
@@ -123,6 +130,8 @@ class CoherencePresenter(Presenter[CoherenceResult]):
                 f"{self.alpha:g}. The diagnosis is a rule applied to the word-by-word "
                 "associations: a pointer for reading, not a proof."
             )
+        if self.result.stability.height:
+            yield STABILITY
         yield Paragraph("Scores can be compared only if their signatures are equal.")
 
     def _opening(self) -> Iterator[Block]:
@@ -152,11 +161,25 @@ class CoherencePresenter(Presenter[CoherenceResult]):
         size = f"{plural(result.documents, 'document')}, {plural(result.tokens, 'token')}"
         yield Heading(f"Scores ± standard error, on {size}" if result.documents else "Scores")
         yield _score_table(result.models, self.ranked)
+        if (repeated := self.ranked.drop_nulls("stability")).height:
+            shares = [f"{share:.0%}" for share in repeated["stable_share"]]
+            stability = Column("stability", Precision(2).each(repeated["stability"]))
+            yield Heading("Stability across runs")
+            yield Table(
+                [
+                    Column.text(repeated["model"]),
+                    stability,
+                    Column("topics that come back", shares),
+                ],
+                20,
+            )
 
     @cached_property
     def _topics(self) -> pl.DataFrame:
         """Each topic's leading score beside its diagnosis, in input order."""
-        topics = self.result.diagnosis
+        keys = ["model", "run", "topic"]
+        stable = self.result.stability.unique(keys)
+        topics = self.result.diagnosis.join(stable, keys, "left", maintain_order="left")
         scores = self.result.topics.filter(self.leading).select("score", "missing_words")
         name = TOPIC_NAME if topics.select("model", "run").n_unique() > 1 else "topic"
         told = pl.coalesce(pl.format("{} of {}", "kind", "twin"), "kind")
@@ -186,6 +209,8 @@ class CoherencePresenter(Presenter[CoherenceResult]):
             columns.insert(2, Column.text(topics["told"], "diagnosis"))
         if self.result.documents:
             columns.append(Column.text(topics["weakest_word"]))
+        if topics["stability"].count():
+            columns.insert(2, Column("stability", Precision(2).each(topics["stability"])))
         if topics["missing_words"].list.len().sum():
             columns.append(Column.text(absent, "absent words", unknown=""))
         yield _topics_heading(topics)

@@ -9,7 +9,9 @@ from tealeaves.messages import listed, option, plural
 from tealeaves.models.choosing import HEADLINE
 from tealeaves.models.fit import FitResult
 from tealeaves.models.sweep import ITERATIONS
+from tealeaves.presenters.coherence import STABILITY
 from tealeaves.presenters.columns import Row, precision, words_column
+from tealeaves.presenters.mixtures import best_documents
 from tealeaves.presenters.pairs import turned
 from tealeaves.presenters.perplexity import COMPLETION
 from tealeaves.report import charts, theme
@@ -19,6 +21,7 @@ from tealeaves.report.figure import Figure
 from tealeaves.report.numbers import Precision, confidence
 from tealeaves.report.presenter import Presenter
 
+_STEADIER = 0.1
 _COLOURS = dict(zip(ITERATIONS, theme.SERIES, strict=False))
 
 
@@ -50,15 +53,18 @@ class FitPresenter(Presenter[FitResult]):
                 f"coherent by {self.margin:g}. More {option('runs')} or a larger "
                 f"{option('reference')} would narrow it."
             )
+        yield from self._stability()
         yield Paragraph(" ".join(one.text for one in leaders) if leaders else self.refusal)
         if len(leaders) == 2 and leaders[1].outcome != NOT_COMPARABLE:
             yield Paragraph(_agreement(self.contested, self.scope))
         yield Heading(
-            f"Scores ± standard error; {plural(result.documents, 'document')} fitted, "
+            f"Scores ± standard error; {plural(result.trained_on, 'document')} fitted, "
             f"{result.held_out:,} held out, {plural(result.words, 'word')}, "
             f"{plural(self.settings['runs'][0], 'run')} a setting"
         )
         columns = [Column(name, _cells(rows)) for name, rows in self.scores.items()]
+        if self.settings["stability"].count():
+            columns.append(Column("stability", Precision(2).each(self.settings["stability"])))
         if not result.no_recommendation:
             marks = list(map(_mark, self.settings.rows(named=True)))
             columns.append(Column("choice", marks, numeric=False))
@@ -70,9 +76,13 @@ class FitPresenter(Presenter[FitResult]):
         if self.result.held_out and self.settings.height > 1:
             yield self._trade_off()
         yield from (_scores_figure(name, rows, self.alpha) for name, rows in self.scores.items())
+        if self.settings["stability"].count() and self.settings["topics"].n_unique() > 1:
+            yield _stability_figure(self.settings)
 
     def method(self) -> Iterator[Paragraph]:
         yield COMPLETION
+        if self.settings["stability"].count():
+            yield STABILITY
         yield Paragraph(
             f"Coherence is {HEADLINE} over each topic's top {self.result.options['top']} words, "
             "and diversity is the share of those words that no other topic repeats. A setting "
@@ -117,6 +127,14 @@ class FitPresenter(Presenter[FitResult]):
         for measure, rivals in against.group_by("measure", maintain_order=True).agg("b").rows():
             yield f"But {measure} prefers {listed(rivals)}."
 
+    def _stability(self) -> Iterator[Paragraph]:
+        for chosen in self.settings.filter("recommended").rows(named=True):
+            text = f"{chosen['stable_share']:.0%} of its topics come back with another seed"
+            steadiest = self.settings.sort("stable_share", descending=True).row(0, named=True)
+            if steadiest["stable_share"] > chosen["stable_share"] + _STEADIER:
+                text += f", against {steadiest['stable_share']:.0%} for {steadiest['setting']}"
+            yield Paragraph(f"{text}.")
+
     def _topics(self) -> Iterator[Block]:
         """The first run stands for its setting: the best run would flatter it."""
         setting = self.settings.sort("recommended", "coherence", descending=True)["setting"][0]
@@ -125,7 +143,14 @@ class FitPresenter(Presenter[FitResult]):
         yield Heading(f"Topics of {setting}, run 1, most coherent first")
         names = Column("topic", list(map(str, topics["topic"])))
         scores = Column("coherence", Precision().each(topics["coherence"]))
-        yield Table([names, scores, Column.text(topics["kind"]), words_column(topics, 80)], 8)
+        columns = [names, scores, Column.text(topics["kind"]), words_column(topics, 80)]
+        if topics["stability"].count():
+            columns.insert(2, Column("stability", Precision(2).each(topics["stability"])))
+        yield Table(columns, 8)
+        best = self.result.best_documents
+        yield from best_documents(
+            best if best is None else best.filter(setting=setting, run=1), topics, 8
+        )
 
     def _trade_off(self) -> Figure:
         x = quantity("perplexity", "perplexity (lower is better)", padding=24, nice=False)
@@ -218,3 +243,12 @@ def _scores_figure(name: str, rows: pl.DataFrame, alpha: float) -> Figure:
     y = quantity("score", name)
     chart = charts.curves(rows, x, y, by="model", colours=_COLOURS, band=("ci_low", "ci_high"))
     return Figure(name, f"{title} by number of topics", caption, chart)
+
+
+def _stability_figure(settings: pl.DataFrame) -> Figure:
+    rows = settings.select("setting", "model", "topics", "stability")
+    sizes = rows["topics"].unique().sort().to_list()
+    x = quantity("topics", axis={"values": sizes}, nice=False, padding=16)
+    chart = charts.curves(rows, x, quantity("stability"), by="model", colours=_COLOURS)
+    caption = "The share of a topic's top words that come back with another seed."
+    return Figure("stability", "Stability by number of topics", caption, chart)

@@ -9,12 +9,15 @@ import numpy as np
 import polars as pl
 
 from tealeaves.arrays import Floats
+from tealeaves.corpus.forms import Match
 from tealeaves.corpus.sources import CORPUS_IN_PYTHON, CorpusOptions, open_corpus
 from tealeaves.errors import InputError
 from tealeaves.options import Alpha, Input, Option, as_list, check_encoding, takes_options
 from tealeaves.result import Result, table
 from tealeaves.signature import Signature
 from tealeaves.stats.jackknife import standard_error
+from tealeaves.topics import stability
+from tealeaves.topics.by_form import as_fitted, by_form
 from tealeaves.topics.chance import against_chance
 from tealeaves.topics.diagnosis import diagnose
 from tealeaves.topics.error_bars import Models, compare_models, enough_for_error_bars, no_error_bars
@@ -42,6 +45,15 @@ OneTop = Annotated[int, _top(_TOP)]
 class ScoringOptions(CorpusOptions, MeasureOptions, total=False):
     """What every function that scores topics passes on to `coherence`."""
 
+    match: Annotated[
+        Match | None,
+        Option(
+            None,
+            "Count words of one stem or lemma as one; porter is the older English stemmer. By "
+            "default exact, or as saved models were fitted.",
+            group="Reading the corpus",
+        ),
+    ]
     alpha: Alpha
     scheduler: Annotated[Any, _SCHEDULER]
 
@@ -81,6 +93,8 @@ class CoherenceResult(Result, presenter="coherence:CoherencePresenter"):
         pairs: The difference between each two models, with its test and verdict. Where that is
             `not comparable`, `flaw` and `reason` say why.
         diagnosis: Each topic's words, its kind, its weakest word and the topic that it repeats.
+        stability: For models with several runs, the share of each topic's words that its match in
+            another run has too.
         associations: For each row of `diagnosis`, its words by its words in smoothed NPMI.
         documents: How many the corpus has.
         tokens: How many the corpus has, without stop words.
@@ -90,6 +104,7 @@ class CoherenceResult(Result, presenter="coherence:CoherencePresenter"):
     models: pl.DataFrame
     pairs: pl.DataFrame
     diagnosis: pl.DataFrame
+    stability: pl.DataFrame
     associations: Sequence[Floats] = ()
     documents: int
     tokens: int
@@ -106,7 +121,7 @@ def coherence(
     """Score topics, with error bars, and compare all pairs of models.
 
     Returns:
-        The tables `topics`, `models`, `pairs` and `diagnosis`.
+        The tables `topics`, `models`, `pairs`, `diagnosis` and `stability`.
 
     Raises:
         InputError: If the topics or the corpus cannot be read or could mean two things, or a
@@ -122,14 +137,18 @@ def coherence(
     alpha, chance, tops = options["alpha"], options["chance"], sorted(set(as_list(options["top"])))
     measures = choose_measures(options["measure"], options)
     encoding = options["topics_encoding"] or options["encoding"]
-    lists = read_topics(topics, words=tops[-1], encoding=encoding, vocabulary=options["vocabulary"])
+    # Words of one form count once, so the next ones are needed to fill the top.
+    wanted = tops[-1] if options["match"] in (None, "exact") else 3 * tops[-1]
+    lists = read_topics(topics, words=wanted, encoding=encoding, vocabulary=options["vocabulary"])
+    options |= as_fitted(lists, options)
     source = None
     if corpus is not None:
-        source = open_corpus(corpus, options)
+        source = open_corpus(corpus, options).with_language(options)
         source = source.for_several_passes() if chance else source
     reading = choose_reading(lists, source, options["vocabulary"], options)
+    reading, stemmed = by_form(reading, lists, options)
     source, splitter = reading.corpus, reading.tokenizer
-    terms = Terms.of(lists.topics, splitter, tops[-1], reading.tokenised)
+    terms = Terms.of(lists.topics, splitter, tops[-1], reading.tokenised, stemmed)
     if terms.sizes.max(initial=0) < 2:
         where = ", ".join(dict.fromkeys(topic.model for topic in lists.topics)) or "topics"
         raise InputError(where, "no topic has two words", "Give each topic's top words")
@@ -143,7 +162,7 @@ def coherence(
     )
     models = Models.of(lists.topics, terms)
     measurable = evidence is not None and enough_for_error_bars(evidence.documents)
-    forms = None if share_a_vocabulary(lists) else word_forms(terms, models)
+    forms = None if splitter.forms or share_a_vocabulary(lists) else word_forms(terms, models)
     longest = [max(len(terms.words[at]) for run in runs for at in run) for runs in models.runs]
     parts, signatures = [], list[Signature]()
     for entry in scored:
@@ -162,6 +181,10 @@ def coherence(
     topic_rows, model_rows, pair_rows = map(pl.concat, zip(*parts, strict=True))
     topic_rows = topic_rows.sort("position", maintain_order=True).drop("position")
     diagnosis, associations = diagnose(terms, evidence, labels["topic"].to_list())
+    stable = stability.of_topics(labels, terms, models)
+    model_rows = model_rows.join(
+        stability.of_models(stable), "model", "left", maintain_order="left"
+    )
     notes = [*lists.notes, *(source.notes if source else ()), *reading.notes]
     notes += caveats(lists.topics, terms, scored, topic_rows)
     if evidence and not measurable:
@@ -171,6 +194,7 @@ def coherence(
         models=model_rows,
         pairs=pair_rows,
         diagnosis=labels.hstack(diagnosis),
+        stability=stable,
         associations=associations,
         documents=int(evidence.documents.sum()) if evidence else 0,
         tokens=evidence.tokens if evidence else 0,

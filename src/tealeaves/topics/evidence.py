@@ -8,6 +8,7 @@ import numpy as np
 
 from tealeaves.arrays import Bools, Floats, Ints
 from tealeaves.corpus.contexts import PLACES, ContextCounts, ContextLog, Contexts
+from tealeaves.corpus.forms import Forms
 from tealeaves.corpus.lexicon import WordCounts
 from tealeaves.corpus.matching import Matcher
 from tealeaves.corpus.scan import Counting, scan
@@ -65,6 +66,7 @@ class Evidence:
         self.occurrences = np.zeros(pairs.terms, np.int64)
         self.documents = np.zeros(BLOCKS, np.int64)
         self.tokens = self.checksum = 0
+        self.snapshot: str | None = None
         windows = sorted(span for span in needs.spans if isinstance(span, Window))
         # Whole documents are counted apart: only a term's first occurrence matters to them.
         kinds = [w for w in windows if w != DOCUMENT], [w for w in windows if w == DOCUMENT]
@@ -103,6 +105,15 @@ class Evidence:
             if self._log and other._log:
                 self._log.merge(other._log, renumbered)
 
+    def reduce_vocabulary(self, forms: Forms) -> None:
+        """Count the corpus's other words by form too, as the terms were."""
+        if self.vocabulary:
+            words = forms.of(self.vocabulary.lexicon.words())
+            self.vocabulary, renumbered = self.vocabulary.renamed(words)
+            if written := self._log:
+                self._log = ContextLog()
+                self._log.merge(written, renumbered)
+
     @property
     def fingerprint(self) -> str:
         """The same for the same documents, in any order or format."""
@@ -139,7 +150,7 @@ class Reference:
     scheduler: Any = None
 
     def gather(self, terms: Terms, needs: Needs, *, blocks: int = BLOCKS) -> Evidence:
-        matcher = Matcher(terms.spellings)
+        matcher = Matcher(terms.spellings, self.tokenizer.lexicon)
         pairs = _pairs(terms.spellings, [terms.ids, *needs.word_sets])
         words = [word for topic in terms.top_words() for word in topic]
         new_tally = partial(Evidence, needs, matcher, pairs, blocks)
@@ -147,6 +158,9 @@ class Reference:
         evidence = scan(self.corpus, Counting(self.tokenizer, new_tally, look), self.scheduler)
         if not evidence.tokens:
             raise empty_corpus(self.corpus)
+        if self.tokenizer.forms:
+            evidence.reduce_vocabulary(self.tokenizer.forms)
+        evidence.snapshot = self.corpus.index.snapshot if self.corpus.index else None
         return evidence
 
 

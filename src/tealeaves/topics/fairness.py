@@ -11,7 +11,7 @@ from scipy.special import bdtr
 
 from tealeaves.arrays import Floats
 from tealeaves.estimates import NOT_COMPARABLE, RESOLVED
-from tealeaves.messages import for_caller, listed, option
+from tealeaves.messages import listed, option
 from tealeaves.result import table
 from tealeaves.stats.multiple import rank_intervals
 from tealeaves.topics.error_bars import Models
@@ -170,7 +170,8 @@ def _absent_words(
     if excess < _MOST and not (is_lead and gap and effect / gap >= _MOST):
         return
     remedy = (
-        f"Give {option('corpus')} one that has them, such as the text that {own.name} was fitted on"
+        f"Give {option('corpus')} one that has them, such as the text that {own.name} was fitted "
+        f"on; or, if they are stems, {option('match', 'stem')}"
     )
     if not entry.uses_corpus:
         remedy = (
@@ -213,15 +214,11 @@ def _word_forms(own: Side, rival: Side, _: float, entry: Scored, __: bool) -> It
         bdtr(len(others), len(others) + len(inflected), other_words / (words + other_words))
         < _FORMS_P
     ):
-        call = for_caller(
-            shell="In Python, tealeaves.coherence(..., tokenizer=STEMMER)",
-            python="A stemmer as `tokenizer`",
-        )
         yield Flaw(
             "word forms",
             f"{own.name} has inflected words ({', '.join(inflected[:3])}) where {rival.name} seems "
-            f"to have lemmas or stems, and a corpus suits only one of them. {call} reduces both, "
-            "and the corpus, alike.",
+            "to have lemmas or stems, and a corpus suits only one of them. "
+            f"{option('match', 'stem')} reduces both, and the corpus, alike.",
         )
 
 

@@ -1,5 +1,6 @@
 """Topics as numbers: each distinct term is counted once, however many topics hold it."""
 
+import unicodedata
 from collections.abc import Container, Iterator, Sequence
 from dataclasses import dataclass, replace
 from itertools import chain, repeat
@@ -7,6 +8,7 @@ from itertools import chain, repeat
 import numpy as np
 
 from tealeaves.arrays import Ints
+from tealeaves.corpus.forms import Forms
 from tealeaves.corpus.tokenizers import Spelling, Tokenizer
 from tealeaves.topics.lists import Fit, Topic
 
@@ -30,12 +32,20 @@ class Terms:
 
     @classmethod
     def of(
-        cls, topics: Sequence[Topic], tokenizer: Tokenizer, top: int, tokenised: Container[Fit] = ()
+        cls,
+        topics: Sequence[Topic],
+        tokenizer: Tokenizer,
+        top: int,
+        tokenised: Container[Fit] = (),
+        stemmed: Container[Fit] = (),
     ) -> "Terms":
-        """The words of the `tokenised` fits are tokens already."""
-        marked = [list(zip(t.words, repeat((t.model, t.run) in tokenised))) for t in topics]
+        """The words of `tokenised` fits are tokens already, and those of `stemmed` ones stems."""
+        marks = (((t.model, t.run) in tokenised, (t.model, t.run) in stemmed) for t in topics)
+        marked = [list(zip(t.words, repeat(mark))) for t, mark in zip(topics, marks, strict=True)]
         given = list(dict.fromkeys(chain.from_iterable(marked)))
-        all_runs = tokenizer.spellings([word for word, _ in given], [mark for _, mark in given])
+        all_runs = tokenizer.spellings([word for word, _ in given], [mark[0] for _, mark in given])
+        if tokenizer.forms:
+            all_runs = _reduced(all_runs, [mark[1] for _, mark in given], tokenizer.forms)
         spellings: list[tuple[Spelling, ...]] = [()]
         known: dict[object, int] = {}
         term_of = {}
@@ -83,3 +93,15 @@ class Terms:
             step = max(1, _CELLS_AT_ONCE // ids.shape[1] ** 2)
             for start in range(0, len(positions), step):
                 yield positions[start : start + step], ids[start : start + step]
+
+
+def _reduced(
+    terms: Sequence[tuple[Spelling, ...]], are_stems: Sequence[bool], forms: Forms
+) -> list[tuple[Spelling, ...]]:
+    tokens = list({token for runs in terms for run in runs for token in run})
+    reduced = dict(zip(tokens, forms.of(tokens), strict=True))
+    kept = {token: unicodedata.normalize("NFC", token) for token in tokens}
+    return [
+        tuple(tuple((kept if is_stem else reduced)[token] for token in run) for run in runs)
+        for runs, is_stem in zip(terms, are_stems, strict=True)
+    ]

@@ -31,6 +31,7 @@ MAIN_MEASURES = ("smooth_npmi", "npmi", "uci", "umass", "c_v")
 
 # Goes up whenever a release changes any measure's value.
 _DEFINITIONS = 2
+_GENSIM_NAMES = {"c_npmi": "npmi", "c_uci": "uci", "u_mass": "umass"}
 _EPSILON = {"epsilon": of.EPSILON}
 _SPACES = {"tws": "Topic Word Space", "rss": "Reduced Semantic Space"}
 _tuning = partial(Option, group="Tuning the measures")
@@ -181,10 +182,10 @@ def choose_measures(
     chosen: dict[str, Measure] = {}
     for choice in as_list(asked) or MAIN_MEASURES:
         if isinstance(choice, str):
-            if choice.lower() not in known:
+            if (name := _GENSIM_NAMES.get(choice.lower(), choice.lower())) not in known:
                 cause = f"{choice!r} is not known"
                 raise OptionError("measure", cause, "`tealeaves measures` lists them")
-            chosen[choice.lower()] = known[choice.lower()]
+            chosen[name] = known[name]
         else:
             name = getattr(choice, "__name__", "similarity").strip("<>")
             while name in known or name in chosen:
@@ -202,6 +203,8 @@ def signature(
         "top": ",".join(map(str, tops)),
         "tokenizer": tokenizer.name,
         "stop": fingerprint(tokenizer.stop_words) if tokenizer.stop_words else None,
+        "match": tokenizer.forms.name if tokenizer.forms else None,
+        "snapshot": evidence.snapshot if evidence else None,
         "corpus": evidence.fingerprint if evidence else None,
         "v": _DEFINITIONS,
     }

@@ -10,6 +10,7 @@ import msgspec
 import numpy as np
 
 from tealeaves.arrays import Floats, Ints
+from tealeaves.corpus.forms import Match
 from tealeaves.errors import InputError
 from tealeaves.io import archives, streams
 from tealeaves.io.paths import PathLike, as_path
@@ -39,6 +40,10 @@ class Header(msgspec.Struct, frozen=True, kw_only=True):
     documents: int
     tokenizer: str
     stop_words: tuple[str, ...]
+    match: Match = "exact"
+    """Otherwise, each word of the vocabulary stands for all those of its form."""
+    language: str = "en"
+    """That of the forms."""
     corpus: str
     """A fingerprint of the corpus, held-out documents included."""
     settings: dict[str, int | float]

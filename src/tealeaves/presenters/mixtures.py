@@ -1,0 +1,70 @@
+"""What a set of documents is about, by a saved model."""
+
+from collections.abc import Iterator
+from textwrap import shorten
+
+import polars as pl
+
+from tealeaves.messages import for_caller, option, plural
+from tealeaves.models.mixtures import MixturesResult
+from tealeaves.presenters.columns import words_column
+from tealeaves.report.blocks import Block, Column, Heading, More, Paragraph, Table, Verdict
+from tealeaves.report.numbers import Precision
+from tealeaves.report.presenter import Presenter
+
+_SHOWN_CHARACTERS = 80
+
+
+class MixturesPresenter(Presenter[MixturesResult]):
+    def __init__(self, result: MixturesResult) -> None:
+        super().__init__(result)
+        self.topics = result.topics.sort("share", descending=True, maintain_order=True)
+
+    def verdicts(self) -> Iterator[Verdict]:
+        documents, largest = self.result.documents, self.topics.row(0, named=True)
+        setting, run = documents.select("setting", "run").row(0)
+        text = (
+            f"Of {plural(documents.height, 'document')}, the largest share, "
+            f"{largest['share']:.0%}, goes to topic {largest['topic']} of {setting}, run {run}: "
+            f"{' '.join(largest['words'][:5])}."
+        )
+        yield Verdict(text, "done", models=(setting,))
+
+    def summary(self) -> Iterator[Block]:
+        yield from self.verdicts()
+        topics = self.topics
+        yield Heading("Topics, largest first")
+        names = Column("topic", list(map(str, topics["topic"])))
+        shares = Column("share", [f"{share:.1%}" for share in topics["share"]])
+        leads = Column.count(topics["documents"], "documents led")
+        yield Table([names, shares, leads, words_column(topics, 80)], 10)
+        yield from best_documents(self.result.best_documents, topics, 10)
+
+
+def best_documents(best: pl.DataFrame | None, topics: pl.DataFrame, brief: int) -> Iterator[Block]:
+    """One fit's, in the order of its `topics`, of which a short answer has the first `brief`."""
+    if best is None:
+        where = for_caller(shell="--json and --export have", python="result.documents has")
+        yield Paragraph(
+            f"{where} each document's topic; {option('show_documents', 3)} shows each topic's best."
+        )
+        return
+    rows = topics.select("topic", "words").join(best, "topic", maintain_order="left_right")
+    named = pl.format("{} {}", "topic", pl.col("words").list.head(2).list.join(" "))
+    names = rows.select(pl.when(rank=1).then(named).otherwise(pl.lit(""))).to_series()
+    columns = [
+        Column.text(names, "topic"),
+        Column.text(rows["id"]),
+        Column("weight", Precision(2).each(rows["weight"])),
+    ]
+    yield Heading("Each topic's best documents")
+    shown = int(rows["topic"].is_in(topics["topic"].head(brief).implode()).sum())
+    yield Table([*columns, Column("opening", list(map(_cut, rows["text"])), numeric=False)], shown)
+    yield More("more of their text", [Table([*columns[:2], Column.text(rows["text"])])])
+
+
+def _cut(text: str) -> str:
+    """At a space, unless the script has none."""
+    short = shorten(text, _SHOWN_CHARACTERS, placeholder=" …")
+    half = _SHOWN_CHARACTERS // 2
+    return short if len(short) >= min(len(text), half) else f"{text[: half - 1]}…"
