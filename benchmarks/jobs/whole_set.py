@@ -12,8 +12,8 @@ from benchmarks.timing import DATA
 from tealeaves import InputError, noise
 from tealeaves.evals.criteria import Criteria
 from tealeaves.evals.details import Details
-from tealeaves.evals.grid import with_values
 from tealeaves.evals.statistic import as_array, as_column, named
+from tealeaves.evals.tabulating import with_values
 from tealeaves.stats.split import Scale
 
 TRIALS = int(os.environ.get("TRIALS", 2000))

@@ -11,11 +11,12 @@ import polars as pl
 from tealeaves.arrays import Floats
 from tealeaves.errors import InputError, OptionError
 from tealeaves.evals.averaging import parsed
-from tealeaves.evals.grid import Eval, evals_of, number_labels
+from tealeaves.evals.grid import Eval
 from tealeaves.evals.read import vocabulary
 from tealeaves.evals.read.rows import ReadOptions, Rows
 from tealeaves.evals.read.sources import read_rows
 from tealeaves.evals.scales import UNIT, check_scale
+from tealeaves.evals.tabulating import evals_of, number_labels
 from tealeaves.messages import Note, listed, option
 from tealeaves.options import (
     Alpha,

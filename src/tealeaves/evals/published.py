@@ -7,9 +7,9 @@ import polars as pl
 
 from tealeaves.errors import InputError
 from tealeaves.evals.characteristic import predicted_noise
-from tealeaves.evals.grid import MAX_MODELS
 from tealeaves.evals.read.accuracies import AccuracyOptions, read_accuracies
 from tealeaves.evals.scales import UNIT
+from tealeaves.evals.tabulating import MAX_MODELS
 from tealeaves.messages import Note
 from tealeaves.options import Alpha, Input, takes_options
 from tealeaves.result import Result, table

@@ -10,8 +10,9 @@ import numpy as np
 from tealeaves.arrays import Bools, Floats, Ints
 from tealeaves.errors import InputError
 from tealeaves.evals.criteria import Criteria
-from tealeaves.evals.grid import Eval, with_values
+from tealeaves.evals.grid import Eval
 from tealeaves.evals.statistic import Statistic, as_array
+from tealeaves.evals.tabulating import with_values
 from tealeaves.messages import Note, listed, option, plural
 from tealeaves.stats.comparison import Comparison, Measured, measure
 from tealeaves.stats.intervals import t_quantile

@@ -8,8 +8,9 @@ from typing import Annotated, TypedDict
 import polars as pl
 
 from tealeaves.errors import InputError, OptionError
-from tealeaves.evals.grid import Eval, measurable, number_labels
+from tealeaves.evals.grid import Eval, measurable
 from tealeaves.evals.read.rows import Rows
+from tealeaves.evals.tabulating import number_labels
 from tealeaves.messages import Note, listed, option, plural
 from tealeaves.options import Option
 

@@ -7,12 +7,13 @@ import polars as pl
 
 from tealeaves.errors import OptionError
 from tealeaves.evals.criteria import Criteria
-from tealeaves.evals.grid import Eval, evals_of
+from tealeaves.evals.grid import Eval
 from tealeaves.evals.human_labels import HumanLabels
 from tealeaves.evals.read.labels import label_of
 from tealeaves.evals.read.rows import LABEL, Rows
 from tealeaves.evals.restating import defined
 from tealeaves.evals.scales import UNIT, common_scale
+from tealeaves.evals.tabulating import evals_of
 from tealeaves.messages import Note, listed, option
 from tealeaves.stats.correction import FEWEST_LABELS
 

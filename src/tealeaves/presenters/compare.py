@@ -9,6 +9,7 @@ from tealeaves.evals.compare import CompareResult
 from tealeaves.evals.details import Details
 from tealeaves.messages import listed, option, plural
 from tealeaves.presenters import eval_figures, eval_pages, stopping
+from tealeaves.presenters.advice import next_step
 from tealeaves.presenters.columns import Row, interval_column, score_name
 from tealeaves.presenters.gate import against_floor, all_gates_verdict, gate_verdict
 from tealeaves.presenters.judge import against_people, bias_figure, correction_method
@@ -21,7 +22,6 @@ from tealeaves.report.charts import quantity
 from tealeaves.report.figure import Figure
 from tealeaves.report.numbers import Precision, confidence, counts, p_value
 from tealeaves.report.presenter import Presenter
-from tealeaves.stats.power import POWER
 
 
 class ComparePresenter(Presenter[CompareResult]):
@@ -117,7 +117,7 @@ class ComparePresenter(Presenter[CompareResult]):
             yield Heading(f"Questions that moved most{by} ({moves})")
             yield _moved(result.moved if self.is_suite else result.moved.drop("eval"))
         yield from self._averaging()
-        yield Paragraph(f"Next: {self._next()}")
+        yield Paragraph(f"Next: {next_step(result, self.number)}")
 
     def _several_candidates(self) -> Iterator[Block]:
         count = plural(self.overall.height, "candidate")
@@ -251,60 +251,6 @@ class ComparePresenter(Presenter[CompareResult]):
         if "run" in pairs:
             columns.append(Column.text(pairs["run"]))
         return Table(columns, 20)
-
-    def _next(self) -> str:
-        result, row, number = self.result, self.row, self.number
-        step = result.next_steps.row(0, named=True)
-        if text := stopping.next_step(result):
-            return text
-        if row["se"] is None:
-            lack = "questions" if (result.pairs["questions"] < 2).any() else "clusters"
-            return (
-                f"the models share too few {lack} to estimate an error. Run both on the same ones."
-            )
-        if result.gate is not None and result.gate["incomplete"][0]:
-            return "run both models on everything given, or give only what is to be checked."
-        if self.gates and self.gates[0]["each_met"] is False:
-            return "read the questions that moved in the parts that are worse."
-        if self.gates and self.gates[0]["at_least_met"] is False:
-            return (
-                "the score must improve, or more questions must narrow its interval. "
-                f"{stopping.adding_safely()}"
-            )
-        if result.verdict == "equivalent":
-            return "choose on other grounds, such as cost or speed."
-        if result.verdict != "not resolved":
-            return "this needs no more data. Read the questions that moved, to see what changed."
-        if step["detectable"] is None and not row["se"]:
-            return (
-                "no question shows any noise, but rare ones could. Add questions, or check the "
-                f"inputs. {stopping.adding_safely()}"
-            )
-        size = "no difference"
-        if step["detectable"] is not None:
-            size = f"a difference of {number(step['detectable'])}"
-        text = f"this design detects {size} ({POWER:.0%} power)."
-        if step.get("labels") is not None:
-            labels = plural(step["labels"], "answer")
-            text += (
-                f" To detect {number(step['difference'])}, have people label {labels} of each "
-                "model, drawn at random."
-            )
-        elif step["questions"] is not None and step["questions"] > row["questions"]:
-            questions = plural(step["questions"], "question")
-            text += f" To detect {number(step['difference'])}, use {questions}"
-            if step["samples"] is not None:
-                text += f", or {plural(step['samples'], 'sample')} of each of these."
-            else:
-                text += (
-                    "." if row["se_prediction"] is None else "; more samples alone cannot do it."
-                )
-            text += f" {stopping.adding_safely(step['questions'])}"
-        elif step["questions"] is None and row.get("se_run"):
-            text += " To detect much less, add training runs."
-        if self.margin is None:
-            text += f" To show that the difference is too small to matter, give {option('margin')}."
-        return text
 
     def _difference(self) -> Figure:
         result, row = self.result, self.row

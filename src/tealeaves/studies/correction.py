@@ -7,9 +7,9 @@ import polars as pl
 
 from tealeaves.arrays import Ints
 from tealeaves.estimates import interval_columns, pair_columns, verdict
-from tealeaves.evals.grid import evals_of
 from tealeaves.evals.human_labels import HumanLabels
 from tealeaves.evals.read.rows import LABEL, Rows
+from tealeaves.evals.tabulating import evals_of
 from tealeaves.messages import Note
 from tealeaves.result import table
 from tealeaves.stats.comparison import infer
