@@ -64,7 +64,8 @@ class ComparePresenter(Presenter[CompareResult]):
         if result.pairs.height > 1:
             return
         (details,) = result.details.values()
-        if result.moved.height:
+        # The judge's moves would show a lead that people's labels may have undone.
+        if result.moved.height and result.judge is None:
             yield self._changes(details)
         if (
             result.verdict == "not resolved"
