@@ -99,7 +99,8 @@ def defined(slices: list[Eval], criteria: Criteria) -> tuple[list[Eval], list[No
         return kept, []
     first = next(iter(faults.values()))
     if not kept:
-        raise first
+        cause = f"no slice can be scored. On {first.source!r}, {first.cause}"
+        raise Undefined(option("by"), cause, "Slice by a column with fewer values, or leave it out")
     text = f"Slices left out: {listed(faults)}. On {first.source}, {first.cause}."
     return kept, [Note("slices-without-statistic", text)]
 

@@ -15,11 +15,17 @@ _POSITIVE_AND_NEGATIVES = {
     "positive": ("negative",),
     "pos": ("neg",),
 }
+_NO_ANSWER = ("nan", "na", "n/a", "#n/a", "<na>", "null", "none")
+_PUNCTUATION = r"""^["'`*]+|["'`*.!]+$"""
 
 
 def spelled(label: pl.Expr) -> pl.Expr:
     """1, 1.0 and True are one label, since each tool writes it its own way."""
     plain = tidy(label).str.replace(r"^\+?(-?\d+)(?:\.0*)?$", "${1}")
+    # NumPy's savetxt writes 1.000000000000000000e+00.
+    number = plain.str.extract(r"^(-?\d\.\d+e\+\d+)$").cast(pl.Float64, strict=False)
+    whole = pl.when(number % 1 == 0).then(number).cast(pl.Int64, strict=False)
+    plain = pl.coalesce(whole.cast(pl.String), plain)
     return plain.str.replace("(?i)^true$", "1").str.replace("(?i)^false$", "0")
 
 
@@ -31,17 +37,22 @@ def numbered(
     prediction, reference = pl.col("prediction"), pl.col("reference")
     classes = rows["reference"].unique().sort()
     folded = dict(zip(classes.str.to_lowercase(), classes, strict=True))
-    known = prediction.str.to_lowercase().replace_strict(
-        folded, default=None, return_dtype=pl.String
+    lower = prediction.str.to_lowercase()
+    known = pl.coalesce(
+        form.replace_strict(folded, default=None, return_dtype=pl.String)
+        for form in (lower, spelled(lower.str.replace_all(_PUNCTUATION, "")))
     )
-    rows = rows.with_columns(known=known)
+    answered = known.is_not_null() | ~lower.is_in(_NO_ANSWER)
+    rows = rows.with_columns(known=known, prediction=pl.when(answered).then(prediction))
     if recased := rows.filter(prediction != pl.col("known")).head(1).rows(named=True):
         written, meant = (shown(recased[0][column]) for column in ("prediction", "known"))
-        notes.append(Note("label-case", f"Letter case is ignored: {written!r} is {meant!r}."))
+        what = "Letter case" if written.lower() == meant.lower() else "Punctuation around a class"
+        notes.append(Note("label-case", f"{what} is ignored: {written!r} is {meant!r}."))
     strays = rows.filter(prediction.is_not_null(), pl.col("known").is_null())
     if name == "f1":
         chosen = _positive(classes, positive, source)
     _check_strays(rows, strays, classes, source)
+    _check_numbering(rows, strays, classes, source)
     notes += _about_wrong_answers(name, rows, strays)
     if name == "f1":
         actual = reference == chosen
@@ -110,6 +121,23 @@ def _check_strays(
             f"classes ({listed([*map(shown, classes)])})",
             "Write each prediction as one of those, or leave it blank if it is none",
         )
+
+
+def _check_numbering(
+    rows: pl.DataFrame, strays: pl.DataFrame, classes: pl.Series, source: str
+) -> None:
+    """Counting from 1 against references that count from 0, or the reverse."""
+    numbers = classes.cast(pl.Int32, strict=False).cast(pl.Int64)
+    if numbers.has_nulls() or len(numbers) < 2:
+        return
+    for model in strays["model"].unique(maintain_order=True):
+        own = rows.filter(model=model).drop_nulls("prediction")
+        gap = own["prediction"].cast(pl.Int64, strict=False) - own["reference"].cast(pl.Int64)
+        for step, way in ((1, "higher"), (-1, "lower")):
+            shifted = set(own["prediction"]) == set((numbers + step).cast(pl.String))
+            if shifted and (gap == step).sum() > (gap == 0).sum():
+                cause = f"{model!r} numbers the classes one {way} than the references do"
+                raise InputError(source, cause, "Number them alike")
 
 
 def _about_wrong_answers(name: str, rows: pl.DataFrame, strays: pl.DataFrame) -> list[Note]:

@@ -9,6 +9,7 @@ import polars as pl
 
 from tealeaves.errors import InputError, OptionError
 from tealeaves.evals.read.harness.search import FORMATS
+from tealeaves.evals.read.predictions import SPELLINGS
 from tealeaves.evals.read.rows import ReadOptions
 from tealeaves.evals.statistic import OF_CLASSES, OF_PREDICTIONS, asked_for
 from tealeaves.io import streams
@@ -17,18 +18,20 @@ from tealeaves.io.tables import label_text, series_of
 from tealeaves.messages import Note, option, plural
 from tealeaves.options import as_list
 
+_HEADERS = (*SPELLINGS, "labels", "class", "category", "y", "truth")
+
 
 def as_tables(
     sources: Sequence[Any], options: ReadOptions, notes: list[Note]
 ) -> list[tuple[str | None, Any]]:
     """Each model's name and its table."""
     found = [one for source in sources for one in _unpacked(source, None)]
-    given, encoding = as_list(options["reference"]), options["encoding"]
+    given = as_list(options["reference"])
     first = next((one for _, one in found), None)
     # Beside files, a few texts are the names of files too, even if they are mistyped.
-    mistyped = isinstance(first, Path) and len(given) != len(_lines(first, encoding))
+    mistyped = isinstance(first, Path) and len(given) != len(_lines(first, options, []))
     if _are_paths(given) or (mistyped and all(map(is_path, given))):
-        references = [_lines(as_path(one), encoding) for one in given]
+        references = [_lines(as_path(one), options, notes) for one in given]
         found = _without_references(found, {as_path(one).resolve() for one in given}, notes)
     else:
         several = all(map(_is_sequence, given))
@@ -38,7 +41,7 @@ def as_tables(
     tables: list[tuple[str | None, Any]] = []
     for number, (name, source) in enumerate(found):
         if isinstance(source, Path):
-            name, lines = name or names[source], _lines(source, encoding)
+            name, lines = name or names[source], _lines(source, options, notes)
         else:
             name = name or str(number)
             lines = _values(source, name)
@@ -149,13 +152,37 @@ def _table(source: object) -> InputError:
     return InputError(source, cause, "Give the table a 'reference' column, and leave that out")
 
 
-def _lines(path: Path, encoding: str) -> pl.Series:
+def _lines(path: Path, options: ReadOptions, notes: list[Note]) -> pl.Series:
     """Only a line feed ends a line, as in sacrebleu: a segment may hold other breaks."""
     if streams.format_of(path) in streams.TABLE_FORMATS:
         raise _table(path)
     streams.check_content(path)
-    with streams.open_text(path, encoding, newline="\n") as text:
-        return pl.Series(str(path), [line.rstrip() for line in text], pl.String)
+    with streams.open_text(path, options["encoding"], newline="\n") as text:
+        lines = pl.Series(str(path), [line.rstrip() for line in text], pl.String)
+    of_classes = asked_for(options["statistic"]) in OF_CLASSES
+    if _have_identifiers(lines, of_classes):
+        remedy = (
+            "Remove those, or give tables with 'question', 'prediction' and 'reference' columns"
+        )
+        raise InputError(path, "its lines start with identifiers, which would be scored", remedy)
+    if of_classes and _have_header(lines):
+        notes.append(Note("header-line", f"{path}: left out the header, {lines[0]!r}."))
+        return lines[1:]
+    return lines
+
+
+def _have_identifiers(lines: pl.Series, of_classes: bool) -> bool:
+    """The first line may be a header, and a blank prediction leaves its identifier alone."""
+    mark = r"[\t, ]" if of_classes else r"\t"
+    rest = lines[1:].filter(lines[1:] != "")
+    first = rest.str.extract(rf"^([\w./-]*\d[\w./-]*)(?:{mark}|$)")
+    joined = rest.str.contains(mark).sum() > len(rest) / 2
+    return len(rest) >= 5 and joined and first.drop_nulls().n_unique() == len(rest)
+
+
+def _have_header(lines: pl.Series) -> bool:
+    names = lines.str.to_lowercase()
+    return len(names) > 1 and names[0] in _HEADERS and names[0] not in names[1:]
 
 
 def _values(values: Any, name: str) -> pl.Series:

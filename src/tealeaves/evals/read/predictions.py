@@ -23,6 +23,7 @@ ROLES = {
 # These name the reference only if nothing else does.
 _MAYBE_REFERENCES = ("label", "target")
 SPELLINGS = (*ROLES["prediction"], *ROLES["reference"], *_MAYBE_REFERENCES)
+_LIST, _RECORD = r"""\[+\s*\{?["'].*["']\}?\s*\]+""", r"""\{\s*["'].*\}"""
 
 
 def check_options(options: ReadOptions) -> None:
@@ -82,7 +83,7 @@ def with_predictions(frame: pl.DataFrame, layout: Layout) -> pl.DataFrame:
         if lists := [layout.roles[role] for role in ROLES if fields.is_nested(layout.roles[role])]:
             cause = f"column {lists[0]!r} holds lists or records"
             raise InputError(layout.source, cause, "Give one class a row")
-        read = read.select(classes.spelled(pl.all()))
+        read = read.select(classes.spelled(pl.col(name)).alias(name) for name in read.columns)
     references = pl.concat_list(list(texts))
     matched = pl.any_horizontal(pl.col(name).eq_missing(pl.col("prediction")) for name in texts)
     read = read.select("prediction", reference=references.list.drop_nulls(), score=matched)
@@ -163,9 +164,35 @@ def _of_texts(
     reference = pl.col("reference")
     filled = pl.when(reference.list.len() > 0).then(reference).otherwise(pl.lit([""]))
     references = frame.select(filled).to_series()
+    _check_plain(frame.filter(~blank), source)
     if name == "bleu" and tokenize is None:
         tokenize = segments.tokenizer_for(references, source)
-    return segments.counted(name, predictions, references, tokenize)
+    signature, parts = segments.counted(name, predictions, references, tokenize)
+    if name == "bleu" and segments.are_too_short(parts):
+        cause = "the references are under four words long, so BLEU is 0 even for perfect answers"
+        remedy = f"Use {option('statistic', 'chrf')}, or for classes macro-f1"
+        raise InputError(source, cause, remedy)
+    return signature, parts
+
+
+def _check_plain(frame: pl.DataFrame, source: str) -> None:
+    """Brackets, quotes and keys would be scored as words, and lone words as whole references."""
+    references, said = frame["reference"], pl.col("prediction").drop_nulls()
+    texts = references.explode().drop_nulls()
+    if texts.str.contains(f"(?s)^{_LIST}$").all():
+        cause = "each reference is a list written out as text"
+        raise InputError(source, cause, "Save the table as JSON Lines or Parquet, which keep lists")
+    wrapped = f"(?s)^(?:{_LIST}|{_RECORD})$"
+    models = frame.group_by("model", maintain_order=True).agg(
+        wrapped=said.str.contains(wrapped).mean(), words=said.str.count_matches(r"\S+").mean()
+    )
+    if len(whose := models.filter(wrapped=1)["model"]) and not texts.str.contains(wrapped).any():
+        cause = f"each prediction of {whose[0]!r} is a list or a record, and no reference is"
+        raise InputError(source, cause, "Give only the text of each")
+    are_words = len(texts) > 4 * len(references) and not texts.str.contains(r"\S\s+\S").any()
+    if are_words and (models["words"] > 4).all():
+        cause = "each reference is a list of words, and a list is read as several references"
+        raise InputError(source, cause, "Join the words of each into one text")
 
 
 def _check_shared(frame: pl.DataFrame, source: str) -> None:

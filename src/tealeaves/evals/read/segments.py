@@ -48,6 +48,12 @@ def counted(
     return f"{name}|{metric.get_signature()}", np.vstack(blocks)[np.argsort(order)]
 
 
+def are_too_short(parts: Floats) -> bool:
+    """Whether BLEU has no n-gram of its highest order to match."""
+    lengths, longest_matches = parts[:, 1], parts[:, 1 + _WORD_ORDERS]
+    return bool(lengths.max() < _WORD_ORDERS and not longest_matches.any())
+
+
 def tokenizer_for(references: pl.Series, source: str) -> str:
     """Where words are not set apart by spaces, the default tokenizer takes a clause for a word."""
     script = script_of(references)
