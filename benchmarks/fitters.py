@@ -26,7 +26,9 @@ def short_texts(name):
 CORPORA = {
     "articles": lambda: articles(1)[:3000],
     "openings": lambda: openings(3000),
+    "few_openings": lambda: openings(1000),
     "snippets": lambda: short_texts("search-snippets"),
+    "tweets": lambda: short_texts("tweets"),
 }
 
 

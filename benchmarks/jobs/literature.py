@@ -7,6 +7,8 @@ from benchmarks.fitters import openings
 from benchmarks.timing import WORK
 from benchmarks.topics import WIKIPEDIA
 
+# More than the defaults, at which perplexity is still falling.
+ITERATIONS = {"plsi": 400, "lda": 2000, "ctm": 1000}
 SIZES = (50, 100, 150)
 MEASURES = ["smooth_npmi", "lau_pmi", "lau_npmi", "lau_lcp", "tws_pmi_cosine", "intrusion"]
 OUT = WORK / "literature"
@@ -49,7 +51,10 @@ def show_pairs(pairs):
 
 def three_models(documents=1000, sizes=SIZES):
     corpus = openings(documents)
-    models = fitted("three", corpus, model=["plsi", "lda", "ctm"], topics=sizes, runs=3)
+    models = [
+        fitted(f"long-{model}", corpus, model=model, topics=sizes, runs=3, iterations=iterations)
+        for model, iterations in ITERATIONS.items()
+    ]
     pairs = report(models, corpus, MEASURES)
     size_of_a, size_of_b = (pl.col(side).str.extract(r"(\d+)$") for side in "ab")
     show_pairs(
@@ -57,16 +62,16 @@ def three_models(documents=1000, sizes=SIZES):
     )
 
 
-def urn_against_lda(documents=3000, topics=50, runs=5):
+def urn_against_lda(documents=3000, topics=50, runs=3):
     corpus, grid = openings(documents), {"topics": topics, "runs": runs, "iterations": 300}
     models = {"lda": fitted("lda", corpus, model="lda", **grid)}
-    for related in (0, 10, 100):
+    for related in (10, 100):
         name = f"urn-related-{related}"
         models[name] = fitted(name, corpus, model="polya-urn", related=related, **grid)
     show_pairs(report(models, corpus, ["smooth_npmi", "mimno", "diversity"]).filter(a="lda"))
 
 
 def run():
-    three_models()
-    print(flush=True)
-    urn_against_lda()
+    for experiment in (three_models, urn_against_lda):
+        experiment()
+        print(flush=True)

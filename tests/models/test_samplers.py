@@ -159,8 +159,10 @@ def test_ctm_raises_the_papers_bound_to_a_fixed_point():
     path = []
     for _ in range(20):
         model.step()
-        (topics, _, _), parts = bounds()
-        path.append(sum(bound for bound, _ in parts) + 0.01 * np.log(topics).sum())
+        (topics, _, covariance), parts = bounds()
+        spread = np.linalg.slogdet(covariance)[1] + np.linalg.inv(covariance).trace()
+        log_prior = 0.01 * np.log(topics).sum() - 3 * spread / 2
+        path.append(sum(bound for bound, _ in parts) + log_prior)
     assert (np.diff(path) > 0).all()
     for _ in range(1000):
         model.step()
@@ -171,7 +173,7 @@ def test_ctm_raises_the_papers_bound_to_a_fixed_point():
     assert model.variances == pytest.approx(variances, rel=0.01)
     assert mean == pytest.approx(logits.mean(0), abs=0.01)
     spread = np.cov(logits.T, bias=True) + np.diag(variances.mean(0))
-    assert covariance == pytest.approx(spread, abs=0.02)
+    assert covariance == pytest.approx((20 * spread + 3 * np.eye(3)) / 23, abs=0.02)
     counts = np.full(topics.T.shape, 0.01)
     np.add.at(counts, documents.words, np.vstack([chances for _, chances in parts]))
     assert topics == pytest.approx((counts / counts.sum(0)).T, abs=1e-4)

@@ -53,12 +53,18 @@ class Correlated:
         return Weights(shares(topic_words), shares(odds), np.vstack([self._mean, self._covariance]))
 
     def _learn_prior(self) -> None:
+        """The covariance counts one more document for each topic, with independent unit logits.
+
+        Without them it drifts toward a singular matrix, which suits only the training documents.
+        """
+        documents, topics = self.logits.shape
         self._mean = self.logits.mean(0, dtype=float)
-        self._covariance = np.diag(self.variances.mean(0, dtype=float))
+        sums = np.diag(self.variances.sum(0, dtype=float) + topics)
         # In parts, because a long sum in single precision drifts.
-        for first in range(0, len(self.logits), _DOCUMENTS_AT_ONCE):
+        for first in range(0, documents, _DOCUMENTS_AT_ONCE):
             gaps = padded(self.logits[first : first + _DOCUMENTS_AT_ONCE] - self._mean)
-            self._covariance += _scatter(gaps, len(self._mean)) / len(self.logits)
+            sums += _scatter(gaps, topics)
+        self._covariance = sums / (documents + topics)
 
 
 @kernel
