@@ -113,6 +113,65 @@ def test_a_failed_call_cannot_help_its_model(tmp_path, failure, lower):
     assert [note.code for note in result.notes] == ["failed-calls"]
     assert "secret" not in log.read_text() + str(result)
     assert tealeaves.race(log, planned=300, shuffled=True, lower_is_better=lower).best == "best"
+    # The log itself says which way is better.
+    assert tealeaves.race(log, planned=300, shuffled=True).best == "best"
+    means = dict(honest.models["model", "mean"].rows())
+    assert dict(tealeaves.noise(log).models["model", "mean"].rows()) == pytest.approx(means)
+    pair = tealeaves.compare(log, baseline="best", candidate="poor")
+    assert pair.verdict == "worse"
+
+
+def test_a_failed_call_is_no_short_wait(tmp_path):
+    def seconds(model, question):
+        return None if model == "flaky" and question % 2 else {"flaky": 2, "steady": 2.5}[model]
+
+    log = tmp_path / "race.csv"
+    run(seconds, models=["flaky", "steady"], questions=range(10), log=log, lower_is_better=True)
+    with log.open("a") as file:
+        file.write('"steady","10",2.5,,seed 0 o')
+    means = tealeaves.noise(log, scale=(0, 8)).models["model", "mean"].rows()
+    assert means == [("steady", 2.5), ("flaky", 5)]
+    log.write_text(log.read_text().replace(",,returned", ",NA,returned"))  # As R saves it.
+    assert tealeaves.noise(log, scale=(0, 8)).models["model", "mean"].rows() == means
+    assert tealeaves.noise(log, higher_is_better=True).models["model"][0] == "steady"
+
+
+def test_a_column_of_peoples_race_is_no_log():
+    rows = {"model": ["a"] * 3 + ["b"] * 3, "question": [1, 2, 3] * 2, "race": "x", "error": ""}
+    frame = pl.DataFrame(rows | {"score": [1, 0, None, 0, 0, 0]})
+    assert tealeaves.noise(frame).models["mean"].to_list() == [0.5, 0]
+
+
+def test_calls_still_under_way_cannot_help_their_model(tmp_path):
+    log = tmp_path / "race.csv"
+    run(lambda model, question: score("fair", question), models=["slow", "quick"], log=log)
+    calls = pl.read_csv(log).head(240)
+    calls.filter((pl.col("model") == "quick") | (pl.col("score") == 1)).with_columns(
+        # The rival is as good, on other questions.
+        score=pl.when(model="quick").then(1 - pl.col("score")).otherwise("score")
+    ).write_csv(log)
+    result = tealeaves.race(log, planned=300, shuffled=True)
+    assert result.models["keep_running"].to_list() == [True, True]
+    assert "calls-ahead" in [note.code for note in result.notes]
+    gate = {"baseline": "quick", "candidate": "slow", "require": "better"}
+    assert tealeaves.compare(log, planned=300, shuffled=True, **gate).passed is False
+
+
+@pytest.mark.parametrize("concurrency", [1, 4])
+def test_an_outage_pauses_the_race(tmp_path, concurrency):
+    calls, log = [], tmp_path / "race.csv"
+
+    def cut_off(model, question):
+        calls.append((model, question))
+        if len(calls) > 20:
+            raise ConnectionError
+        return score(model, question)
+
+    paused = run(cut_off, log=log, concurrency=concurrency)
+    assert (paused.stop, paused.best, paused.notes[0].code) == (False, None, "race-paused")
+    assert len(calls) <= 20 + 4 * 11 + 9 * concurrency
+    assert run(counting(calls), log=log).best == "best"
+    assert len(calls) == len(set(calls))
 
 
 def test_a_broken_function_stops_the_race_and_does_not_spoil_the_log(tmp_path):

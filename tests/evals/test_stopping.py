@@ -111,6 +111,12 @@ def test_it_says_about_how_many_more_are_needed():
     assert first / 1.5 < 48 + more < first * 1.5
 
 
+def test_a_lead_that_rests_on_blanks_promises_no_early_end():
+    result = look([1, 1, None, None, None] * 20, [1, 0, 1, 0, 0, 1] * 33 + [0, 0], require="better")
+    assert (result.verdict, result.passed) == ("better", False)
+    assert result.progress["more_questions"].item() == 100
+
+
 def test_a_verdict_does_not_stop_a_gate_that_is_still_open():
     result = look(NEW[:60], require="better", at_least=0.7)
     assert (result.verdict, result.passed, result.stop) == ("better", False, False)

@@ -129,7 +129,12 @@ def _driven(results: Sequence[Any], options: RaceOptions) -> RaceResult:
         raise OptionError("planned", f"there are {planned:,} questions", "Leave it out")
     driver.run(None if options["log"] is None else as_path(options["log"]), options["concurrency"])
     models = _standings(
-        driver.names, driver.called.sum(1), driver.means(), driver.beaten_by, [], criteria
+        driver.names,
+        driver.called.sum(1),
+        driver.means(),
+        driver.beaten_by,
+        driver.unfinished(),
+        criteria,
     )
     fields = {"alpha": criteria.alpha, "planned": planned, "seed": options["seed"]}
     return RaceResult(

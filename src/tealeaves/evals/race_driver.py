@@ -66,6 +66,8 @@ class Driver:
         self.beaten_by = np.full(len(self.names), -1)
         self.notes: list[Note] = []
         self._left, self._judged = list(range(len(self.names))), 0
+        self._failing = 0
+        """For how many questions in a row every new call has failed."""
         self._errors: Counter[tuple[int, str]] = Counter()
         self._raised: Exception | None = None
         self._log: RaceLog | None = None
@@ -74,14 +76,21 @@ class Driver:
         with ExitStack() as stack:
             if log is not None:
                 digest = _digest("\n".join(sorted(self._ids)))[:12]
-                self._log = RaceLog(log, self.names, self._ids, self._seed, digest)
+                self._log = RaceLog(
+                    log,
+                    self.names,
+                    self._ids,
+                    self._seed,
+                    digest,
+                    lower_is_better=self._criteria.lower_is_better,
+                )
                 stack.enter_context(self._log.opened())
                 self.notes += self._log.notes
                 for place, outcome in self._log.earlier.items():
                     self._record(place, outcome)
             self._progress = stack.enter_context(Progress("Racing", self.called.size))
             self._await = stack.enter_context(_event_loop())
-            self._judge()
+            self._judge(logged=True)
             if concurrency == 1:  # On the caller's thread, where signals and debuggers work.
                 for place in self._turns():
                     self._record(place, self._call(place))
@@ -119,7 +128,14 @@ class Driver:
                     yield model, question
 
     def _is_wanted(self, model: int) -> bool:
-        return len(self._left) > 1 and self.beaten_by[model] < 0
+        return self._is_on() and self.beaten_by[model] < 0
+
+    def _is_on(self) -> bool:
+        """An outage would otherwise use up the questions."""
+        return len(self._left) > 1 and self._judged < len(self._ids) and self._failing < FEWEST
+
+    def unfinished(self) -> list[str]:
+        return self.names if self._judged < len(self._ids) else []
 
     def _call(self, place: tuple[int, int]) -> Outcome:
         outcome: Outcome
@@ -140,11 +156,13 @@ class Driver:
         else:
             self._scores[place] = outcome
 
-    def _judge(self) -> None:
+    def _judge(self, *, logged: bool = False) -> None:
         planned = len(self._questions)
-        while len(self._left) > 1 and self._judged < planned:
+        while self._is_on():
             if not self.called[self._left, self._judged].all():
                 return
+            failed = np.isnan(self._scores[self._left, self._judged]).all()
+            self._failing = self._failing + 1 if failed and not logged else 0
             self._judged += 1
             if self._judged == min(FEWEST, planned):
                 self._check_any_score()
@@ -185,16 +203,22 @@ class Driver:
             raise OptionError("score", cause, remedy) from self._raised
 
     def _failures(self) -> Iterator[Note]:
+        if self._failing == FEWEST and self.unfinished():
+            yield Note(
+                "race-paused",
+                f"The race paused, as every call on {FEWEST} questions in a row failed. With a "
+                f"{option('log')}, the same call resumes it. If the failures are the models' own, "
+                f"have {option('score')} return the worst score for them.",
+            )
         if self._errors:
             kinds = [
                 f"{n:,} of {self.names[at]} ({kind})"
                 for (at, kind), n in self._errors.most_common()
             ]
-            yield Note(
-                "failed-calls",
-                f"Calls that failed count as the worst score: {listed(kinds, 3)}. To try them "
-                f"again, delete their lines from the {option('log')}.",
-            )
+            text = f"Calls that failed count as the worst score: {listed(kinds, 3)}."
+            if self._log is not None:
+                text += f" To try them again, delete their lines from the {option('log')}."
+            yield Note("failed-calls", text)
 
 
 @contextmanager

@@ -10,6 +10,7 @@ from pathlib import Path
 import polars as pl
 
 from tealeaves.errors import InputError
+from tealeaves.evals.read.races import LOWER
 from tealeaves.io import streams
 from tealeaves.io.writing import safe_csv
 from tealeaves.messages import Note, listed
@@ -24,11 +25,19 @@ class RaceLog:
     """Models and questions go by their places in the race. Any thread may `add`."""
 
     def __init__(
-        self, path: Path, models: Sequence[str], questions: Sequence[str], seed: int, digest: str
+        self,
+        path: Path,
+        models: Sequence[str],
+        questions: Sequence[str],
+        seed: int,
+        digest: str,
+        *,
+        lower_is_better: bool,
     ) -> None:
         self.earlier: dict[tuple[int, int], Outcome] = {}
         self.notes: list[Note] = []
         self._path, self._race = path, f"seed {seed} of {digest}"
+        self._direction = LOWER if lower_is_better else ""
         self._models, self._questions = _cells(models), _cells(questions)
         self._lock, self._kept = threading.Lock(), 0
         if path.suffix.lower() != ".csv":
@@ -51,7 +60,7 @@ class RaceLog:
         for number, row in enumerate(csv.reader(lines[1:]), 2):
             try:
                 model, question, score, error, race = row
-                self._check(race)
+                self._check(race.partition(";")[0])
                 place, outcome = questions[question], float(score) if score else error
             except InputError:
                 raise
@@ -96,7 +105,8 @@ class RaceLog:
 
     def add(self, model: int, question: int, outcome: Outcome) -> None:
         result = f"{outcome!r}," if isinstance(outcome, float) else f",{outcome}"
-        line = f"{self._models[model]},{self._questions[question]},{result},{self._race}\n"
+        stamp = f"{self._race}; turn {question + 1}{self._direction}"
+        line = f"{self._models[model]},{self._questions[question]},{result},{stamp}\n"
         self._write(line.encode())
 
     def _write(self, line: bytes) -> None:

@@ -204,8 +204,8 @@ class Runs:
             return Note(
                 "not-shuffled",
                 f"Nothing is decided before all {plural(self.planned, 'question')} are in: nothing "
-                f"shows that {listed(ordered, 3)} runs them in random order, and a data set's "
-                f"first questions are often unlike the rest. If it does, add "
+                f"shows that their order is random for {listed(ordered, 3)}, and a data set's "
+                f"first questions are often unlike the rest. If it is, add "
                 f"{option('shuffled', True)}.",
             )
         if running and self._has_quantile:

@@ -61,7 +61,7 @@ class Outlook:
         row |= {"chance": chance}
         if chance < (HOPELESS if gate is None else HOPELESS_GATE):
             return row | {"stop": True, "reason": "futile"}
-        if lead > 0 and not (gate and gate["each_met"]):
+        if lead > 0 and not (gate and (gate["each_met"] or gate["incomplete"])):
             df = self.comparison.pairs.df if pair else self.comparison.models.df
             growth = (t_quantile(df, 1 - stage.look.level(self.alpha) / 2)[0] / lead) ** 2 - 1
             left = int(min(left, max(np.ceil(stage.questions * growth), FEWEST)))

@@ -121,6 +121,7 @@ def table_part(rows: Rows, path: Path, model: str, notes: list[Note]) -> Part:
         states_model="model" in frame,
         percent=rows.percent,
         wording=rows.wording,
+        lower_is_better=rows.lower_is_better.get(rows.source),
     )
     if not part.states_model:
         part.label("model", model)

@@ -13,6 +13,7 @@ from tealeaves.evals.read.choices import Choices, NoScores
 from tealeaves.evals.read.collecting import collect
 from tealeaves.evals.read.columns import Layout
 from tealeaves.evals.read.labels import shown
+from tealeaves.evals.read.races import as_raced
 from tealeaves.evals.read.rows import IDENTIFIERS, Rows, unanswered
 from tealeaves.evals.read.samples import CELL, without_blanks
 from tealeaves.evals.read.spellings import check_spellings
@@ -100,6 +101,7 @@ def _rows(
         frame = predictions.with_predictions(frame, layout)
     elif not models and choices.options.get("lower_is_better"):
         frame = _with_errors(frame, layout)
+    frame, lower_is_better = as_raced(frame, layout)
     frame = without_total_rows(frame, values, layout)
     if columns.guessed_eval(layout) and not unused_columns.names_evals(frame):
         frame = frame.drop("eval")
@@ -130,6 +132,7 @@ def _rows(
         source,
         layout.notes,
         percent,
+        lower_is_better={source: True} if lower_is_better else {},
         unscored_questions=unscored,
         wording=texts.get("wording"),
     )
