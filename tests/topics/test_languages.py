@@ -81,6 +81,11 @@ def test_random_words_are_drawn_among_forms_and_workers_get_the_stemmer():
     assert found.select("score", "chance").row(0) == expected.select("score", "chance").row(0)
 
 
+def test_a_phrase_that_was_stemmed_whole_is_found():
+    result = tealeaves.coherence([[*STEMS[:3], "houses_hors"]], RAW, match="stem")
+    assert result.models["missing_share"].max() == 0
+
+
 def test_porters_stems_are_noticed_and_found():
     porter = [["univers", "dai", "studi", "hous"]]
     snowball = tealeaves.coherence(porter, RAW, match="stem")

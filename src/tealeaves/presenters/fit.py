@@ -239,7 +239,7 @@ def _scores_figure(name: str, rows: pl.DataFrame, alpha: float) -> Figure:
     if len(sizes := rows["topics"].unique().sort().to_list()) == 1:
         chart = charts.intervals(rows, "setting", "score", title=name)
         return Figure(name, f"{title} by model", caption, chart)
-    x = quantity("topics", axis={"values": sizes}, nice=False, padding=16)
+    x = quantity("topics", axis={"values": sizes, "format": "d"}, nice=False, padding=16)
     y = quantity("score", name)
     chart = charts.curves(rows, x, y, by="model", colours=_COLOURS, band=("ci_low", "ci_high"))
     return Figure(name, f"{title} by number of topics", caption, chart)
@@ -248,7 +248,7 @@ def _scores_figure(name: str, rows: pl.DataFrame, alpha: float) -> Figure:
 def _stability_figure(settings: pl.DataFrame) -> Figure:
     rows = settings.select("setting", "model", "topics", "stability")
     sizes = rows["topics"].unique().sort().to_list()
-    x = quantity("topics", axis={"values": sizes}, nice=False, padding=16)
+    x = quantity("topics", axis={"values": sizes, "format": "d"}, nice=False, padding=16)
     chart = charts.curves(rows, x, quantity("stability"), by="model", colours=_COLOURS)
     caption = "The share of a topic's top words that come back with another seed."
     return Figure("stability", "Stability by number of topics", caption, chart)

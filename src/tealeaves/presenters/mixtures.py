@@ -1,9 +1,9 @@
 """What a set of documents is about, by a saved model."""
 
 from collections.abc import Iterator
-from textwrap import shorten
 
 import polars as pl
+from rich.cells import cell_len, set_cell_size
 
 from tealeaves.messages import for_caller, option, plural
 from tealeaves.models.mixtures import MixturesResult
@@ -12,7 +12,7 @@ from tealeaves.report.blocks import Block, Column, Heading, More, Paragraph, Tab
 from tealeaves.report.numbers import Precision
 from tealeaves.report.presenter import Presenter
 
-_SHOWN_CHARACTERS = 80
+_WIDTH = 80
 
 
 class MixturesPresenter(Presenter[MixturesResult]):
@@ -64,7 +64,5 @@ def best_documents(best: pl.DataFrame | None, topics: pl.DataFrame, brief: int) 
 
 
 def _cut(text: str) -> str:
-    """At a space, unless the script has none."""
-    short = shorten(text, _SHOWN_CHARACTERS, placeholder=" …")
-    half = _SHOWN_CHARACTERS // 2
-    return short if len(short) >= min(len(text), half) else f"{text[: half - 1]}…"
+    """By width, since a Chinese character takes two places."""
+    return text if cell_len(text) <= _WIDTH else f"{set_cell_size(text, _WIDTH - 1).rstrip()}…"

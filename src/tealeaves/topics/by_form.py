@@ -30,16 +30,18 @@ def as_fitted(lists: TopicLists, options: Mapping[str, Any]) -> Any:
     return {"match": options["match"] or match, "language": options["language"] or language}
 
 
-def by_form(reading: Reading, lists: TopicLists, options: Any) -> tuple[Reading, set[Fit]]:
-    """The reading with its forms, and the fits whose words must not be stemmed a second time."""
+def by_form(
+    reading: Reading, lists: TopicLists, options: Any
+) -> tuple[Reading, dict[Fit, frozenset[str]]]:
+    """The reading with its forms, and for each stemmed fit the tokens not to stem a second time."""
     if options["match"] in (None, "exact"):
-        return reading, set()
+        return reading, {}
     corpus = reading.corpus and reading.corpus.with_language(options, needed=True)
     language = (corpus.language if corpus else options["language"]) or ENGLISH
     forms = choose_forms(options["match"], language)
     reading = replace(reading, corpus=corpus, tokenizer=replace(reading.tokenizer, forms=forms))
     if corpus is None or not isinstance(forms, Stems):
-        return reading, set()
+        return reading, {}
 
     counts, corpus = corpus.common_words(reading.tokenizer)
     written = {unicodedata.normalize("NFC", word) for word in counts}
@@ -55,7 +57,9 @@ def by_form(reading: Reading, lists: TopicLists, options: Any) -> tuple[Reading,
         if len((tokens & stems) - written) > len((tokens & written) - stems):
             stemmed[fit] = tokens
     notes = (*reading.notes, *_of_porter(stemmed, forms, written, stems))
-    return replace(reading, corpus=corpus, notes=notes), set(stemmed)
+    # A phrase that was stemmed whole, such as `supreme_court`, still has words as written.
+    kept = {fit: frozenset(own - (written - stems)) for fit, own in stemmed.items()}
+    return replace(reading, corpus=corpus, notes=notes), kept
 
 
 def _of_porter(

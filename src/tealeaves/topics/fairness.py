@@ -218,7 +218,8 @@ def _word_forms(own: Side, rival: Side, _: float, entry: Scored, __: bool) -> It
             "word forms",
             f"{own.name} has inflected words ({', '.join(inflected[:3])}) where {rival.name} seems "
             "to have lemmas or stems, and a corpus suits only one of them. "
-            f"{option('match', 'stem')} reduces both, and the corpus, alike.",
+            f"{option('match', 'lemma')} reduces both, and the corpus, alike; "
+            f"for stems, {option('match', 'stem')}.",
         )
 
 

@@ -1,7 +1,7 @@
 """Topics as numbers: each distinct term is counted once, however many topics hold it."""
 
 import unicodedata
-from collections.abc import Container, Iterator, Sequence
+from collections.abc import Container, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from itertools import chain, repeat
 
@@ -37,10 +37,11 @@ class Terms:
         tokenizer: Tokenizer,
         top: int,
         tokenised: Container[Fit] = (),
-        stemmed: Container[Fit] = (),
+        stems: Mapping[Fit, frozenset[str]] | None = None,
     ) -> "Terms":
-        """The words of `tokenised` fits are tokens already, and those of `stemmed` ones stems."""
-        marks = (((t.model, t.run) in tokenised, (t.model, t.run) in stemmed) for t in topics)
+        """The words of `tokenised` fits are tokens already, and `stems` are not cut again."""
+        owners = ((topic.model, topic.run) for topic in topics)
+        marks = ((fit in tokenised, (stems or {}).get(fit, frozenset())) for fit in owners)
         marked = [list(zip(t.words, repeat(mark))) for t, mark in zip(topics, marks, strict=True)]
         given = list(dict.fromkeys(chain.from_iterable(marked)))
         all_runs = tokenizer.spellings([word for word, _ in given], [mark[0] for _, mark in given])
@@ -96,12 +97,16 @@ class Terms:
 
 
 def _reduced(
-    terms: Sequence[tuple[Spelling, ...]], are_stems: Sequence[bool], forms: Forms
+    terms: Sequence[tuple[Spelling, ...]], stems: Sequence[frozenset[str]], forms: Forms
 ) -> list[tuple[Spelling, ...]]:
     tokens = list({token for runs in terms for run in runs for token in run})
     reduced = dict(zip(tokens, forms.of(tokens), strict=True))
-    kept = {token: unicodedata.normalize("NFC", token) for token in tokens}
+
+    def form(token: str, kept: frozenset[str]) -> str:
+        composed = unicodedata.normalize("NFC", token)
+        return composed if composed in kept else reduced[token]
+
     return [
-        tuple(tuple((kept if is_stem else reduced)[token] for token in run) for run in runs)
-        for runs, is_stem in zip(terms, are_stems, strict=True)
+        tuple(tuple(form(token, kept) for token in run) for run in runs)
+        for runs, kept in zip(terms, stems, strict=True)
     ]
