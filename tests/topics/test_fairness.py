@@ -12,6 +12,7 @@ from tealeaves import coherence, fit
 CORPUS = themed_corpus(400)
 REAL = [THEMES[0], *mixed_topics(0, 3)[1:]]
 FILLER = [[f"x{n}" for n in range(start, start + 8)] for start in range(0, 32, 8)]
+GRADED = [*THEMES, *([f"x{n + step}" for step in range(8)] for n in range(0, 168, 8))]
 
 
 def judged(first, second, corpus=CORPUS, **options):
@@ -41,6 +42,49 @@ def test_repeats_neither_spoil_a_real_lead_nor_excuse_a_loss():
     assert judged([*THEMES, THEMES[0]], FILLER) == {("better", None)}
     assert judged(FILLER[:1] * 9, THEMES, measure="smooth_npmi") == {("worse", None)}
     assert judged([THEMES[0]] * 2, THEMES, measure="diversity") == {("not resolved", None)}
+
+
+@pytest.mark.parametrize("padded", [[*GRADED, GRADED[0]], [*GRADED[:-1], GRADED[0]]])
+def test_one_duplicate_among_many_topics_wins_nothing(padded):
+    assert judged(padded, GRADED, measure="smooth_npmi") == {("not comparable", "repeated topics")}
+
+
+def test_invented_words_do_not_beat_real_intruders():
+    corpus = themed_corpus(2000)
+    invented = [[*theme[:6], f"zz{n}", f"yy{n}"] for n, theme in enumerate(THEMES)]
+    intruded = [[*theme[:6], THEMES[n - 1][6], THEMES[n - 2][7]] for n, theme in enumerate(THEMES)]
+    pair = coherence({"invented": invented, "intruded": intruded}, corpus).pairs.row(0, named=True)
+    assert pair["difference"] > 0
+    assert (pair["verdict"], pair["flaw"]) == ("not comparable", "absent words")
+
+
+def test_one_absent_word_decides_nothing():
+    holed = [[*GRADED[0][:7], "zz"], *GRADED[1:]]
+    pair = coherence({"holed": holed, "whole": GRADED}, CORPUS).pairs.row(0, named=True)
+    assert pair["reason"].startswith("0.5% of holed's words are absent")
+
+
+def test_empty_topics_are_not_blamed_on_the_corpus():
+    pairs = coherence({"gappy": [*THEMES[:3], []], "whole": THEMES}, CORPUS).pairs
+    assert pairs["reason"][0].startswith("25% of gappy's topics have fewer than two words")
+
+
+def test_one_word_fewer_wins_nothing_and_spoils_no_real_lead():
+    whole = mixed_topics(0, 1)
+    cut = [topic[:7] for topic in whole]
+    assert judged(cut, whole, measure="smooth_npmi") == {("not comparable", "topic lengths")}
+    assert judged(cut, FILLER, measure="smooth_npmi") == {("better", None)}
+
+
+def test_the_top_that_is_advised_settles_uneven_lengths():
+    uneven = [topic[:3] if number % 2 else topic for number, topic in enumerate(REAL)]
+    assert "top=3" in coherence({"uneven": uneven, "even": REAL}, CORPUS).pairs["reason"][0]
+    assert judged(uneven, REAL, top=3) == {("not resolved", None)}
+
+
+def test_the_answer_says_when_a_leader_only_has_fewer_topics():
+    assert "whose best 3 score" in said(coherence({"few": GRADED[:3], "many": GRADED}, CORPUS))
+    assert "whose best" not in said(coherence({"few": GRADED[:3], "many": GRADED[3:]}, CORPUS))
 
 
 def test_the_better_half_said_twice_does_not_beat_the_whole():

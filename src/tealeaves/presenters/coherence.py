@@ -28,6 +28,8 @@ _LONGEST_NAME = 20
 _MOST_WORDS = 20
 _MOST_CELLS = 120_000
 _STRONG = 0.4
+# A leader with at most this share of its rival's topics is checked against the rival's best.
+_FEWER = 0.8
 _TWO_LINES: Chart = {
     "labelExpr": "split(replace(datum.label, ' − ', '|||− '), '|||')",
     "labelOffset": -6,
@@ -64,11 +66,27 @@ class CoherencePresenter(Presenter[CoherenceResult]):
         cautions = []
         if verdict.outcome in ("better", "not resolved") and (dissent := self._dissent()):
             cautions.append(f"The measures disagree: {verdict.models[1]} is better by {dissent}.")
+        if verdict.outcome == "better":
+            cautions += self._fewer_topics()
         if absent >= 0.1 and verdict.outcome not in ("tied", NOT_COMPARABLE):
             cautions.append(
                 f"But {absent:.0%} of {self.best['model']}'s words are absent, and scored by rule."
             )
         yield replace(verdict, text=" ".join([verdict.text, *cautions]))
+
+    def _fewer_topics(self) -> Iterator[str]:
+        """A mean favours a model that stops at the easiest themes."""
+        first, second = self.ranked.head(2).rows(named=True)
+        few, many = (round(model["topics"] / model["runs"]) for model in (first, second))
+        if self.measure == "diversity" or few > _FEWER * many:
+            return
+        topics = self.result.topics.filter(self.leading, model=second["model"]).drop_nulls("score")
+        best = topics.group_by("run").agg(pl.col("score").top_k(few).mean())["score"].to_numpy()
+        if best.mean() >= first["score"] - (first["se"] or 0):
+            yield (
+                f"But {first['model']} has {plural(few, 'topic')} and {second['model']} has "
+                f"{many}, whose best {few} score about as high or higher."
+            )
 
     def _dissent(self) -> str:
         """The other measures by which the runner-up is resolved as the better."""

@@ -164,6 +164,8 @@ def coherence(
     measurable = evidence is not None and enough_for_error_bars(evidence.documents)
     forms = None if splitter.forms or share_a_vocabulary(lists) else word_forms(terms, models)
     longest = [max(len(terms.words[at]) for run in runs for at in run) for runs in models.runs]
+    diagnosis, associations = diagnose(terms, evidence, labels["topic"].to_list())
+    duplicate = diagnosis["twin"].is_not_null().to_numpy()
     parts, signatures = [], list[Signature]()
     for entry in scored:
         in_corpus = evidence if entry.uses_corpus else None
@@ -177,10 +179,10 @@ def coherence(
         by_topic, by_model, by_pair = _tables(
             entry, terms, labels, models, measurable, written, alpha
         )
-        parts.append((by_topic, *checked(by_model, by_pair, entry, terms, models, forms)))
+        judged = checked(by_model, by_pair, entry, terms, models, forms, duplicate)
+        parts.append((by_topic, *judged))
     topic_rows, model_rows, pair_rows = map(pl.concat, zip(*parts, strict=True))
     topic_rows = topic_rows.sort("position", maintain_order=True).drop("position")
-    diagnosis, associations = diagnose(terms, evidence, labels["topic"].to_list())
     stable = stability.of_topics(labels, terms, models)
     model_rows = model_rows.join(
         stability.of_models(stable), "model", "left", maintain_order="left"

@@ -9,7 +9,7 @@ import numpy as np
 import polars as pl
 from scipy.special import bdtr
 
-from tealeaves.arrays import Floats
+from tealeaves.arrays import Bools, Floats
 from tealeaves.estimates import NOT_COMPARABLE, RESOLVED
 from tealeaves.messages import listed, option
 from tealeaves.result import table
@@ -52,8 +52,19 @@ class Side:
     score: float | None
     ascending: Floats
     """Its topics' scores."""
+    weakest: float
+    """Its score if each topic's pairs were all like its weakest."""
     size: float
-    """The mean number of words in a topic."""
+    """The mean number of words in a topic that has a pair."""
+    shortest: int
+    """The least such number."""
+    pairless: float
+    """The share of topics with fewer than two words."""
+    originals: float
+    """Topics in a run that are no duplicates."""
+    duplicates: float
+    of_originals: float
+    """Its mean score without the duplicates."""
     diversity: float
     own_words: float
     """Distinct words in a run."""
@@ -61,6 +72,8 @@ class Side:
     """Its mean score, with topics weighted by their share of repeated words."""
     missing_share: float
     known_pairs: float
+    forgone: float
+    """What it would gain if each topic's absent words did as well as its known ones."""
     forms: Forms
 
 
@@ -88,13 +101,14 @@ def checked(
     terms: Terms,
     models: Models,
     forms: Sequence[Forms] | None,
+    duplicate: Bools,
 ) -> tuple[pl.DataFrame, pl.DataFrame]:
     """The same tables: models with their `diversity`, and pairs with any `flaw` and `reason`.
 
     `forms` is None where they are known to be alike.
     """
     forms = forms or [Forms(0, [])] * model_rows.height
-    sides = list(_sides(model_rows, entry, terms.top(entry.tops[-1]), models, forms))
+    sides = list(_sides(model_rows, entry, terms.top(entry.tops[-1]), models, forms, duplicate))
     number = {side.name: place for place, side in enumerate(sides)}
     a, b = (np.array([number[name] for name in pair_rows[side]], int) for side in "ab")
     # With no error bar, the higher score is all that a reader has to go by.
@@ -114,28 +128,49 @@ def checked(
 
 
 def _sides(
-    rows: pl.DataFrame, entry: Scored, terms: Terms, models: Models, forms: Sequence[Forms]
+    rows: pl.DataFrame,
+    entry: Scored,
+    terms: Terms,
+    models: Models,
+    forms: Sequence[Forms],
+    duplicate: Bools,
 ) -> Iterator[Side]:
     values, sizes = entry.scores.values[0], terms.sizes
     known = entry.scores.known.sum(1)
     known_pairs = known * (known - 1) / np.maximum(sizes * (sizes - 1), 1)
     unique = Diversity().score(terms, None).values[0]
     repeated = np.where(sizes > 0, 1 - unique, 0)
-    each = np.array([sizes, unique, unique * sizes, repeated, repeated * values, known_pairs])
+    weakest = entry.scores.weakest
+    if weakest is None:
+        weakest = np.full(len(values), entry.scores.by_rule)
+    absent_per_known = (1 - known_pairs) / np.where(known_pairs > 0, known_pairs, np.inf)
+    forgone = (values - entry.scores.by_rule) * absent_per_known
+    each = np.array(
+        [weakest, unique, unique * sizes, repeated, repeated * values, known_pairs, forgone]
+    )
     for row, runs, means, own_forms in zip(
         rows.rows(named=True), models.runs, models.means(each).tolist(), forms, strict=True
     ):
-        size, diversity, own_words, repeats, of_repeats, pairs = means
+        least, diversity, own_words, repeats, of_repeats, pairs, gain = means
+        own = np.concatenate(runs)
+        originals, lengths = own[~duplicate[own]], sizes[own][sizes[own] > 1]
         yield Side(
             name=row["model"],
             score=row["score"],
-            ascending=np.sort(values[np.concatenate(runs)]),
-            size=size,
+            ascending=np.sort(values[own]),
+            weakest=least,
+            size=lengths.mean() if len(lengths) else 0,
+            shortest=lengths.min(initial=sizes.max()),
+            pairless=1 - len(lengths) / len(own),
+            originals=len(originals) / len(runs),
+            duplicates=(len(own) - len(originals)) / len(runs),
+            of_originals=values[originals].mean(),
             diversity=diversity,
             own_words=own_words * row["topics"] / row["runs"],
             of_repeats=of_repeats / repeats if repeats else 0,
             missing_share=row["missing_share"],
             known_pairs=pairs,
+            forgone=gain,
             forms=own_forms,
         )
 
@@ -160,14 +195,34 @@ def _excess(sound: float, rivals: float) -> float:
     return 1 - sound / rivals if rivals else 0
 
 
+def _explains(effect: float, gap: float) -> bool:
+    return gap != 0 and effect / gap >= _MOST
+
+
+def _percent(share: float) -> str:
+    return f"{share:.1%}" if 0 < share < 0.01 else f"{share:.0%}"
+
+
 def _absent_words(
     own: Side, rival: Side, gap: float, entry: Scored, is_lead: bool
 ) -> Iterator[Flaw]:
     """Their pairs get a value by rule, which can flatter a model or sink it."""
-    if (excess := _excess(own.known_pairs, rival.known_pairs)) < _SOME:
+    if (excess := _excess(own.known_pairs, rival.known_pairs)) <= 0:
         return
     effect = excess * (entry.scores.by_rule - (rival.score or 0))
-    if excess < _MOST and not (is_lead and gap and effect / gap >= _MOST):
+    if gap > 0:
+        # Real words that do not belong can score below absent ones.
+        effect = max(effect, excess * (entry.scores.by_rule - rival.weakest))
+    else:
+        effect = min(effect, rival.forgone - own.forgone)
+    if excess < _MOST and not (is_lead and _explains(effect, gap)):
+        return
+    if own.pairless - rival.pairless > max(own.missing_share - rival.missing_share, 0):
+        yield Flaw(
+            ABSENT,
+            f"{_percent(own.pairless)} of {own.name}'s topics have fewer than two words and are "
+            "scored by rule. Give them their words, or leave them out.",
+        )
         return
     remedy = (
         f"Give {option('corpus')} one that has them, such as the text that {own.name} was fitted "
@@ -180,27 +235,40 @@ def _absent_words(
         )
     yield Flaw(
         ABSENT,
-        f"{own.missing_share:.0%} of {own.name}'s words are absent and scored by rule, against "
-        f"{rival.missing_share:.0%} of {rival.name}'s. {remedy}.",
+        f"{_percent(own.missing_share)} of {own.name}'s words are absent and scored by rule, "
+        "against "
+        f"{_percent(rival.missing_share)} of {rival.name}'s. {remedy}.",
     )
 
 
 def _repeats(own: Side, rival: Side, gap: float, _: Scored, is_lead: bool) -> Iterator[Flaw]:
     """Saying a good topic again is easier than finding another."""
     excess = _excess(own.diversity, rival.diversity)
-    if excess < _SOME or (is_lead and gap < 0):
+    if excess <= 0 or (is_lead and gap < 0):
         return
     # By copying topics and covering less than its rival, a model spares itself the weakest ones.
     spared = excess if excess >= _COPIED and own.own_words < rival.own_words else 1
-    instead = rival.ascending[: max(round(spared * len(rival.ascending)), 1)].mean()
-    if excess >= _MOST or (is_lead and excess * (own.of_repeats - instead) >= _MOST * gap > 0):
+    of_words = excess * (own.of_repeats - _lowest(rival, spared)) if excess >= _SOME else 0
+    of_topics = gap - _gap_without_duplicates(own, rival) if own.duplicates else 0
+    if excess >= _MOST or (is_lead and _explains(max(of_words, of_topics), gap)):
         yield Flaw(
             REPEATS,
             f"{own.name}'s score rests on repeated topics: {own.diversity:.0%} of its top words "
-            "are "
-            f"distinct, against {rival.diversity:.0%} of {rival.name}'s. Refit it until they are "
-            f"as varied; {option('measure', 'diversity')} shows which topics repeat.",
+            f"are distinct, against {rival.diversity:.0%} of {rival.name}'s. Refit it until they "
+            f"are as varied; {option('measure', 'diversity')} shows which topics repeat.",
         )
+
+
+def _lowest(side: Side, share: float) -> float:
+    """The mean score of that share of its topics, from the weakest up."""
+    return float(side.ascending[: max(round(share * len(side.ascending)), 1)].mean())
+
+
+def _gap_without_duplicates(own: Side, rival: Side) -> float:
+    """A duplicate is dropped, or scored as the rival's weakest topics while the rival has more."""
+    spared = min(own.duplicates, max(rival.originals - own.originals, 0))
+    total = own.originals * own.of_originals + spared * _lowest(rival, spared / rival.originals)
+    return total / (own.originals + spared) - rival.of_originals
 
 
 def _word_forms(own: Side, rival: Side, _: float, entry: Scored, __: bool) -> Iterator[Flaw]:
@@ -225,10 +293,15 @@ def _word_forms(own: Side, rival: Side, _: float, entry: Scored, __: bool) -> It
 
 def _lengths(own: Side, rival: Side, gap: float, _: Scored, is_lead: bool) -> Iterator[Flaw]:
     """A topic's first words are its best."""
-    if own.size <= _SHORTER * rival.size and not (is_lead and gap < 0):
+    if own.size >= rival.size or (is_lead and gap < 0):
+        return
+    # The pairs that it lacks would have been among its weakest.
+    lacking = _excess(own.size * (own.size - 1), rival.size * (rival.size - 1))
+    effect = lacking * ((own.score or 0) - min(own.weakest, rival.weakest))
+    if own.size <= _SHORTER * rival.size or (is_lead and _explains(effect, gap)):
         yield Flaw(
             "topic lengths",
             f"{own.name} is scored on {own.size:.3g} words a topic and {rival.name} on "
             f"{rival.size:.3g}, and fewer tend to score higher. "
-            f"{option('top', max(int(own.size), 2))} scores both on as many.",
+            f"{option('top', int(min(own.shortest, rival.shortest)))} scores both on as many.",
         )

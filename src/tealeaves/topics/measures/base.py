@@ -33,6 +33,8 @@ class Scores:
     """Each topic's share of pairs that never meet."""
     by_rule: float = 0
     """What a topic of absent words gets."""
+    weakest: Floats | None = None
+    """What each topic would get if all its pairs were like its weakest."""
 
 
 class Scorer(Protocol):
@@ -92,12 +94,15 @@ class Composed(Scorer):
 
     def score(self, terms: Terms, evidence: Evidence | None) -> Scores:
         assert evidence
-        unseen = np.empty(len(terms.ids))
+        unseen, weakest = np.empty((2, len(terms.ids)))
 
         def values_of(positions: Ints, ids: Ints) -> Floats:
             counts = evidence.counts(self.span, ids)
             unseen[positions] = ranked_pairs(counts.both[0] == 0).mean(-1)
-            return self._of(counts)
+            parts = self._parts(counts)
+            least = parts[0].min(-1, keepdims=True)
+            weakest[positions] = self._total(np.broadcast_to(least, parts[0].shape))
+            return self._total(parts)
 
         values = over_groups(terms, values_of)
         # Not by occurrences: a phrase that is longer than the window is never in one.
@@ -105,10 +110,14 @@ class Composed(Scorer):
         known = alone.a.reshape(terms.ids.shape) > 0
         nothing = evidence.counts(self.span, terms.ids[:1] * NO_TERM, whole_only=True)
         unseen[terms.sizes < 2] = np.nan
-        return Scores(values, known, unseen=unseen, by_rule=self._of(nothing).item())
+        by_rule = self._total(self._parts(nothing)).item()
+        return Scores(values, known, unseen=unseen, by_rule=by_rule, weakest=weakest)
 
-    def _of(self, counts: Counts) -> Floats:
-        return AGGREGATES[self.aggregate](self.pairing(self.association(counts)), axis=-1)
+    def _parts(self, counts: Counts) -> Floats:
+        return self.pairing(self.association(counts))
+
+    def _total(self, parts: Floats) -> Floats:
+        return AGGREGATES[self.aggregate](parts, axis=-1)
 
 
 class Diversity(Scorer):
