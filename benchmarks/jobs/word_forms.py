@@ -2,13 +2,12 @@
 
 import resource
 import subprocess
-from statistics import median
 
 from benchmarks.timing import generated, tealeaves
 from benchmarks.topics import TOPICS, WIKIPEDIA
 from tealeaves import index
 
-REPEATS = 3
+REPEATS = 2
 WAYS = {
     "exact": [],
     "stem": ["--match", "stem"],
@@ -31,6 +30,6 @@ def run():
     for name, corpus in {"Text": WIKIPEDIA, "Index": indexed}.items():
         jobs = [tealeaves("coherence", TOPICS, "--corpus", corpus, *way) for way in WAYS.values()]
         turns = [list(map(cpu_seconds, jobs)) for _ in range(REPEATS)]
-        exact, *others = map(median, zip(*turns, strict=True))
+        exact, *others = map(min, zip(*turns, strict=True))
         cells = " | ".join(f"{seconds:.1f} s, {seconds / exact:.2f}x" for seconds in others)
         print(f"| {name} | {exact:.1f} s | {cells} |", flush=True)
