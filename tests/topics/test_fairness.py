@@ -210,3 +210,17 @@ def test_fit_says_when_a_further_measure_prefers_another_setting(tmp_path):
     assert "prefers" not in result.verdicts[0].text
     opposed = replace(result, pairs=result.pairs.with_columns(verdict=pl.lit("worse")))
     assert opposed.verdicts[0].text.endswith("But umass prefers plsi-12.")
+
+
+def test_a_few_lemmatised_words_lose_nothing():
+    plain = [["studies", "driving", "cats", "exam", "road", "pet"], *THEMES]
+    lemmas = [["study", "drive", "cat", "exam", "road", "pet"], *THEMES]
+    corpus = [*CORPUS, *([*plain[0], *(f"y{n}z{k}" for k in range(20))] for n in range(60))]
+    corpus += [[word, f"x{n}"] for n in range(20) for word in lemmas[0][:3]]
+    corpus = [" ".join(text) for text in corpus]
+    for sides in ((plain, lemmas), (lemmas, plain)):
+        assert judged(*sides, corpus, measure="smooth_npmi") == {("not comparable", "word forms")}
+    assert judged(plain, lemmas, corpus, match="stem") == {("not resolved", None)}
+    # The same words in worse topics still lose.
+    dealt = [lemmas[0], *(THEMES[n][:4] + THEMES[n - 1][4:] for n in range(len(THEMES)))]
+    assert judged(plain, dealt, corpus, measure="smooth_npmi") == {("better", None)}

@@ -30,6 +30,9 @@ _SHORTER = 0.8
 _ENDINGS, _LONGEST_ENDING, _SHORTEST_BASE = 3, 3, 3
 # Words as written are inflected many times as often as lemmas seem to be.
 _FORMS_RATIO, _FORMS_P = 3, 0.05
+# So many changed topics show what kind of change it is.
+_TOPICS_COMPARED = 20
+_LONGEST_INFLECTION = 4
 
 
 class Flaw(NamedTuple):
@@ -42,6 +45,7 @@ class Forms(NamedTuple):
 
     words: int
     inflected: list[str]
+    topics: frozenset[frozenset[str]] = frozenset()
 
 
 @dataclass(frozen=True)
@@ -91,7 +95,16 @@ def word_forms(terms: Terms, models: Models) -> list[Forms]:
     ]
     common = dict(Counter(ending for _, ending in extended).most_common(_ENDINGS))
     inflected = {word for word, ending in extended if ending in common}
-    return [Forms(len(own), [word for word in own if word in inflected]) for own in by_model]
+    phrases = [" ".join(runs[0]) if runs else "" for runs in terms.spellings]
+    topics = [frozenset(phrases[term] for term in ids) - {""} for ids in terms.ids.tolist()]
+    return [
+        Forms(
+            len(own),
+            [word for word in own if word in inflected],
+            frozenset(topics[number] for number in np.concatenate(runs)),
+        )
+        for own, runs in zip(by_model, models.runs, strict=True)
+    ]
 
 
 def checked(
@@ -271,17 +284,43 @@ def _gap_without_duplicates(own: Side, rival: Side) -> float:
     return total / (own.originals + spared) - rival.of_originals
 
 
-def _word_forms(own: Side, rival: Side, _: float, entry: Scored, __: bool) -> Iterator[Flaw]:
+def _more_inflected(own: Forms, rival: Forms) -> list[str]:
+    """Its inflected words, if it has clearly more of them."""
+    many, few = len(own.inflected), len(rival.inflected)
+    if many <= _SOME * own.words or many / own.words < _FORMS_RATIO * few / rival.words:
+        return []
+    p = bdtr(few, few + many, rival.words / (own.words + rival.words))
+    return own.inflected if p < _FORMS_P else []
+
+
+def _inflects(word: str, base: str) -> bool:
+    """The ending may replace a last letter, as in `studies` and `driving`."""
+    stem = base[: max(len(base) - 1, _SHORTEST_BASE)]
+    is_longer = _SHORTEST_BASE <= len(base) < len(word) <= len(base) + _LONGEST_INFLECTION
+    return is_longer and word.startswith(stem) and not word[-1].isdigit()
+
+
+def _reduced_in(own: Forms, rival: Forms) -> list[str]:
+    """The words that lost an ending, if that is mostly how the rival's topics differ from these."""
+    changed, reduced = 0, []
+    for topic in sorted(own.topics - rival.topics, key=sorted)[:_TOPICS_COMPARED]:
+        shared = [len(topic & other) for other in rival.topics]
+        most = max(shared)
+        nearest = (other for other, n in zip(rival.topics, shared, strict=True) if n == most)
+        twin = min(nearest, key=sorted)
+        changed += len(topic - twin)
+        reduced += [word for word in topic - twin if any(_inflects(word, base) for base in twin)]
+    return sorted(set(reduced)) if 2 * len(reduced) >= changed else []
+
+
+def _word_forms(own: Side, rival: Side, _: float, entry: Scored, is_lead: bool) -> Iterator[Flaw]:
     """A corpus as written favours words as written, and a corpus of lemmas favours lemmas."""
-    (words, inflected), (other_words, others) = own.forms, rival.forms
-    if not (entry.uses_corpus and other_words and len(inflected) > _SOME * words):
+    if not (entry.uses_corpus and rival.forms.words):
         return
-    if len(inflected) / words < _FORMS_RATIO * len(others) / other_words:
-        return
-    if (
-        bdtr(len(others), len(others) + len(inflected), other_words / (words + other_words))
-        < _FORMS_P
-    ):
+    inflected = _more_inflected(own.forms, rival.forms)
+    if is_lead and not inflected:
+        inflected = _reduced_in(own.forms, rival.forms)
+    if inflected:
         yield Flaw(
             "word forms",
             f"{own.name} has inflected words ({', '.join(inflected[:3])}) where {rival.name} seems "
