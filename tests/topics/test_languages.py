@@ -192,3 +192,11 @@ def test_a_model_of_stems_is_readable_and_brings_its_forms_along(tmp_path):
         tealeaves.perplexity({"stems": result, "words": fitted(tmp_path / "words")[0]}, texts)
     with pytest.raises(tealeaves.InputError, match="fitted with match='stem'"):
         fitted(tmp_path / "stems")
+
+
+def test_a_languages_tokenizer_brings_its_stop_list(tmp_path):
+    themes = ["银行的贷款利率股票市场", "足球比赛球队教练球员", "老虎狮子熊猫大象猴子"]
+    result = tealeaves.fit(themes * 9, topics=3, held_out=0, tokenizer="zh", out=tmp_path)
+    words = set(saved.load(result.models["path"][0]).vocabulary)
+    assert "银行" in words
+    assert "的" not in words

@@ -160,6 +160,8 @@ class Corpus:
         """One that knows its language, if that is `needed` or chooses the stop words."""
         if self.language or not (needed or follows_language(options["stop_words"])):
             return self
+        if options["tokenizer"] in ("ja", "zh"):
+            return replace(self, language=str(options["tokenizer"]))
         words, whole = self.common_words(
             replace(self.tokenizer(options["tokenizer"]), stop_words=())
         )
