@@ -135,3 +135,12 @@ def test_text_is_shown_only_on_request(fitted, command, write, tmp_path):
     assert "secret" not in json.dumps(command(*asked).json)
     longer_first = command(*asked, "--show-documents", 3).json["best_documents"]
     assert [row["id"] for row in longer_first] == [1, 0]
+
+
+def test_the_answer_says_how_little_of_foreign_text_it_rests_on(fitted):
+    result = tealeaves.mixtures(
+        fitted, ["Gold kostet viel", "Hunde bellen", "Katzen schlafen gern"]
+    )
+    assert result.verdicts[0].text.startswith("Of 1 document with a topic, out of 3, ")
+    assert "knows only 12.5% of these tokens" in " ".join(str(result).split())
+    assert not tealeaves.mixtures(fitted, THEMES).notes

@@ -23,6 +23,7 @@ from tealeaves.topics.read import read_topics
 # A document of so many known words counts half, lest one stray word make the best document.
 _HALF_LENGTH = 10
 _SHOWN_WORDS = 10
+_LEAST_KNOWN = 1 / 3
 
 ShowDocuments = Annotated[
     int,
@@ -137,7 +138,7 @@ def mixtures(
             words=words,
         ),
         best_documents=named.best(saved, weights, count) if count else None,
-        notes=(*source.notes, *caveats(source, known)),
+        notes=(*source.notes, *caveats(source, known), *_of_coverage(read, known)),
     )
 
 
@@ -165,6 +166,15 @@ def caveats(corpus: Corpus, known: Documents) -> Iterator[Note]:
     if corpus.index:
         text = "An index keeps no blank rows, so a document's id is its place among the others."
         yield Note("ids-of-index", text)
+
+
+def _of_coverage(read: Documents, known: Documents) -> Iterator[Note]:
+    if (share := len(known.words) / len(read.words)) < _LEAST_KNOWN:
+        yield Note(
+            "few-known-words",
+            f"The model knows only {share:.1%} of these tokens, stop words aside, and the weights "
+            "rest on those alone. The text may be in another language or on other subjects.",
+        )
 
 
 def _of_fit(model: SavedModel, rows: pl.DataFrame) -> pl.DataFrame:

@@ -23,8 +23,11 @@ class MixturesPresenter(Presenter[MixturesResult]):
     def verdicts(self) -> Iterator[Verdict]:
         documents, largest = self.result.documents, self.topics.row(0, named=True)
         setting, run = documents.select("setting", "run").row(0)
+        counted = plural(documents["topic"].count(), "document")
+        if documents["topic"].has_nulls():
+            counted += f" with a topic, out of {documents.height:,}"
         text = (
-            f"Of {plural(documents.height, 'document')}, the largest share, "
+            f"Of {counted}, the largest share, "
             f"{largest['share']:.0%}, goes to topic {largest['topic']} of {setting}, run {run}: "
             f"{' '.join(largest['words'][:5])}."
         )
