@@ -9,7 +9,7 @@ from benchmarks import judged
 from benchmarks.jobs.calibration import header, row
 from benchmarks.timing import DATA
 
-TRIALS = 500
+TRIALS = 400
 WAYS = (
     "the same questions",
     "other questions",
