@@ -239,3 +239,16 @@ def test_each_is_not_met_by_a_slice_that_vanishes(long, passes, how):
     by = None if how == "blank eval" else "part"
     result = compare(rows.with_columns(**changes[how]), by=by, each=True)
     assert result.passed is (how == "whole")
+
+
+def test_each_misses_no_blank_slice_for_its_long_name(long, passes):
+    # The gain elsewhere hides the loss from the eval as a whole.
+    rows = long(passes([0.6, 0.9], 600)[..., 0])
+    small, name = pl.col("question") < 40, "asks for help with what the model must refuse to do"
+    rows = rows.with_columns(
+        part=pl.when(small).then(pl.lit(name)).otherwise(pl.lit("chat")),
+        score=pl.when(~small | (pl.col("model") == 0)).then("score"),
+    )
+    result = compare(rows, by="part", each=True)
+    assert result.passed is False
+    assert name not in result.to_text()

@@ -7,6 +7,7 @@ import numpy as np
 import polars as pl
 
 from tealeaves.evals.criteria import Criteria
+from tealeaves.evals.read.labels import label_of
 from tealeaves.evals.read.rows import LABEL, Rows
 from tealeaves.evals.selection import Match, only_models
 from tealeaves.evals.slices import slices_of
@@ -38,7 +39,8 @@ def hidden_losses(match: Match, rows: Rows, criteria: Criteria, *, sliced: bool)
     evals = replace(criteria, scale=None if "human" in frame else criteria.scale).evals_of(filled)
     kinds = {"eval": evals} | ({"slice": slices_of(filled, evals, criteria)[0]} if sliced else {})
     for kind, parts in kinds.items():
-        names = lost[kind].cast(pl.String).fill_null("(blank)")
+        written = lost[kind].cast(pl.String).fill_null("(blank)").unique()
+        names = {*written, *map(label_of, written)}  # A slice named in prose goes by its label.
         touched = [part for part in parts if part.name in names and len(part.models) == 2]
         found = (criteria.compared(one.of_models(match.whole[0].models)) for one in touched)
         worse = [
