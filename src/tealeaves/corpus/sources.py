@@ -47,6 +47,7 @@ from tealeaves.options import Encoding, Option, Threads, completed
 
 _FILES_PER_PIECE = 200
 _SAMPLED_BATCHES = 20
+RECORDED_BYTES = 128 * BATCH_BYTES
 _USUAL_COLUMN = "text"
 _IN_COLUMNS = ("text_column",)
 _TEXT_ALONE = "Give each document's text alone, on a line"
@@ -192,6 +193,30 @@ class Corpus:
             cause = f"this index was made with the tokenizer {recorded}"
             raise InputError(self.name, cause, "Use that one, or build the index again")
         return tokenizer
+
+
+class Recording:
+    """Lets a corpus be read again, if need be. One that gives its documents once is kept as it
+    goes by, until it proves too large."""
+
+    def __init__(self, corpus: Corpus) -> None:
+        self._source, self._size = corpus, 0
+        self._kept: list[Piece] = []
+        self.corpus = corpus if corpus.repeatable else replace(corpus, pieces=self._pieces)
+
+    def again(self) -> Corpus | None:
+        if self._source.repeatable:
+            return self._source
+        fits = self._size <= RECORDED_BYTES
+        return replace(self._source, pieces=lambda _: iter(self._kept)) if fits else None
+
+    def _pieces(self, workers: int) -> Iterator[Piece]:
+        for piece in self._source.pieces(workers):
+            self._size += piece.size
+            self._kept.append(piece)
+            if self._size > RECORDED_BYTES:
+                self._kept.clear()
+            yield piece
 
 
 def empty_corpus(corpus: Corpus) -> InputError:

@@ -53,8 +53,10 @@ class Tokens:
 
     @cached_property
     def blocks(self) -> Ints:
-        """Chosen by content, so order, files and workers make no difference."""
-        return ((self.families >> 32) % BLOCKS).astype(np.int64)
+        return block_of(self.families)
+
+    def hashes_at(self, places: Ints) -> Ints:
+        return self.hashes.take(places)
 
     @classmethod
     def split(cls, text: Bytes, text_ends: Ints) -> "Tokens":
@@ -109,8 +111,16 @@ class NumberedTokens(Tokens):
     def families(self) -> Ints:
         return _families(self.vocabulary.hashes, self.numbers, self.documents.ends)
 
+    def hashes_at(self, places: Ints) -> Ints:
+        return self.vocabulary.hashes.take(self.numbers.take(places))
+
     def taken(self, kept: Ints, documents: Documents) -> Tokens:
         return NumberedTokens(self.vocabulary, self.numbers[kept], documents)
+
+
+def block_of(families: Ints) -> Ints:
+    """Chosen by content, so order, files and workers make no difference."""
+    return ((families >> 32) % BLOCKS).astype(np.int64)
 
 
 @kernel

@@ -24,6 +24,12 @@ def standard_error(replicates: Floats) -> Floats:
     return se
 
 
+def widened(replicates: Floats, factor: float) -> Floats:
+    """Replicates of the same estimate, whose error is so many times as large."""
+    spread: Floats = replicates[0] + factor * (replicates - replicates[0])
+    return spread
+
+
 def of_step_function(step: Callable[[Floats], Floats], replicates: Floats) -> Floats:
     """Replicates of `step`, a function with jumps, such as a count of wins.
 
@@ -33,6 +39,4 @@ def of_step_function(step: Callable[[Floats], Floats], replicates: Floats) -> Fl
     the distance was set by resampling real corpora.
     """
     scale = max(0.6 * np.sqrt(max(len(replicates) - 2, 0)), 1)
-    outputs = step(replicates[0] + scale * (replicates - replicates[0]))
-    scaled_back: Floats = outputs[0] + (outputs - outputs[0]) / scale
-    return scaled_back
+    return widened(step(widened(replicates, scale)), 1 / scale)

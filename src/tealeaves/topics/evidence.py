@@ -8,11 +8,12 @@ import numpy as np
 
 from tealeaves.arrays import Bools, Floats, Ints
 from tealeaves.corpus.contexts import PLACES, ContextCounts, ContextLog, Contexts
+from tealeaves.corpus.copies import Originals, Sample, Texts
 from tealeaves.corpus.forms import Forms
 from tealeaves.corpus.lexicon import WordCounts
 from tealeaves.corpus.matching import Matcher
 from tealeaves.corpus.scan import Counting, scan
-from tealeaves.corpus.sources import Corpus, empty_corpus
+from tealeaves.corpus.sources import Corpus, Recording, empty_corpus
 from tealeaves.corpus.tokenizers import Spelling, Tokenizer
 from tealeaves.corpus.tokens import BLOCKS, Tokens
 from tealeaves.corpus.unspaced import check_spaced
@@ -61,8 +62,13 @@ def replicates(by_block: Ints | Floats) -> Floats:
 
 
 class Evidence:
-    def __init__(self, needs: Needs, matcher: Matcher, pairs: Pairs, blocks: int) -> None:
-        self._matcher, self._blocks = matcher, blocks
+    def __init__(
+        self, needs: Needs, matcher: Matcher, pairs: Pairs, blocks: int, originals: Originals | None
+    ) -> None:
+        self._matcher, self._blocks, self._originals = matcher, blocks, originals
+        self.sample = Sample() if originals is None and blocks > 1 else None
+        self.widening = 1.0
+        """What errors must be multiplied by, for near-copies in different blocks."""
         self.occurrences = np.zeros(pairs.terms, np.int64)
         self.documents = np.zeros(BLOCKS, np.int64)
         self.tokens = self.checksum = 0
@@ -76,6 +82,10 @@ class Evidence:
         self._log = ContextLog() if needs.contexts else None
 
     def add(self, tokens: Tokens) -> None:
+        if self.sample:
+            self.sample.add(Texts.of(tokens))
+        elif self._originals:
+            tokens.families = self._originals.families(Texts.of(tokens))
         hits = self._matcher.hits(tokens)
         real = tokens.documents.lengths > 0
         self.documents += np.bincount(tokens.blocks[real], minlength=BLOCKS)
@@ -96,6 +106,8 @@ class Evidence:
         self.documents += other.documents
         self.tokens += other.tokens
         self.checksum += other.checksum
+        if self.sample and other.sample:
+            self.sample.merge(other.sample)
         for mine, theirs in zip(self._windows, other._windows, strict=True):
             mine.merge(theirs)
         if self.near and other.near:
@@ -153,11 +165,23 @@ class Reference:
         matcher = Matcher(terms.spellings, self.tokenizer.lexicon)
         pairs = _pairs(terms.spellings, [terms.ids, *needs.word_sets])
         words = [word for topic in terms.top_words() for word in topic]
-        new_tally = partial(Evidence, needs, matcher, pairs, blocks)
         look = partial(check_spaced, self.corpus.name, self.tokenizer, terms=list(set(words)))
-        evidence = scan(self.corpus, Counting(self.tokenizer, new_tally, look), self.scheduler)
+
+        def count(corpus: Corpus, originals: Originals | None) -> Evidence:
+            new_tally = partial(Evidence, needs, matcher, pairs, blocks, originals)
+            return scan(corpus, Counting(self.tokenizer, new_tally, look), self.scheduler)
+
+        recording = Recording(self.corpus)
+        evidence = count(recording.corpus, None)
         if not evidence.tokens:
             raise empty_corpus(self.corpus)
+        if evidence.sample:
+            again = recording.again()
+            remedy = evidence.sample.remedy(can_count_again=again is not None)
+            if again and remedy.originals:
+                del evidence  # Or both passes' counts would be in memory at once.
+                evidence = count(again, remedy.originals)
+            evidence.sample, evidence.widening = None, remedy.widening
         if self.tokenizer.forms:
             evidence.reduce_vocabulary(self.tokenizer.forms)
         evidence.snapshot = self.corpus.index.snapshot if self.corpus.index else None

@@ -10,6 +10,7 @@ import polars as pl
 from tealeaves.arrays import Bools, Floats
 from tealeaves.errors import OptionError
 from tealeaves.messages import Note, listed, option, plural
+from tealeaves.stats.jackknife import widened
 from tealeaves.topics.chance import DRAWS, random_topics
 from tealeaves.topics.evidence import Evidence, Needs, Reference
 from tealeaves.topics.lists import Topic
@@ -92,6 +93,8 @@ def _at_each_top(
     measure: Measure, terms: Terms, tops: Sequence[int], evidence: Evidence | None
 ) -> list[Scores]:
     each = [measure.scorer.score(terms.top(top), evidence) for top in tops]
+    if evidence and evidence.widening > 1:
+        each = [replace(one, values=widened(one.values, evidence.widening)) for one in each]
     if len(each) > 1:
         mean = np.mean([scores.values for scores in each], axis=0)
         each.append(replace(each[-1], values=mean, unseen=None))
