@@ -11,6 +11,7 @@ from tealeaves.studies.judge import read_reply
 from tealeaves.studies.tasks import Task
 
 KEY = "sk-made-up-for-this-test"
+RENAMED = "'max_tokens' is not supported with this model. Use 'max_completion_tokens' instead."
 
 
 class Stub(BaseHTTPRequestHandler):
@@ -19,13 +20,19 @@ class Stub(BaseHTTPRequestHandler):
     def do_POST(self):
         body = json.loads(self.rfile.read(int(self.headers["Content-Length"])))
         self.server.requests.append((self.headers, prompt := body["messages"][0]["content"]))
+        self.server.bodies.append(body)
         reply, status = self.server.reply(prompt), 200
-        if isinstance(reply, int):
+        if "max_tokens" in body and body["model"] == "reasoner":
+            status, reply = 400, json.dumps({"error": {"message": RENAMED}}).encode()
+        elif isinstance(reply, dict):
+            reply = json.dumps(reply).encode()
+        elif isinstance(reply, int):
             status, reply = reply, json.dumps({"error": {"message": f"about {KEY}"}}).encode()
         elif not isinstance(reply, bytes):
             reply = json.dumps({"choices": [{"message": {"content": reply}}]}).encode()
         self.send_response(status)
         self.send_header("Content-Type", "application/json")
+        self.send_header("Location", f"{self.server.url}/elsewhere")
         self.send_header("Retry-After-Ms", "1")
         self.end_headers()
         self.wfile.write(reply)
@@ -44,6 +51,7 @@ def stub(study, monkeypatch):
 
     with ThreadingHTTPServer(("127.0.0.1", 0), Stub) as server:
         server.requests, server.reply, server.knowing = [], knowing, knowing
+        server.bodies = []
         server.handle_error = lambda *_: None
         server.url = f"http://127.0.0.1:{server.server_port}/v1"
         server.judge = lambda **options: study_judge(
@@ -93,7 +101,17 @@ def test_a_429_is_tried_again(stub):
 
 
 @pytest.mark.parametrize(
-    ("failure", "said"), [(429, "HTTP 429"), (b"<html>", "not a chat"), (None, "timed out")]
+    ("failure", "said"),
+    [
+        (429, "HTTP 429"),
+        (b"<html>", "not a chat"),
+        (None, "timed out"),
+        ({"choices": []}, "no reply"),
+        ({"choices": [{"message": None}]}, "no reply"),
+        ({"error": {"message": "overloaded"}}, "no reply"),
+        ({"choices": [{"message": {"content": ""}, "error": {"code": 502}}]}, "no reply"),
+        ({"choices": [{"message": {"content": "good"}, "finish_reason": "error"}]}, "failed"),
+    ],
 )
 def test_a_failed_request_is_no_answer_and_is_asked_again(study, stub, failure, said):
     unlucky, over = study.real("rating")[0]["text"], threading.Event()
@@ -151,6 +169,10 @@ def test_openais_variables_supply_no_endpoint_and_no_key(study, stub, command, m
         ("It is not cat.", None),
         ("category", None),
         ("2", None),
+        ("[THINK]Is it\ncat\n[/THINK]c++", 2),
+        ("First,\n- cat\nfits.</think>c++", 2),
+        ("<thinking>\ncat", None),
+        ("Consider\n- cat\nIt fits, so no.\nThe intruder is c++.", None),
     ],
 )
 def test_reading_replies(reply, expected):
@@ -163,11 +185,22 @@ def test_a_number_means_the_place_as_shown():
     assert [read_reply(reply, task, [2, 0, 1]) for reply in ("1", "Group 3.", "4")] == [2, 1, None]
 
 
-@pytest.mark.parametrize(("text", "readable"), [("good", 14), ("A good topic would", 0)])
+@pytest.mark.parametrize(
+    ("text", "readable"),
+    [
+        ("good", 14),
+        ("**Good**\n\nThey all share", 14),
+        ("A good topic would", 0),
+        ("Let me weigh each grade.\n- bad\nThat would mean", 0),
+        ("bad\nwould mean that", 0),
+    ],
+)
 def test_of_a_reply_that_was_cut_short_only_a_bare_answer_counts(study, stub, text, readable):
     cut = {"choices": [{"finish_reason": "length", "message": {"content": text}}]}
     stub.reply = lambda _: json.dumps(cut).encode()
-    stub.judge()
+    (note,) = stub.judge().notes
+    assert note.code == "cut-off"
+    assert f": {28 - readable} of" in note
     assert len(study.query("SELECT * FROM answers WHERE choice IS NOT NULL")) == readable
 
 
@@ -187,3 +220,43 @@ def test_a_mention_is_not_an_answer(reply, expected):
     options = ["one", "word", "king", "son", "ii", "war", "bad", "good"]
     found = read_reply(reply, Task("word-intrusion", "", options, [0] * 8), range(8))
     assert found == (expected and options.index(expected))
+
+
+@pytest.mark.parametrize("name", ["Authorization", "authorization"])
+def test_headers_set_for_openai_reach_no_endpoint(stub, monkeypatch, name):
+    headers = [name, "X-Gateway-Key", "User-Agent", "accept", "Cookie"]
+    monkeypatch.setenv("OPENAI_CUSTOM_HEADERS", "\n".join(f"{h}: private" for h in headers))
+    assert "28 new answers" in stub.judge().outcome
+    for sent, _ in stub.requests:
+        assert sent.get_all("Authorization") == [f"Bearer {KEY}"]
+        assert "private" not in str(sent)
+
+
+def test_a_redirect_is_not_followed(stub):
+    stub.reply = lambda _: 307
+    with pytest.raises(InputError, match="redirects"):
+        stub.judge(concurrency=1)
+    assert len(stub.requests) == 1
+
+
+def test_of_content_in_parts_only_the_text_counts(study, stub):
+    def in_parts(prompt):
+        thought = {"type": "thinking", "thinking": [{"type": "text", "text": "bad\n"}]}
+        answer = stub.knowing(prompt)
+        texts = [{"type": "text", "text": text} for text in (answer[:2], answer[2:])]
+        return [thought, {"type": "reasoning", "text": "bad\n"}, *texts]
+
+    stub.reply = in_parts
+    stub.judge()
+    assert study_score(study.path).models["score"].to_list() == [1, 1, 3, 3]
+
+
+@pytest.mark.parametrize(
+    ("model", "name"), [("stub", "max_tokens"), ("reasoner", "max_completion_tokens")]
+)
+def test_the_limit_on_tokens_goes_by_the_name_that_the_model_takes(stub, model, name):
+    assert "28 new answers" in stub.judge(model=model, max_tokens=50, concurrency=1).outcome
+    assert len(stub.bodies) <= 29
+    for body in stub.bodies[-28:]:
+        assert {key: value for key, value in body.items() if "tokens" in key} == {name: 50}
+    assert "28 new answers" in stub.judge(model=model, max_tokens=50, samples=2).outcome

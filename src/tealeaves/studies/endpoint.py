@@ -9,6 +9,9 @@ from tealeaves.messages import option
 
 KEY_VARIABLE = "TEALEAVES_API_KEY"
 """Not OPENAI_API_KEY, which would then go to whatever endpoint is named."""
+# Values of `finish_reason`, which each provider spells in its own way.
+_FAILED = ("error", "abort", "insufficient_system_resource")
+_CUT = ("length", "model_length", "max_tokens", "content_filter")
 
 
 def check_url(parameter: str, url: str) -> None:
@@ -26,7 +29,7 @@ def check_url(parameter: str, url: str) -> None:
 class Reply(NamedTuple):
     text: str
     cut: bool
-    """Whether it ran into the limit on tokens."""
+    """Whether it was stopped early, as by the limit on tokens."""
 
 
 class NoReply(Exception):
@@ -46,21 +49,30 @@ class Endpoint:
         if not (self._key.isascii() and self._key.isprintable()):
             raise InputError(key_variable, "the key has stray characters", "Copy it again")
         self._variable = key_variable
+        key = self._key or "none"  # The client needs one; a local server does not.
         self._client = openai.OpenAI(
             base_url=url,
-            api_key=self._key or "none",  # The client needs one; a local server does not.
+            api_key=key,
             timeout=timeout,
             max_retries=retries,
-            default_headers=dict.fromkeys(("OpenAI-Organization", "OpenAI-Project"), openai.omit),
+            # A redirect would take the documents to an address that the user did not name.
+            http_client=openai.DefaultHttpxClient(follow_redirects=False),
         )
+        own = {
+            "Accept": "application/json",
+            "Content-Type": "application/json",
+            "User-Agent": "tealeaves",
+            "Authorization": f"Bearer {key}",
+        }
+        # The client takes others from OPENAI_ variables, which were set for another endpoint.
+        others = (name for name in self._client.default_headers if name not in own)
+        self._headers = dict.fromkeys(others, openai.omit) | own
 
     def ask(self, prompt: str) -> Reply:
         """Raises InputError if no request can succeed."""
         openai = self._openai
         try:
-            response = self._client.chat.completions.create(
-                messages=[{"role": "user", "content": prompt}], **self._request
-            )
+            response = self._complete(prompt)
         except openai.APITimeoutError:
             raise NoReply("timed out") from None
         except openai.APIConnectionError:
@@ -69,12 +81,7 @@ class Endpoint:
             raise self._refusal(error) from None
         except (openai.APIError, ValueError):
             response = None
-        if not isinstance(choices := getattr(response, "choices", None), list):
-            raise NoReply("not a chat completion")
-        first = next(iter(choices), None)
-        content = getattr(getattr(first, "message", None), "content", None)
-        cut = getattr(first, "finish_reason", None) == "length"
-        return Reply(content if isinstance(content, str) else "", cut)
+        return _reply(response)
 
     def without_key(self, text: str) -> str:
         text = text.encode(errors="replace").decode()
@@ -83,8 +90,25 @@ class Endpoint:
     def close(self) -> None:
         self._client.close()
 
+    def _complete(self, prompt: str) -> Any:
+        request, messages = self._request, [{"role": "user", "content": prompt}]
+        try:
+            return self._client.chat.completions.with_raw_response.create(
+                messages=messages, extra_headers=self._headers, **request
+            ).http_response.json()
+        except self._openai.BadRequestError as error:
+            # OpenAI's reasoning models ask for this name, which many other servers would ignore.
+            if "max_tokens" not in request or "max_completion_tokens" not in error.message:
+                raise
+        renamed = {"max_tokens": "max_completion_tokens"}
+        self._request = {renamed.get(name, name): value for name, value in request.items()}
+        return self._complete(prompt)
+
     def _refusal(self, error: Any) -> Exception:
         code = error.status_code
+        if 300 <= code < 400:
+            cause = f"it redirects to another address (HTTP {code})"
+            return InputError(self._url, cause, f"Give that address as {option('endpoint')}")
         if code in (401, 403):  # Such a response often quotes part of the key.
             cause = f"access was refused (HTTP {code})"
             return InputError(self._url, cause, f"Put a valid key in {self._variable}")
@@ -93,3 +117,25 @@ class Endpoint:
             return InputError(self._url, f"it has no such model or path (HTTP {code})", remedy)
         detail = f": {self.without_key(error.message)[:200]}" if code in (400, 422) else ""
         return NoReply(f"HTTP {code}{detail}")
+
+
+def _reply(response: Any) -> Reply:
+    """Gateways also report failures with HTTP 200. Those must not be stored as answers."""
+    match response:
+        case {"choices": [{"finish_reason": reason}, *_]} if reason in _FAILED:
+            raise NoReply("the model failed while replying")
+        case {"choices": [{"message": dict(message)} as first, *_]} if not first.get("error"):
+            return Reply(_text(message.get("content")), first.get("finish_reason") in _CUT)
+        case {"choices": _} | {"error": _}:
+            raise NoReply("the response held no reply")
+    raise NoReply("not a chat completion")
+
+
+def _text(content: Any) -> str:
+    """Of a list of parts, those that are not reasoning."""
+    match content:
+        case str(text) | {"type": "text" | "output_text", "text": str(text)}:
+            return text
+        case list(parts):
+            return "".join(map(_text, parts))
+    return ""

@@ -3,10 +3,10 @@
 import json
 import re
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from contextlib import closing
 from functools import partial
-from itertools import takewhile
+from itertools import product, takewhile
 from random import Random
 from typing import Annotated, Required, TypedDict, Unpack
 
@@ -27,7 +27,9 @@ _KEPT_OF_REPLY = 2000
 _Job = tuple[int, int]
 """A task and a sample of it."""
 _REPLY = {WORD_INTRUSION: "that word", TOPIC_INTRUSION: "its number", RATING: "that grade"}
-_THINKING = re.compile(r"<think>.*?(</think>|$)|^.*</think>", re.DOTALL)
+_TAG = r"(?:think|thinking|thought|reasoning)[>\]]"
+# The opening tag may have been in the model's prompt, and the closing one cut off.
+_THINKING = re.compile(rf"(?is)\A.*[<\[]/{_TAG}|[<\[]{_TAG}.*")
 _TRIM = " \t*_`'\"“”‘’「」.。,!:()[]-"
 _LEAD = re.compile(r"^(final )?(answer|intruder|grade|rating)\W*:")
 _SENTENCE_END = re.compile(r"(?<=[.!。])\s+|,? (?:because|since) .*")
@@ -62,7 +64,13 @@ class StudyJudgeOptions(TypedDict, total=False):
     name: Annotated[str | None, Option(None, "What to call this judge. By default, as the model.")]
     temperature: Annotated[float | None, Option(None, "By default, the endpoint's own.")]
     max_tokens: Annotated[
-        int | None, Option(None, "By default, the endpoint's own.", least=1, most=1_000_000)
+        int | None,
+        Option(
+            None,
+            "For a reply, reasoning included. By default, the endpoint's own.",
+            least=1,
+            most=1_000_000,
+        ),
     ]
     concurrency: Annotated[int, Option(8, "Requests in flight.", least=1, most=256)]
     timeout: Annotated[float, Option(60, "Seconds to wait for one reply.", above=0, most=86_400)]
@@ -117,7 +125,7 @@ def study_judge(study: StudyInput, **options: Unpack[StudyJudgeOptions]) -> Stud
         query = "SELECT task, sample FROM answers WHERE rater = ?"
         done = set(opened.database.execute(query, [rater]))
         jobs = [(t, s) for s in range(samples) for t in range(len(tasks)) if (t, s) not in done]
-        answered = unreadable = in_a_row = 0
+        answered = unreadable = cut_off = in_a_row = 0
         failures: Counter[str] = Counter()
         fatal = None
 
@@ -146,6 +154,7 @@ def study_judge(study: StudyInput, **options: Unpack[StudyJudgeOptions]) -> Stud
                     kept = chat.without_key(text)[-_KEPT_OF_REPLY:]
                     answered += opened.record(rater, task, choice, sample, kept)
                     unreadable, in_a_row = unreadable + (choice is None), 0
+                    cut_off += cut and choice is None
 
         reasons = listed([f"{count:,} x {reason}" for reason, count in failures.most_common()], 3)
         if fatal or (failures and not answered):
@@ -154,8 +163,17 @@ def study_judge(study: StudyInput, **options: Unpack[StudyJudgeOptions]) -> Stud
         outcome = f"{name} gave {plural(answered, 'new answer')}, model-labelled"
         outcome += f"; {unreadable:,} could not be read." if unreadable else "."
         next_step = "`tealeaves study score` scores them apart from people's."
-        unasked = f"Still to ask: {len(jobs) - answered:,} ({reasons}). The same command resumes."
-        return status(opened, outcome, next_step, [Note("unasked", unasked)] if failures else [])
+        notes = []
+        if failures:
+            text = f"Still to ask: {len(jobs) - answered:,} ({reasons}). The same command resumes."
+            notes.append(Note("unasked", text))
+        if cut_off:
+            text = (
+                f"Cut off before giving an answer: {cut_off:,} of the replies. Ask again with a "
+                f"higher {option('max_tokens')}, under another {option('name')}."
+            )
+            notes.append(Note("cut-off", text))
+        return status(opened, outcome, next_step, notes)
 
 
 def _enrol(study: Study, name: str, settings: str) -> int:
@@ -193,26 +211,31 @@ def prompt(task: Task, order: Sequence[int]) -> str:
 
 
 def read_reply(reply: str, task: Task, order: Sequence[int], *, cut: bool = False) -> int | None:
-    """The option that the reply gives alone on a line, or else the only one that it states."""
+    """The only option that the reply gives alone on a line, or states as its choice."""
     names = {folded(task.options[at]): at for at in order}
     if task.kind == TOPIC_INTRUSION:
         for place, at in enumerate(order, 1):
             forms = ("{}", "group {}", "topic {}", "option {}", "{}. {}")
             names |= {form.format(place, folded(task.options[at])): at for form in forms}
-    lines = [folded(line) for line in _THINKING.sub("", reply).splitlines()]
-    named = {names[line] for line in (*lines, *map(_bare, lines)) if line in names}
-    if not named and not cut:  # Half a sentence may name an option only to reject it.
-        sentences = [_bare(part) for line in lines for part in _SENTENCE_END.split(line)]
-        stated = [
-            _bare(match[1])
-            for sentence in sentences
-            for statement in _STATEMENTS
-            if (match := re.fullmatch(statement, sentence))
-        ]
-        # An opening word is an answer, but an opening number may begin a list.
-        stated += [opening for opening in sentences[:1] if not opening.isdigit()]
-        named = {names[choice] for choice in stated if choice in names}
+    text = _THINKING.sub("", reply).strip()
+    if cut:
+        # The rest may be reasoning, which names options only to weigh them.
+        opening = folded(re.split(r"\n\s*\n", text)[0])
+        return names.get(opening, names.get(_bare(opening)))
+    lines = [folded(line) for line in text.splitlines()]
+    given = [line if line in names else _bare(line) for line in lines]
+    named = {names[choice] for choice in (*given, *_stated(lines)) if choice in names}
     return named.pop() if len(named) == 1 else None
+
+
+def _stated(lines: Sequence[str]) -> Iterator[str]:
+    sentences = [_bare(part) for line in lines for part in _SENTENCE_END.split(line)]
+    for sentence, statement in product(sentences, _STATEMENTS):
+        if match := re.fullmatch(statement, sentence):
+            yield _bare(match[1])
+    # An opening word is an answer, but an opening number may begin a list.
+    if sentences and not sentences[0].isdigit():
+        yield sentences[0]
 
 
 def _bare(text: str) -> str:
