@@ -11,11 +11,19 @@ import polars as pl
 from tealeaves.errors import InputError, check_choice
 from tealeaves.io.paths import PathLike, as_path
 from tealeaves.io.tables import Table, is_total
-from tealeaves.io.writing import atomic_write, safe_csv
+from tealeaves.io.writing import safe_csv
 from tealeaves.messages import Note, listed, option, plural
 from tealeaves.options import Encoding, Input, Option, as_list, takes_options
+from tealeaves.studies import web_forms
 from tealeaves.studies.status import StudyStatus, status
-from tealeaves.studies.store import CROWD, Study, StudyInput, open_study, refuse_existing
+from tealeaves.studies.store import (
+    CROWD,
+    Study,
+    StudyInput,
+    open_study,
+    private_write,
+    refuse_existing,
+)
 from tealeaves.studies.tasks import KINDS, MOST_OPTIONS, RATING, WORD_INTRUSION, Kind, Task, folded
 from tealeaves.studies.wording import WORDING
 
@@ -89,7 +97,7 @@ def study_export(
         with ExitStack() as files:
             for kind, path in paths.items():
                 rows = [_shown(one, wording) for one in opened.tasks if one.kind == kind]
-                partial = files.enter_context(atomic_write(path))
+                partial = files.enter_context(private_write(path))
                 partial.write_text(safe_csv(pl.DataFrame(rows)), "utf-8", newline="")
         next_step = "`tealeaves study import` takes back a table of task, rater and answer."
         if len(held) > 1 and WORD_INTRUSION in held:
@@ -143,6 +151,10 @@ def study_import(
     with open_study(study) as opened:
         expect = [name for names in spellings.values() for name in names]
         sheet = Table.read(answers, "answers", expect, options["encoding"])
+        if options["answer_column"] == web_forms.PACKED or not sheet.find(
+            *spellings["answer_column"]
+        ):
+            sheet, spellings["answer_column"] = _from_form(sheet, options["answer_column"], opened)
         rows, notes = _rows(sheet, spellings, opened)
         choices = list(_choices(sheet, rows, options["answer_as"]))
 
@@ -155,8 +167,7 @@ def study_import(
                 if opened.record(*key, choice):
                     new += 1
                 else:
-                    query = "SELECT choice FROM answers WHERE rater = ? AND task = ?"
-                    changed += opened.database.execute(query, key).fetchone()[0] != choice
+                    changed += opened.choice(*key) != choice
         if new < len(rows):
             text = f"{len(rows) - new:,} of the rows repeat a rater's task, and count once."
             notes.append(Note("repeated-answers", text))
@@ -197,6 +208,17 @@ def rater_names(labels: pl.Series, source: str, known: Collection[str] = ()) -> 
             raise InputError(source, cause, f"Write {twin!r} for both, or give one another name")
         spellings[name] = twin
     return labels.replace(spellings)
+
+
+def _from_form(sheet: Table, named: str | None, study: Study) -> tuple[Table, tuple[str, ...]]:
+    """A web form's results as a plain table, and the names that its answers may be under."""
+    offered = {*_GRADES, *(folded(own) for task in study.tasks for own in task.options)}
+    sheet = web_forms.with_a_column_a_field(sheet, offered)
+    if named not in (None, web_forms.PACKED):
+        return sheet, (str(named), f"{web_forms.PREFIX}{named}")
+    if sheet.find(*_ANSWER):
+        return sheet, _ANSWER
+    return sheet, (_ANSWER[0], *web_forms.answer_fields(sheet))
 
 
 class _Row(NamedTuple):
@@ -285,7 +307,7 @@ def _choices(sheet: Table, rows: Sequence[_Row], answer_as: str | None) -> Itera
 def _readings(row: _Row, answer_as: str | None, source: str) -> dict[str, int]:
     """The option that an answer names as `text`, and the one that it names as a `number`."""
     numbers = {str(place + 1): place for place in range(len(row.task.options))}
-    number = _loosely(folded(row.answer).removeprefix("option "))
+    number = _loosely(folded(row.answer).removeprefix("option").lstrip())
     both = {"text": _named(row.answer, row.task), "number": numbers.get(number)}
     readings = {
         form: place

@@ -119,6 +119,11 @@ class Study:
         insert = "INSERT OR IGNORE INTO answers VALUES (?, ?, ?, ?, ?)"
         return bool(self.database.execute(insert, row).rowcount)
 
+    def choice(self, rater: int, task: int) -> int:
+        """The option that a person chose."""
+        query = "SELECT choice FROM answers WHERE rater = ? AND task = ?"
+        return int(self.database.execute(query, [rater, task]).fetchone()[0])
+
     def answers(self) -> Answers:
         # As one string a column: making a Python object of each value takes several times as long.
         columns = self.database.execute(
@@ -163,6 +168,14 @@ def refuse_existing(path: Path) -> None:
         raise InputError(path, cause, "Choose another name, or remove it yourself")
 
 
+@contextmanager
+def private_write(path: Path) -> Iterator[Path]:
+    """As `atomic_write`, for a file that only its owner may read: it holds documents or links."""
+    with atomic_write(path) as partial:
+        partial.touch(0o600)
+        yield partial
+
+
 def write_study(
     path: Path, settings: StudySettings, topics: Sequence[Topic], tasks: Sequence[Task]
 ) -> None:
@@ -183,7 +196,6 @@ def write_study(
             places = ", ".join("?" for _ in rows[0])
             database.executemany(f"INSERT INTO {name} VALUES ({places})", rows)
         database.commit()
-        with atomic_write(path) as partial:
-            partial.touch(0o600)  # It holds the key, and will hold the raters' links.
+        with private_write(path) as partial:  # SQLite gives its journal the same permissions.
             partial.write_bytes(database.serialize())
             refuse_existing(path)
