@@ -1,7 +1,6 @@
 """Make a study's tasks from topic models."""
 
 import hashlib
-import re
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import asdict, replace
 from functools import partial
@@ -17,6 +16,7 @@ from tealeaves.options import Encoding, Input, Option, Seed, as_list, takes_opti
 from tealeaves.studies import checks as attention
 from tealeaves.studies import intruders, store, tasks
 from tealeaves.studies.document_weights import DocumentWeights, read_weights
+from tealeaves.studies.language import NAMES, language_notes, language_of
 from tealeaves.studies.status import StudyStatus, status
 from tealeaves.studies.tasks import RATING, TOPIC_INTRUSION, WORD_INTRUSION, Kind, Task
 from tealeaves.topics.lists import Fit, Topic
@@ -25,7 +25,6 @@ from tealeaves.topics.read import TopicsInput, Vocabulary, read_topics
 MAX_TOPICS = 20_000
 _KEPT_WORDS = 20
 _TASKS_PER_CHECK = 10
-_JAPANESE = re.compile("[\u3040-\u30ff]")
 _NEEDS = {
     WORD_INTRUSION: "five words, and a second topic to take an intruder from",
     TOPIC_INTRUSION: "four topics, and documents in which three outweigh the rest",
@@ -69,7 +68,7 @@ class StudyCreateOptions(TypedDict, total=False):
     ]
     language: Annotated[
         Literal["en", "ja"] | None,
-        Option(None, "Of the instructions and checks. By default, as the topics' script."),
+        Option(None, "Of the instructions and checks. By default, ja if the topics are Japanese."),
     ]
     seed: Seed
     vocabulary: Vocabulary
@@ -126,13 +125,16 @@ def study_create(
     # A kind that the user named, or gave weights for, is never left out with only a note.
     required = asked if weights is None else [*asked, TOPIC_INTRUSION]
     kinds = _kinds(asked, [name[0] for name in fits if name not in weighted], required, notes)
-    language = options["language"] or _language(kept)
+    words = [word for topic in kept for word in topic.words]
+    language = options["language"] or language_of(words)
+    own_checks = options["check_topics"] is not None or not checks
+    notes += language_notes(words, language, guessed=not options["language"], own_checks=own_checks)
     settings = store.StudySettings(options["seed"], language, options["per_rater"], checks)
     random = _random(settings, f"{kinds}, {documents}, {sample}", kept)
     # Lists of different lengths would tell the models apart.
     length = min(max(map(len, fit.values())) for fit in fits.values())
     most = {RATING: tasks.IN_RATING, TOPIC_INTRUSION: tasks.IN_TOPIC_OPTION}
-    shown = {kind: min(length, words) for kind, words in most.items()}
+    shown = {kind: min(length, limit) for kind, limit in most.items()}
     if RATING in kinds and length < tasks.IN_RATING:
         text = f"Ratings show {plural(length, 'word')}, as many as every model has."
         notes.append(Note("short-lists", text))
@@ -164,7 +166,7 @@ def study_create(
     models = plural(len({model for model, _ in fits}), "model")
     with store.open_study(path) as study:
         next_step = "Collect answers with `tealeaves study serve`, `export` or `judge`."
-        return status(study, f"Made {path} from {models}.", next_step, notes)
+        return status(study, f"Made {path} from {models}, in {NAMES[language]}.", next_step, notes)
 
 
 def _distinct(topic: Topic) -> Topic:
@@ -195,11 +197,6 @@ def _kinds(asked: list[str], bare: list[str], required: list[str], notes: list[N
         notes.append(Note("no-document-weights", text))
         kinds.remove(TOPIC_INTRUSION)
     return kinds
-
-
-def _language(topics: Sequence[Topic]) -> str:
-    with_kana = sum(bool(_JAPANESE.search("".join(topic.words))) for topic in topics)
-    return "ja" if with_kana > len(topics) / 4 else "en"
 
 
 def _ratings(topics: intruders.FitTopics, shown: int) -> Iterator[Task]:
