@@ -112,7 +112,9 @@ def test_a_link_is_needed_and_a_double_submit_counts_once(study):
             409,
             422,
         ]
-        assert one.post("api/answer/0/2").json() == one.post("api/answer/0/3").json()
+        second = one.post("api/answer/0/2").json()
+        assert one.post("api/answer/0/2").json() == second
+        assert one.post("api/answer/0/3").json() == second | {"too_late": True}
     (answer,) = study.query("SELECT * FROM answers")
     assert study.tasks[answer["task"]]["options"][answer["choice"]] == first.json()["options"][2]
 

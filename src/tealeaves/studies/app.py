@@ -5,6 +5,7 @@ from pathlib import Path as FilePath
 from typing import Annotated, Any
 
 from fastapi import Depends, FastAPI, Header, HTTPException, Path, Request, Response
+from fastapi.responses import RedirectResponse
 from fastapi.staticfiles import StaticFiles
 
 from tealeaves.studies.dealer import Screen, TaskDealer
@@ -38,6 +39,13 @@ def make_app(study: Study) -> FastAPI:
         response = await respond(request)
         response.headers.update(_HEADERS)
         return response
+
+    @app.exception_handler(404)
+    async def to_the_page(request: Request, _: Exception) -> Response:
+        """A link that lost its # has its token in the path. The page looks for it there."""
+        path = request.scope["raw_path"].decode("latin-1")
+        # Relative, since a proxy may serve the study under a path of its own.
+        return RedirectResponse(f"./{'../' * (path.count('/') - 1)}#{path}", 303)
 
     @app.get("/api/wording")
     async def wording() -> dict[str, Any]:

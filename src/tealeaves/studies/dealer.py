@@ -50,13 +50,18 @@ class TaskDealer:
             return self._screen(rater)
 
     def answer(self, rater: int, position: int, choice: int) -> Screen | None:
-        """The next screen, once the answer is on disk. None if no such option was shown."""
+        """The next screen, once the answer is on disk. None if no such option was shown.
+
+        It is marked `too_late` if the task already has another answer, as from a second tab.
+        """
         with self._lock, self._study.writing():
             query = "SELECT task, shown FROM turns WHERE rater = ? AND position = ?"
             task, shown = self._execute(query, [rater, position]).fetchone() or (0, None)
             if choice >= len(order := json.loads(shown or "[]")):
                 return None
             self._study.record(rater, task, order[choice])
+            if self._study.choice(rater, task) != order[choice]:
+                return self._screen(rater) | {"too_late": True}
             return self._screen(rater)
 
     def _plan(self, rater: int) -> None:

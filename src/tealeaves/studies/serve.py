@@ -1,6 +1,5 @@
 """Serve a study to raters, each of whom has a link of their own."""
 
-import os
 import socket
 import threading
 from contextlib import AbstractContextManager, ExitStack
@@ -14,6 +13,7 @@ from tealeaves.messages import option
 from tealeaves.options import Option, takes_options
 from tealeaves.studies.dealer import issue_tokens
 from tealeaves.studies.endpoint import check_url
+from tealeaves.studies.links import save_links
 from tealeaves.studies.store import StudyInput, open_study
 
 _EVERYWHERE = ("0.0.0.0", "::")
@@ -90,7 +90,7 @@ def study_serve(study: StudyInput, **options: Unpack[StudyServeOptions]) -> Stud
         address = (url or f"http://{name}:{listener.getsockname()[1]}").rstrip("/") + "/"
         issued = issue_tokens(opened, options["raters"])
         links = [(who, f"{address}#{token}", code) for who, token, code in issued]
-        links_file = _save_links(opened.path, links)
+        links_file = save_links(opened.path, links)
 
         quiet = {"access_log": False, "log_level": "warning", "server_header": False}
         config = uvicorn.Config(make_app(opened), timeout_graceful_shutdown=5, **quiet)
@@ -115,22 +115,3 @@ def _listen(host: str, port: int) -> socket.socket:
         raise InputError(f"{host}:{port}", cause, remedy) from error
     listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
     return listener
-
-
-def _save_links(study: Path, links: list[tuple[str, str, str]]) -> Path:
-    """Only ever added to, since people note in it who was sent which link."""
-    path = study.with_name(f"{study.name}.links.csv")
-    try:
-        with open(path, "a+b", opener=lambda name, flags: os.open(name, flags, 0o600)) as file:
-            file.seek(0)
-            held = file.read()
-            lines = [",".join(row) for row in links if row[1].encode() not in held]
-            if not held:
-                lines.insert(0, "rater,link,completion_code")
-            elif lines and not held.endswith(b"\n"):
-                lines.insert(0, "")
-            file.write("".join(f"{line}\n" for line in lines).encode())
-    except OSError as error:
-        cause = f"cannot be written ({error.strerror})"
-        raise InputError(path, cause, "Move the study to a folder that can be") from error
-    return path

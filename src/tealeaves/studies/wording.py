@@ -14,12 +14,16 @@ WORDING: dict[str, dict[str, Any]] = {
         "keys": "Press a number to choose, then Enter.",
         "start": "Start",
         "next": "Next",
+        "saving": "Saving…",
+        "retry": "Try again",
         "help": "Instructions",
         "progress": "{done} of {total} done",
         "finished": "That was the last one. Thank you!",
         "receipt": "Your answers are saved. If you are asked for a code, give this one:",
-        "unknown": "This link is not valid. Check that you copied all of it.",
+        "unknown": "This link is not valid. Check that you copied all of it, or ask for a new one.",
         "offline": "The server did not answer. Check your connection and try again.",
+        "too_late": "Your last choice was not saved: you had already answered that task, perhaps "
+        "in another tab. Your first answer counts.",
         "grades": GRADES,
         WORD_INTRUSION: {
             "question": "Which word does not belong with the others?",
@@ -47,12 +51,17 @@ WORDING: dict[str, dict[str, Any]] = {
         "keys": "数字キーで選び、Enterキーで進みます。",
         "start": "始める",
         "next": "次へ",
+        "saving": "保存中…",
+        "retry": "再試行",
         "help": "説明",
         "progress": "{total}問中{done}問完了",
         "finished": "以上で終了です。ご協力ありがとうございました。",
         "receipt": "回答は保存されました。コードを求められた場合は、こちらを伝えてください。",
-        "unknown": "このリンクは無効です。最後までコピーされているか確認してください。",
+        "unknown": "このリンクは無効です。最後までコピーされているか確認するか、"
+        "新しいリンクを依頼してください。",
         "offline": "サーバーから応答がありません。接続を確認して、もう一度お試しください。",
+        "too_late": "直前の選択は保存されませんでした。その問題には、別のタブなどですでに"
+        "回答しています。最初の回答が有効です。",
         "grades": ("悪い", "普通", "良い"),
         WORD_INTRUSION: {
             "question": "仲間はずれの単語はどれですか？",

@@ -2,8 +2,12 @@
 const part = (id) => document.getElementById(id);
 const setup = await (await fetch("api/wording")).json();
 const languages = Object.keys(setup.wording);
+// Mail programs and crowd platforms escape parts of a link, and add to it.
+const link = (location.hash + location.search).replace(/%(25)?../g, "");
+const token = link.toLowerCase().match(/[0-9a-f]{32}/)?.[0];
 
-let language = languages.includes(localStorage.language) ? localStorage.language : setup.language;
+// Kept with this visit, not in storage, which may be blocked and is shared with other studies.
+let language = history.state?.language ?? setup.language;
 let screen = null;
 let explained = null; // The kind of task whose instructions have been read.
 let chosen = null;
@@ -20,13 +24,20 @@ function element(tag, properties, ...children) {
 }
 
 function option(text, index) {
-  const radio = element("input", { type: "radio", name: "option", checked: index === chosen });
+  const state = { checked: index === chosen, disabled: busy };
+  const radio = element("input", { type: "radio", name: "option", ...state });
   radio.onchange = () => {
     chosen = index;
     part("go").disabled = false;
   };
   const key = element("kbd", { ariaHidden: "true" }, index + 1);
   return element("label", {}, radio, element("span", { dir: "auto" }, text), key);
+}
+
+function action() {
+  if (!screen) return "retry";
+  if (busy) return "saving";
+  return asking() ? "next" : "start";
 }
 
 function draw() {
@@ -44,7 +55,8 @@ function draw() {
     text: asking() ? screen.text : (screen?.code ?? ""),
     language: setup.wording[otherLanguage()].language,
     problem: words[problem] ?? "",
-    go: asking() ? words.next : words.start,
+    notice: screen?.too_late ? words.too_late : "",
+    go: words[action()],
     keys: asking() ? words.keys : "",
     help: words.help,
   };
@@ -58,26 +70,35 @@ function draw() {
   part("language").hidden = false;
   part("help").hidden = !asking();
   part("go").hidden = !task && problem !== "offline";
-  part("go").disabled = asking() && chosen === null;
+  part("go").disabled = busy || (asking() && chosen === null);
+  part("help").disabled = busy;
+}
+
+function drawFromTop() {
+  draw();
   part("heading").focus();
+  scrollTo(0, 0);
 }
 
 async function call(path) {
-  busy = true;
+  [busy, problem] = [true, null];
+  if (screen) draw();
   try {
-    const token = encodeURIComponent(location.hash.slice(1));
     const response = await fetch(`api/${path}`, {
       method: "POST",
       headers: { Authorization: `Bearer ${token}` },
       signal: AbortSignal.timeout(30000),
     });
-    if (response.ok) [screen, chosen, problem] = [await response.json(), null, null];
+    if (response.ok) [screen, chosen] = [await response.json(), null];
     else problem = response.status === 401 ? "unknown" : "offline";
   } catch {
     problem = "offline"; // The choice stays, and sending it again counts once.
   }
   busy = false;
+  if (!problem) return drawFromTop();
   draw();
+  part("go").focus();
+  part("go").parentElement.scrollIntoView({ block: "nearest" });
 }
 
 function go() {
@@ -85,18 +106,19 @@ function go() {
   if (!screen) call("task");
   else if (!asking()) {
     explained = screen.kind;
-    draw();
+    drawFromTop();
   } else if (chosen !== null) call(`answer/${screen.done}/${chosen}`);
 }
 
 part("go").onclick = go;
 part("help").onclick = () => {
   explained = null;
-  draw();
+  drawFromTop();
 };
 part("language").onclick = () => {
-  language = localStorage.language = otherLanguage();
-  draw();
+  language = otherLanguage();
+  history.replaceState({ language }, "");
+  drawFromTop();
 };
 addEventListener("hashchange", () => location.reload());
 addEventListener("keydown", (event) => {
