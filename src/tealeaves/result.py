@@ -77,7 +77,7 @@ class Result:
         """The page's figures, by name."""
         from tealeaves.report import page  # A plain run does without HTML.
 
-        return {figure.name: figure for figure in page.figures_in(self._presenter().page())}
+        return {one.name: one for one in page.figures_in(page.parts_of(self._presenter()))}
 
     def to_text(self, *, full: bool = False, width: int = 100, styled: bool = False) -> str:
         """Lay the summary out for a terminal. `full` cuts nothing; `styled` adds bold type.

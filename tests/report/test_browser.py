@@ -1,13 +1,16 @@
 """Pages in headless Chromium."""
 
+import subprocess
 from contextlib import contextmanager
 from pathlib import Path
+from xml.etree import ElementTree
 
 import numpy as np
 import polars as pl
 import pytest
 
 import tealeaves
+from tealeaves.report.figure import WIDTH
 
 EXAMPLES = Path(__file__).parents[2] / "examples"
 TOY = EXAMPLES / "simulated-results.csv"
@@ -18,11 +21,11 @@ def opened(browser, tmp_path):
     """Open a result's page. It must draw every chart, log nothing and ask for nothing."""
 
     @contextmanager
-    def show(result, width=1000, scheme="light"):
+    def show(result, width=1000, scheme="light", touch=False):
         path, trouble = tmp_path / "report.html", []
         result.to_html(path)
         size = {"width": width, "height": 800}
-        page = browser.new_page(viewport=size, color_scheme=scheme, offline=True)
+        page = browser.new_page(viewport=size, color_scheme=scheme, offline=True, has_touch=touch)
         page.on("console", lambda message: trouble.append(message.text))
         page.on("pageerror", lambda error: trouble.append(error.message))
         page.on("request", lambda asked: asked.url == path.as_uri() or trouble.append(asked.url))
@@ -51,6 +54,12 @@ _DRAWN = """chart => {
   const { data } = copy.getImageData(0, 0, canvas.width, canvas.height);
   return new Set(new Uint32Array(data.buffer)).size > 50;
 }"""
+
+
+_CUT_OFF = """[...document.querySelectorAll(".chart svg text")].filter(text => {
+  const [own, all] = [text, text.closest("svg")].map(node => node.getBoundingClientRect());
+  return own.width && (own.left < all.left - 1 || own.right > all.right + 1);
+}).map(text => text.textContent)"""
 
 
 def figure(page, name):
@@ -131,7 +140,10 @@ def test_names_stay_text(opened, odd_names):
         for dot in page.locator("section:visible .mark-symbol.role-mark path").all()[: len(names)]:
             dot.hover(force=True)
             name = dot.evaluate("dot => dot.__data__.datum.model")
-            assert name.strip() in page.locator("#vg-tooltip-element").text_content()
+            assert name.strip() in page.locator("#tooltip").text_content()
+        page.locator("section:visible .numbers summary").first.click()
+        page.wait_for_selector(".numbers td")
+        assert {name.strip() for name in column(page.locator(".numbers"), 1)} == set(names)
         assert page.locator("b, img").count() == 0
 
 
@@ -140,6 +152,29 @@ def test_japanese_topics_on_a_dark_phone(opened):
     result = tealeaves.coherence({"模型": [["地震", "津波", "野球"]]}, corpus)
     with opened(result, width=360, scheme="dark") as page:
         assert {"地震", "津波", "野球"} <= set(texts(figure(page, "associations")))
+
+
+def test_japanese_words_stay_on_one_line(opened):
+    words = [
+        "緊急地震速報",
+        "津波警報",
+        "最大震度",
+        "気象庁",
+        "マグニチュード",
+        "避難指示",
+        "震源地",
+    ]
+    lines_of = """(cell, words) => words.map(word => {
+      const [range, start] = [new Range(), cell.textContent.indexOf(word)];
+      range.setStart(cell.firstChild, start);
+      range.setEnd(cell.firstChild, start + word.length);
+      return [...new Set([...range.getClientRects()].map(box => box.top))];
+    })"""
+    with opened(tealeaves.coherence({"模型": [words]}, [words, ["野球"]] * 5), width=320) as page:
+        cell = page.locator("td", has_text=words[0]).filter(has_text=words[1]).first
+        lines = cell.evaluate(lines_of, words)
+    assert [len(own) for own in lines] == [1] * len(words)
+    assert lines[0] != lines[-1]
 
 
 @pytest.mark.parametrize(
@@ -165,7 +200,8 @@ def test_japanese_topics_on_a_dark_phone(opened):
 )
 def test_every_kind_of_result_fits_a_phone(opened, analyse):
     result = analyse()
-    with opened(result, width=360) as page:
+    with opened(result, width=320, touch=True) as page:
+        assert page.evaluate(_CUT_OFF) == []
         assert page.locator("figure[data-drawn]").count() == len(result.figures)
         first_word = repr(result).split()[0]
         assert page.locator("h1 + *").inner_text().count(first_word)
@@ -181,3 +217,99 @@ def test_a_thousand_models_are_thinned_and_any_can_be_the_baseline(opened):
         chart.locator("select").select_option(label=last)
         settle(page)
         assert set(texts(chart)) >= set(result.models["model"][-31:])
+
+
+SIZES = ["1.5B", "7B", "14B", "32B"]
+RELATIVES = [f"some-laboratory/Coder-v2.5-{size}-Instruct-quantised-int4" for size in SIZES]
+
+
+@pytest.fixture(scope="module")
+def relatives():
+    """Of 300 questions they pass the first 50, 100, 150 and 200."""
+    passes = {name: np.arange(300) < 50 * (1 + at) for at, name in enumerate(RELATIVES)}
+    return tealeaves.noise({name: own.astype(int) for name, own in passes.items()})
+
+
+def digits(text):
+    """The numbers in a text, as shares, whether or not they were written as percentages."""
+    found = [float(word) for word in text.replace("%", "").split() if word != "to"]
+    return [number / 100 if abs(number) > 1 else number for number in found]
+
+
+def test_a_phone_tells_relatives_apart_and_a_tap_reads_a_dot(opened, relatives):
+    with opened(relatives, width=320, touch=True) as page:
+        chart = figure(page, "leaderboard")
+        labels = [text for text in texts(chart) if "…" in text]
+        assert [size in label for size, label in zip(SIZES[::-1], labels, strict=True)] == [
+            True
+        ] * 4
+        assert page.evaluate(_CUT_OFF) == []
+        dot = chart.locator(".mark-symbol.role-mark path").first
+        dot.scroll_into_view_if_needed()
+        box = dot.bounding_box()
+        page.touchscreen.tap(box["x"] + 4, box["y"] - 8)
+        tip = page.locator("#tooltip")
+        name, score, *_ = tip.locator("dd").all_inner_texts()
+        assert name == RELATIVES[-1]
+        assert score in ("0.667", "66.7")
+        assert "interval" in tip.inner_text()
+        assert "ci_" not in tip.inner_text()
+        assert 0 <= tip.bounding_box()["x"] <= 320 - tip.bounding_box()["width"]
+        page.locator("h1").tap()
+        assert tip.is_hidden()
+        chart.locator("svg text", has_text="…").last.tap(force=True)
+        assert tip.locator("dd").first.inner_text() == RELATIVES[0]
+
+
+def test_a_figures_table_follows_its_picker_and_keeps_its_names_in_view(opened, relatives):
+    with opened(relatives, width=320, touch=True) as page:
+        chart = figure(page, "differences")
+        chart.get_by_text("Show the numbers").tap()
+        chart.locator("select").select_option(label=RELATIVES[0])
+        settle(page)
+        assert column(chart, 1) == RELATIVES[::-1]
+        gaps = digits(" ".join(column(chart, 2)))
+        assert gaps == pytest.approx([1 / 2, 1 / 3, 1 / 6, 0], abs=1e-3)
+        page.evaluate("document.querySelectorAll('details').forEach(one => one.open = true)")
+        scrolled = 0
+        for scroll in page.locator(".scroll", has_text=RELATIVES[0]).all():
+            scrolled += scroll.evaluate("box => (box.scrollLeft = 999, box.scrollLeft > 0)")
+            box = scroll.locator("td", has_text=RELATIVES[0]).first.bounding_box()
+            assert 0 <= box["x"] < box["x"] + box["width"] < 220
+        assert scrolled
+
+
+def test_the_button_saves_what_python_does_even_from_a_dark_phone(opened):
+    random = np.random.default_rng(0)
+    result = tealeaves.noise(random.random((200, 30)) < random.random((200, 1)))
+    last = result.models["model"][-1]
+    with opened(result, width=320, scheme="dark", touch=True) as page:
+        chart = figure(page, "differences")
+        chart.locator("select").select_option(label=last)
+        with page.expect_download() as saving:
+            chart.get_by_text("Save SVG").tap()
+        saved = ElementTree.parse(saving.value.path()).getroot()
+        settle(page)
+    own = result.figures["differences"].choose(last)
+    words = " ".join(saved.itertext())
+    assert [*saved.itertext()] == [*ElementTree.fromstring(own.to_svg()).itertext()]
+    assert own.title in words
+    assert f"Baseline: {last}" in words
+    assert "31 of 200" in words
+    assert (saved[0].get("fill"), saved.get("width")) == ("#ffffff", str(WIDTH))
+
+
+def test_every_row_prints_and_in_ink(opened, tmp_path):
+    random = np.random.default_rng(0)
+    names = [f"model{number:03}" for number in range(123)]
+    result = tealeaves.noise({name: random.random(20) for name in names})
+    with opened(result, scheme="dark") as page:
+        ink = "document.querySelector('.chart svg').style.backgroundColor"
+        page.evaluate(f"addEventListener('beforeprint', () => window.paper = {ink})")
+        page.evaluate("document.querySelectorAll('figure').forEach((one, at) => one.hidden = at)")
+        page.pdf(path=tmp_path / "page.pdf")
+        assert page.evaluate("paper") == "rgb(255, 255, 255)"
+        assert page.locator("details[open]").count() == 0
+    printed = subprocess.check_output(["pdftotext", tmp_path / "page.pdf", "-"], text=True)
+    # Once in the figure, and once in the table that was folded away.
+    assert [name for name in names if printed.count(name) < 2] == []

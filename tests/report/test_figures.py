@@ -161,3 +161,43 @@ def test_the_documented_charts_take_column_names():
     ]
     for chart in drawn:
         assert ">score<" in tealeaves.Figure("own", "Own", "A caption.", chart).to_svg()
+
+
+def test_a_figure_gives_its_numbers_under_readable_names():
+    rows = pl.DataFrame({"model": ["a", "b"], "mean_loss": [1.23456, 2.0], "_hidden": 0})
+    rows = rows.with_columns(ci_low=pl.col("mean_loss") - 0.5, ci_high=pl.col("mean_loss") + 0.5)
+    figure = tealeaves.Figure("own", "Own", "", charts.intervals(rows, "model", "mean_loss"))
+    assert figure.table.columns == ["model", "mean loss", "interval from", "interval to"]
+    assert figure.table["mean loss"].to_list() == [1.23456, 2.0]
+    tips = figure.to_dict()["layer"][-1]["encoding"]["tooltip"]
+    assert [(tip["title"], tip.get("format")) for tip in tips[:2]] == [
+        ("model", None),
+        ("mean loss", ",.2f"),
+    ]
+
+
+def test_a_saved_figure_wraps_its_words_and_cuts_none():
+    name = "とても長い名前" * 12
+    figure = tealeaves.noise({name: [1, 1, 0], "b": [0, 0, 1]}).figures["differences"]
+    assert name in "".join(ElementTree.fromstring(figure.to_svg(width=400)).itertext())
+
+
+@pytest.mark.parametrize("fault", ["empty", "cut", "altered", "a folder", "no place"])
+def test_a_bad_cache_changes_no_page(fault, monkeypatch, tmp_path):
+    monkeypatch.setattr("vl_convert.javascript_bundle", lambda: "// The whole bundle.")
+    monkeypatch.setenv("TEALEAVES_CACHE", str(tmp_path))
+    result = tealeaves.noise({"a": [0, 1, 1]})
+    sound = result.to_html()
+    (kept,) = tmp_path.iterdir()
+    whole = kept.read_bytes()
+    damaged = {"empty": b"", "cut": whole[:-9], "altered": whole[:9] + b"?" + whole[10:]}
+    if fault in damaged:
+        kept.write_bytes(damaged[fault])
+    elif fault == "a folder":
+        kept.unlink()
+        kept.mkdir()
+    else:
+        monkeypatch.setenv("TEALEAVES_CACHE", str(kept / "inside a file"))
+    assert result.to_html() == sound
+    assert "// The whole bundle." in sound
+    assert fault not in damaged or kept.read_bytes() == whole

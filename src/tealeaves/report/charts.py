@@ -2,11 +2,11 @@
 
 A chart is a Vega-Lite specification whose "data" are Polars frames. Field names are the caller's
 own and users' text is only ever data, so none of it reaches a Vega expression. Every column shows
-in the tooltip, unless its name starts with an underscore.
+in the tooltip and the table, unless its name starts with an underscore.
 """
 
 import math
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import Any
 
 import polars as pl
@@ -20,8 +20,10 @@ CHOICE = "_choice"
 """The column that says which option of a figure's picker a row belongs to."""
 ROW = 19
 HEIGHT = 300
-# Cut in the middle: the names of related models often differ only at the end.
-_NAME = "truncate(datum.label, floor(min(room / 16, {})), 'center', '…')"
+NAME_SIZES = (18, 22, 26, 34, 42, 48, 58)
+"""The lengths that names are shortened to. A figure's `short` holds each long name at each."""
+LEGEND_SIZE = 42
+"""A legend has a phone's whole width."""
 
 # Vega looks texts up in plain JavaScript objects, which already hold these names, and a dark page
 # swaps whatever reads as a colour. A space after such a text keeps it text.
@@ -68,9 +70,14 @@ def quantity(field: str, title: str = "", axis: Chart | None = None, **scale: An
 
 def names(field: str, longest: int = 48, **axis: Any) -> Chart:
     """An axis of names, in the order of the rows."""
-    cut = {"labelExpr": _NAME.format(longest), "labelLimit": {"expr": "room * 0.45"}}
-    labels = cut | {"labelColor": theme.INK}
+    larger = (f"(room >= {15 * size} ? 1 : 0)" for size in NAME_SIZES[1:] if size <= longest)
+    labels = _short(" + ".join(larger) or 0) | {"labelColor": theme.INK}
     return {"field": field, "type": "nominal", "sort": None, "title": None, "axis": labels | axis}
+
+
+def _short(size: int | str) -> Chart:
+    """Labels at this place in `NAME_SIZES`. Vega's own cut could make two names alike."""
+    return {"labelExpr": f"(short[datum.value] || [])[{size}] || datum.label", "labelLimit": 0}
 
 
 def colour(rows: pl.DataFrame, field: str | None, colours: Colours | None = None) -> Chart:
@@ -82,13 +89,21 @@ def colour(rows: pl.DataFrame, field: str | None, colours: Colours | None = None
     if colours is not None:
         found = [name for name in colours if name in found]
         scale = {"domain": _domain(found), "range": [colours[name] for name in found]}
-    return {"color": {"field": field, "type": "nominal", "title": None, "scale": scale}}
+    series = {"field": field, "type": "nominal", "title": None, "scale": scale}
+    return {"color": series | {"legend": _short(NAME_SIZES.index(LEGEND_SIZE))}}
 
 
 def marks(rows: pl.DataFrame, mark: Chart, **encoding: Any) -> Chart:
     """One layer."""
     tips = [{"field": name} for name in rows.columns if not name.startswith("_")]
     return {"data": rows, "mark": mark, "encoding": {"tooltip": tips, **encoding}}
+
+
+def layers_of(chart: Chart) -> Iterator[Chart]:
+    if "layer" not in chart:
+        yield chart
+    for layer in chart.get("layer", ()):
+        yield from layers_of(layer)
 
 
 def overlay(*charts: Chart) -> Chart:

@@ -104,3 +104,4 @@ def write(folder: Path, tables: Mapping[str, pl.DataFrame], figures: Mapping[str
             (images := partial / "figures").mkdir(exist_ok=True)
             (images / f"{stem}.svg").write_text(svg := figure.to_svg(), "utf-8")
             (images / f"{stem}.png").write_bytes(png_of(svg))
+            (images / f"{stem}.csv").write_bytes(safe_csv(figure.table).encode("utf-8-sig"))

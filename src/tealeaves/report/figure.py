@@ -2,20 +2,22 @@
 
 import json
 import textwrap
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
-from typing import Any
+from typing import Any, NamedTuple
 
 import polars as pl
+from rich.cells import cell_len, chop_cells
 
 from tealeaves.errors import InputError, check_choice, import_extra
 from tealeaves.io.paths import PathLike, as_path
 from tealeaves.io.writing import atomic_write
 from tealeaves.messages import printable
-from tealeaves.report import theme
+from tealeaves.report import charts, readout, theme
 from tealeaves.report.charts import CHOICE, Chart, drawable
+from tealeaves.report.names import shortened
 
-WIDTH = 760
+WIDTH, PADDING = 760, 14
 _SCALE = 2
 
 
@@ -28,6 +30,13 @@ class Picker:
     chosen: int = 0
 
 
+class Heading(NamedTuple):
+    title: list[str]
+    options: list[list[str]]
+    """The lines that name each option of the picker."""
+    rest: list[str]
+
+
 @dataclass(frozen=True, repr=False, eq=False)
 class Figure:
     """A chart of a result. In a notebook it shows itself.
@@ -38,6 +47,7 @@ class Figure:
         caption: One line on how to read it, and on anything left out.
         chart: A Vega-Lite specification whose data are Polars frames.
         picker: The baselines, models or topics that it can be drawn for.
+        subject: The models, eval or measure that it is about, where the chart does not say.
 
     Examples:
         >>> import tealeaves
@@ -52,6 +62,7 @@ class Figure:
     caption: str
     chart: Chart
     picker: Picker | None = None
+    subject: str = ""
 
     def choose(self, option: str) -> "Figure":
         """Choose another baseline, model, measure or topic.
@@ -67,36 +78,59 @@ class Figure:
         check_choice(self.picker.label, option, self.picker.options)
         return replace(self, picker=replace(self.picker, chosen=self.picker.options.index(option)))
 
+    @property
+    def table(self) -> pl.DataFrame:
+        """The numbers that it draws for the chosen option, under the names that tooltips use."""
+        fields = readout.fields(self.chart)
+        rows = self._chosen(next(iter(readout.frames(self.chart)), pl.DataFrame()))
+        return rows.select(pl.col(name).alias(fields[name].title) for name in readout.shown(rows))
+
     def themed(self, width: int = WIDTH) -> Chart:
         """Apply the theme. `room` tells the labels how wide the whole figure is.
 
         Returns:
             The chart as a page draws it, with the rows of every option.
         """
+        width = min(width, self.chart.get("width", width))
+        legend = theme.CONFIG["legend"] | {"columns": _legend_columns(self.chart)}
         return {
-            "width": min(width, self.chart.get("width", width)),
+            "width": width,
             "autosize": {"type": "fit-x", "contains": "padding"},
             "padding": 4,
             "background": theme.PAPER,
-            "params": [{"name": "room", "value": width}],
-            "config": theme.CONFIG,
+            "params": [
+                {"name": "room", "value": width},
+                {"name": "short", "value": _short_names(self.chart)},
+            ],
+            "config": theme.CONFIG | {"legend": legend},
             **{key: value for key, value in self.chart.items() if key != "width"},
         }
 
+    def heading(self, width: int = WIDTH) -> "Heading":
+        """Wrap the words that a saved figure needs, to be read away from its page.
+
+        Returns:
+            Their lines, for a figure of `width` pixels.
+        """
+        room = min(width, self.chart.get("width", width)) - 2 * PADDING
+        picker = self.picker
+        options = [] if picker is None else [f"{picker.label}: {one}" for one in picker.options]
+        return Heading(
+            _wrapped(self.title, room // 9),
+            [_wrapped(option, room // 7) for option in options] or [[]],
+            [*_wrapped(self.subject, room // 7), *_wrapped(self.caption, room // 6)],
+        )
+
     def to_dict(self, *, width: int = WIDTH, titled: bool = True) -> Chart:
-        """Specify the figure at `width` pixels, with its title and caption if `titled`.
+        """Specify the figure at `width` pixels, with its title, subject and caption if `titled`.
 
         Returns:
             The Vega-Lite specification, with its data.
         """
-        spec = self.themed(width) | {"padding": 14}
+        spec = _with_tooltips(self.themed(width), readout.fields(self.chart)) | {"padding": PADDING}
         if titled:
-            lines = textwrap.wrap(printable(self.caption), spec["width"] // 6 - 8)
-            if self.picker is not None:
-                option = printable(self.picker.options[self.picker.chosen])
-                lines.insert(0, f"{self.picker.label}: {option}")
-            limit = spec["width"] - 28
-            spec["title"] = {"text": printable(self.title), "subtitle": lines, "limit": limit}
+            title, options, rest = self.heading(width)
+            spec["title"] = {"text": title, "subtitle": [*options[self._choice], *rest]}
         return dict(json.loads(json.dumps(spec, default=self._values)))
 
     def to_altair(self) -> Any:
@@ -148,16 +182,67 @@ class Figure:
         with atomic_write(path) as partial:
             partial.write_bytes(image)
 
+    @property
+    def _choice(self) -> int:
+        return self.picker.chosen if self.picker else 0
+
+    def _chosen(self, rows: pl.DataFrame) -> pl.DataFrame:
+        return rows.filter(pl.col(CHOICE) == self._choice) if CHOICE in rows else rows
+
     def _values(self, rows: pl.DataFrame) -> Chart:
-        if CHOICE in rows:
-            rows = rows.filter(pl.col(CHOICE) == (self.picker.chosen if self.picker else 0))
-        return {"values": drawable(rows).to_dicts()}
+        return {"values": drawable(self._chosen(rows)).to_dicts()}
 
     def _repr_svg_(self) -> str:
         return self.to_svg()
 
     def __repr__(self) -> str:
         return f"<Figure {self.name!r}: {printable(self.title)}>"
+
+
+def _wrapped(text: str, size: int) -> list[str]:
+    size = max(size, 10)
+    lines = textwrap.wrap(printable(text), size, break_on_hyphens=False)
+    return [piece for line in lines for piece in chop_cells(line, size)]
+
+
+def _with_tooltips(chart: Chart, fields: dict[str, readout.Field]) -> Chart:
+    if "layer" in chart:
+        return chart | {"layer": [_with_tooltips(layer, fields) for layer in chart["layer"]]}
+    if not chart["encoding"].get("tooltip"):
+        return chart
+    tips = readout.tooltip(chart["data"], fields)
+    return chart | {"encoding": chart["encoding"] | {"tooltip": tips}}
+
+
+def _labels(chart: Chart, *channels: str) -> Iterator[str]:
+    """The texts that these channels' axes or legends write."""
+    columns = {}
+    for layer in charts.layers_of(chart):
+        for channel in channels:
+            encoding, rows = layer["encoding"].get(channel, {}), layer["data"]
+            if rows.schema.get(name := encoding.get("field")) == pl.String:
+                columns[id(rows), name] = rows[name]
+    for column in columns.values():
+        yield from drawable(column.drop_nulls().unique(maintain_order=True).to_frame()).to_series()
+
+
+def _short_names(chart: Chart) -> dict[str, list[str]]:
+    """For each long name, its labels at those of `NAME_SIZES` that it does not fit."""
+    names = list(dict.fromkeys(_labels(chart, "x", "y", "color")))
+    longest = max(map(cell_len, names), default=0)
+    short: dict[str, list[str]] = {}
+    for size in (size for size in charts.NAME_SIZES if size < longest):
+        for name, label in shortened(names, size).items():
+            if label != name:
+                short.setdefault(name, []).append(label)
+    return short
+
+
+def _legend_columns(chart: Chart) -> Chart:
+    """As many as fit. A wide figure's legend starts where its plot does, after the names."""
+    labels = _labels(chart, "color", "fill", "stroke", "strokeDash", "shape")
+    entry = 28 + 6.5 * min(charts.LEGEND_SIZE, max(map(cell_len, labels), default=4))
+    return {"expr": f"max(1, floor(room * ({theme.NARROW} ? 0.9 : 0.7) / {entry}))"}
 
 
 def png_of(svg: str, scale: float = _SCALE) -> bytes:

@@ -9,10 +9,10 @@ from typing import Any
 import polars as pl
 
 from tealeaves.messages import printable
-from tealeaves.report import blocks
+from tealeaves.report import blocks, readout
 from tealeaves.report.blocks import Part
 from tealeaves.report.charts import drawable
-from tealeaves.report.figure import Figure
+from tealeaves.report.figure import PADDING, WIDTH, Figure
 from tealeaves.signature import Signature
 
 MOST_ROWS = 5000
@@ -103,14 +103,21 @@ def _figure(figure: Figure) -> str:
 
     # Layers share their frames, so each is written once.
     spec = json.loads(json.dumps(figure.themed(10_000), default=refer))
-    data = {f"rows{place}": _packed(rows) for place, rows in frames.values()}
+    own = next(iter(readout.frames(figure.chart)), None)
+    source = {
+        "spec": spec,
+        "data": {f"rows{place}": _packed(rows) for place, rows in frames.values()},
+        "fields": list(map(asdict, readout.fields(figure.chart).values())),
+        "table": None if own is None else refer(own)["name"],
+        "saved": {"width": WIDTH, "padding": PADDING, **figure.heading()._asdict()},
+    }
     picker = "" if figure.picker is None else _select(*asdict(figure.picker).values())
     title = escaped(figure.title)
     return (
         f'<figure data-name="{escaped(figure.name)}"><h2>{title}</h2>'
         f"<figcaption>{escaped(figure.caption)}</figcaption>{picker}"
         f'<div class="chart" role="img" aria-label="{title}"></div>'
-        f'<script type="application/json">{embedded({"spec": spec, "data": data})}</script>'
+        f'<script type="application/json">{embedded(source)}</script>'
         "</figure>"
     )
 

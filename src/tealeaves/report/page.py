@@ -1,16 +1,17 @@
 """HTML for people: one self-contained page, or a notebook's cell."""
 
-import os
+import zlib
 from base64 import b64encode
 from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
+from dataclasses import replace
 from pathlib import Path
 from string import Template
 from typing import Any
 
 import tealeaves
 from tealeaves.errors import InputError, import_extra
-from tealeaves.io.paths import as_path
+from tealeaves.io.cache import cache_folder
 from tealeaves.io.writing import atomic_write
 from tealeaves.report import blocks, html, theme
 from tealeaves.report.blocks import Block, Heading, More, Notes, Part, Table, Verdict
@@ -20,6 +21,25 @@ from tealeaves.signature import Signature
 
 _ASSETS = Path(__file__).with_name("assets")
 _MOST_NAMES, _MOST_NOTEBOOK_ROWS = 20, 100
+
+
+def parts_of(presenter: Presenter[Any]) -> list[Part]:
+    """The page, with each figure told what it is about."""
+
+    def labelled(figure: Figure) -> Figure:
+        return replace(figure, subject=figure.subject or presenter.subject(figure))
+
+    def within(part: Part) -> Part:
+        match part:
+            case Figure():
+                return labelled(part)
+            case blocks.PickerTable():
+                return replace(part, figure=labelled(part.figure))
+            case blocks.Tabs(label, sections):
+                return blocks.Tabs(label, [(name, [*map(within, own)]) for name, own in sections])
+        return part
+
+    return [*map(within, presenter.page())]
 
 
 def figures_in(found: Iterable[Part]) -> Iterator[Figure]:
@@ -34,7 +54,7 @@ def figures_in(found: Iterable[Part]) -> Iterator[Figure]:
 
 def render(presenter: Presenter[Any], notes: Sequence[str], signatures: Iterable[Signature]) -> str:
     """The verdict, the notes that qualify it, the evidence, and the method."""
-    found = list(presenter.page())
+    found = parts_of(presenter)
     if notes:
         found.insert(len(opening(found)), Notes(notes))
     method: list[Part] = [*presenter.method(), *signatures]
@@ -48,8 +68,9 @@ def render(presenter: Presenter[Any], notes: Sequence[str], signatures: Iterable
         style=_asset("page.css"),
         body=html.render(found),
         dark=html.embedded(theme.DARK),
+        most_rows=html.MOST_ROWS,
         vega=_vega() if any(figures_in(found)) else "",
-        script=_asset("page.js"),
+        script="\n".join(map(_asset, ("tables.js", "figures.js", "page.js"))),
     )
 
 
@@ -82,11 +103,11 @@ def _asset(name: str) -> str:
 def _vega() -> str:
     """Vega, Vega-Lite and Vega-Embed. Bundling takes longer than all the rest, so it is kept."""
     converter = import_extra("vl_convert", "report")
-    home = as_path(os.environ.get("XDG_CACHE_HOME") or "~/.cache")
-    kept = home / "tealeaves" / f"vega-{converter.__version__}.js"
-    with suppress(OSError):
-        return kept.read_text("utf-8")
+    name = f"vega-{converter.__version__}.js.zlib"
+    # Compressed for the checksum, by which a damaged copy is known and made again.
+    with suppress(InputError, OSError, zlib.error):
+        return zlib.decompress((cache_folder() / name).read_bytes()).decode()
     bundle = str(converter.javascript_bundle())
-    with suppress(InputError, OSError), atomic_write(kept) as partial:
-        partial.write_text(bundle, "utf-8")
+    with suppress(InputError, OSError), atomic_write(cache_folder() / name) as partial:
+        partial.write_bytes(zlib.compress(bundle.encode(), 1))
     return bundle

@@ -38,6 +38,10 @@ class Presenter(ABC, Generic[R]):
         words = opening(blocks)
         return [*words, *self.figures(), *blocks[len(words) :]]
 
+    def subject(self, figure: Figure) -> str:
+        """What a saved figure must say of its models, eval or measure, beyond its own words."""
+        return ""
+
     def method(self) -> Iterable[Paragraph]:
         """How the numbers were made, for the end of the page."""
         return ()

@@ -3,15 +3,17 @@
 import textwrap
 from collections.abc import Iterator, Sequence
 
-from rich.cells import cell_len, set_cell_size
+from rich.cells import cell_len
 
 from tealeaves.messages import printable
 from tealeaves.report import blocks
 from tealeaves.report.blocks import Block, Heading, Notes, Paragraph, Shown, Table, Verdict
+from tealeaves.report.names import shortened
 
 _BOLD, _DIM, _PLAIN = "\x1b[1m", "\x1b[2m", "\x1b[0m"
 _GAP = "  "
 _NARROWEST_TEXT = 24
+_MOST_RIVALS = 2000
 
 
 def render(answer: Sequence[Block], *, width: int, full: bool, styled: bool) -> str:
@@ -55,17 +57,18 @@ def _table(table: Table, width: int, full: bool) -> Iterator[tuple[str, str]]:
         widest = max(texts, key=widths.__getitem__)
         excess = sum(widths) + len(_GAP) * (len(widths) - 1) - width
         widths[widest] -= max(0, min(excess, widths[widest] - _NARROWEST_TEXT))
+        if max(map(cell_len, columns[widest])) > widths[widest]:
+            # A name must also differ from those of the rows that are left out.
+            others = map(printable, table.columns[widest].cells[shown:_MOST_RIVALS])
+            labels = shortened([*columns[widest], *others], widths[widest])
+            columns[widest] = [labels[cell] for cell in columns[widest]]
     for row, cells in enumerate(zip(*columns, strict=True)):
-        fitted = map(_fit, cells, widths, (column.numeric for column in table.columns))
+        fitted = map(_padded, cells, widths, (column.numeric for column in table.columns))
         yield _GAP.join(fitted).rstrip(), "" if row else _DIM
     if rest:
         yield rest, _DIM
 
 
-def _fit(cell: str, size: int, numeric: bool) -> str:
-    spare = size - cell_len(cell)
-    if spare >= 0:
-        return " " * spare + cell if numeric else cell + " " * spare
-    # Cut the middle: the names of related models often differ only at the end.
-    tail = set_cell_size(cell[::-1], size // 3)[::-1]
-    return f"{set_cell_size(cell, size - size // 3 - 1)}…{tail}"
+def _padded(cell: str, size: int, numeric: bool) -> str:
+    spare = " " * (size - cell_len(cell))
+    return spare + cell if numeric else cell + spare

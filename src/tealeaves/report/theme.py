@@ -33,6 +33,8 @@ FONT = (
     "Helvetica Neue, Helvetica, Arial, Liberation Sans, Hiragino Sans, Yu Gothic, "
     "Noto Sans CJK JP, sans-serif"
 )
+NARROW = "room < 500"
+"""On a phone, legends and titles end where the plot does, and may reach back over the names."""
 _GUIDE = {
     "labelColor": MUTED,
     "labelFontSize": 11,
@@ -46,7 +48,8 @@ CONFIG: dict[str, Any] = {
     "aria": False,
     "view": {"stroke": None},
     "axis": {**_GUIDE, "gridColor": GRID, "domain": False, "ticks": False, "labelPadding": 6},
-    "axisQuantitative": {"tickCount": {"expr": "room < 500 ? 4 : 7"}, "labelSeparation": 6},
+    "axisQuantitative": {"tickCount": {"expr": f"{NARROW} ? 4 : 7"}, "labelSeparation": 6},
+    "axisX": {"titleAnchor": {"expr": f"{NARROW} ? 'end' : 'middle'"}},
     "legend": {
         **_GUIDE,
         "labelFontSize": 12,
@@ -55,10 +58,16 @@ CONFIG: dict[str, Any] = {
         "symbolOpacity": 1,
         "gradientThickness": 9,
         "gradientLength": 170,
-        "labelLimit": 240,
-        "titleLimit": 300,
-        "columns": {"expr": "room < 500 ? 2 : 6"},
-        "layout": {"top": {"bounds": "full", "direction": "vertical", "margin": 4}},
+        "labelLimit": 0,
+        "titleLimit": 0,
+        "layout": {
+            "top": {
+                "bounds": "full",
+                "direction": "vertical",
+                "margin": 4,
+                "anchor": {"signal": f"{NARROW} ? 'end' : 'start'"},
+            }
+        },
     },
     "title": {
         "anchor": "start",

@@ -1,0 +1,68 @@
+"""Shorten names so that different ones stay different."""
+
+import re
+from collections import defaultdict
+from collections.abc import Iterable, Sequence
+from itertools import count, takewhile
+
+from rich.cells import cell_len, set_cell_size
+
+_CUT = "…"
+_FEWEST = 8
+_WORD_END = re.compile(r"[^\W_]*$")
+
+
+def shortened(names: Iterable[str], size: int) -> dict[str, str]:
+    """Each name in at most `size` places, of which a Chinese character takes two."""
+    labels = _telling(list(dict.fromkeys(names)), size)
+    taken = {name for name, label in labels.items() if name == label}
+    numbers = count(2)
+    for name, label in labels.items():
+        if name == label:
+            continue
+        # A last resort, for names that differ in more places than there is room for.
+        while labels[name] in taken:
+            number = f" ({next(numbers)})"
+            labels[name] = _ends(label, size - len(number)) + number
+        taken.add(labels[name])
+    return labels
+
+
+def _telling(names: Sequence[str], size: int) -> dict[str, str]:
+    """Keep both ends of each name or, where those are alike, the part that differs."""
+    alike = defaultdict(list)
+    for name in names:
+        alike[_ends(name, size)].append(name)
+    labels: dict[str, str] = {}
+    for label, group in alike.items():
+        if len(group) == 1 or size < _FEWEST:
+            labels |= dict.fromkeys(group, label)
+            continue
+        start = _shared_words(group, size // 4)
+        end = _shared_words([name[start:][::-1] for name in group], size // 4)
+        middles = {name: name[start : len(name) - end] for name in group}
+        tail = _CUT if end else ""
+        spare = size - len(tail) - max(map(cell_len, middles.values()))
+        head = _start(group[0][:start], max(spare, size // 4))
+        inner = _telling([*middles.values()], size - max(1, cell_len(head + tail)))
+        for name, middle in middles.items():
+            labels[name] = name if cell_len(name) <= size else head + inner[middle] + tail
+    return {name: labels[name] for name in names}
+
+
+def _shared_words(names: Sequence[str], longest: int) -> int:
+    """How long their common start is, less up to `longest` letters of the word that differs."""
+    alike = takewhile(lambda letters: len(set(letters)) == 1, zip(*names, strict=False))
+    shared = "".join(letters[0] for letters in alike)
+    return max(len(_WORD_END.sub("", shared)), len(shared) - longest)
+
+
+def _start(text: str, size: int) -> str:
+    return text if cell_len(text) <= size else set_cell_size(text, size - 1).rstrip() + _CUT
+
+
+def _ends(name: str, size: int) -> str:
+    if cell_len(name) <= size:
+        return name
+    tail = set_cell_size(name[::-1], max(0, size - 1) // 2).rstrip()[::-1]
+    return _start(name, max(1, size - cell_len(tail))) + tail
