@@ -101,7 +101,7 @@ def test_corpora_and_sets_of_scores_are_compared(world, command, write):
     )
     assert "key: truth, which has no rater column" in " ".join(result["notes"])
     done = command(*arguments, "--html", write("r.html", ""))
-    assert done.text.startswith("npmi on real.txt agrees best with people by topic")
+    assert done.text.startswith("npmi on real.txt has the highest agreement with people")
 
 
 def test_a_study_serves_as_the_human_scores(world, tmp_path, key):
@@ -184,8 +184,8 @@ def test_raters_at_odds_set_no_human_level(world):
     result = agreement(topics, corpus, human, measure="npmi")
     assert result.measures["human_level"].to_list() == [None, None]
     text = " ".join(str(result).split())
-    assert "npmi is not shown to agree" in text
-    assert "no human level" in text
+    assert "npmi does not clearly agree" in text
+    assert "set no standard" in text
 
 
 def test_the_notes_of_coherence_are_kept_by_their_kind(world):

@@ -1,7 +1,7 @@
-"""Measures against people: which agrees best, and which reach the human level."""
+"""Measures against people: which agrees best, and which do as well as the raters."""
 
+from collections import defaultdict
 from collections.abc import Iterator
-from typing import Any
 
 import polars as pl
 
@@ -17,6 +17,14 @@ from tealeaves.studies.agreement import AgreementResult
 
 _NUMBER = Precision(2)
 _MOST_POINTS = 20_000
+_WORSE, _CLOSE, _BETTER = "clearly worse", "too close to call", "clearly better"
+_UNTESTED = "not compared"
+_STANDINGS = {
+    _WORSE: "It is clearly better than {}.",
+    _CLOSE: "Its lead over {} is too close to call.",
+    _BETTER: "On the topics that both could score, it is clearly worse than {}.",
+    _UNTESTED: "It was not compared with {}.",
+}
 
 
 class AgreementPresenter(Presenter[AgreementResult]):
@@ -49,14 +57,16 @@ class AgreementPresenter(Presenter[AgreementResult]):
             columns = [Column.text(measures["name"], "measure")]
             columns += _correlations(measures, self.alpha)
             if rivals := self._against_best(best):
-                keys = measures.select("measure", "corpus").rows()[1:]
-                tests = ["", *(p_value(rivals.get(key)) for key in keys)]
-                columns.append(Column("adjusted p, against the best", tests))
+                tests = [rivals.get(key) for key in measures.select("measure", "corpus").rows()[1:]]
+                standings = ["", *(self._standing(test) for test in tests)]
+                columns.append(Column("against the first", standings, numeric=False))
+                p = ["", *(p_value(test["p_adjusted"] if test else None) for test in tests)]
+                columns.append(Column("adjusted p", p))
             yield Table(columns, 12)
         if (tasks := self.result.tasks.drop_nulls("spearman")).height:
-            yield Heading("Sets of scores against each other")
-            names = map(Column.text, tasks.select("a", "b", "level"))
-            points = Column.count(tasks["points"])
+            yield Heading("How the sets of ratings agree with each other")
+            names = map(Column.text, tasks.select(ratings="a", against="b", by="level"))
+            points = Column.count(tasks["points"], "count")
             yield Table([*names, points, *_correlations(tasks, self.alpha)], 10)
 
     def figures(self) -> Iterator[Figure]:
@@ -67,11 +77,17 @@ class AgreementPresenter(Presenter[AgreementResult]):
 
     def method(self) -> Iterator[Paragraph]:
         yield Paragraph(
-            "Intervals use Fisher's transform, and cover the choice of topics or models. Two "
-            "measures are compared by a jackknife over the same points, adjusted by Holm's method. "
-            "The human level is the mean correlation between two random halves of the raters. Each "
-            "half is noisier than all raters together, so it is a bar to clear and not the best "
-            "possible."
+            "Spearman's correlation is 1 if a measure ranks the topics just as the raters do, "
+            "and 0 "
+            "if the two rankings are unrelated. Pearson's uses the scores themselves. Intervals "
+            "(by Fisher's transform) cover which topics or models happened to be rated. Two "
+            "measures are compared on the same topics or models, by a jackknife, with Holm's "
+            "adjustment for the number of comparisons."
+        )
+        yield Paragraph(
+            "To see how well the raters agree, they are put in two random halves, whose scores are "
+            "correlated. Half of the raters are less reliable than all of them, so a very good "
+            "measure can do better than that."
         )
 
     def _halves(self, best: Row, *, agree: bool) -> pl.Series:
@@ -81,28 +97,56 @@ class AgreementPresenter(Presenter[AgreementResult]):
 
     def _remarks(self, measures: pl.DataFrame) -> Iterator[str]:
         best = measures.row(0, named=True)
+        yield from self._lead(measures)
         for level in self._halves(best, agree=True).drop_nulls():
             reach = measures.filter("human_level")["name"].to_list()
-            who = f"is reached by {listed(reach)}" if reach else "no measure here reaches"
-            yield f"Two halves of the raters agree at {_NUMBER(level)}, which {who}."
+            who = listed(reach) or "no measure here"
+            if len(reach) == measures.height > 1:
+                who = "every measure here"
+            yield (
+                f"One half of the raters agrees with the other at {_NUMBER(level)}, which is "
+                f"matched by {who}."
+            )
         for level in self._halves(best, agree=False):
             yield (
-                "The raters are not shown to agree with each other (two halves: "
-                f"{_NUMBER(level)}), so there is no human level to reach."
+                "The raters do not clearly agree with each other (one half with the other: "
+                f"{_NUMBER(level)}), so they set no standard for a measure to match."
             )
-        if rivals := self._against_best(best):
-            rows = measures.select("name", "measure", "corpus").rows()
-            close = [name for name, *key in rows if rivals.get(tuple(key), 0) >= self.alpha]
-            yield f"The lead is {f'not resolved from {listed(close)}' if close else 'resolved'}."
 
-    def _against_best(self, best: Row) -> dict[tuple[Any, ...], float]:
-        """The adjusted p of each measure and corpus that was tested against the best."""
+    def _lead(self, measures: pl.DataFrame) -> Iterator[str]:
+        """How the first measure stands against each of the others, tested or not."""
+        best, groups = measures.row(0, named=True), defaultdict(list)
+        rivals = self._against_best(best)
+        for name, measure, corpus in measures.select("name", "measure", "corpus").rows()[1:]:
+            groups[self._standing(rivals.get((measure, corpus)))].append(name)
+        if set(groups) == {_WORSE} and len(groups[_WORSE]) > 1:
+            yield "It is clearly better than every other measure."
+            return
+        for standing, sentence in _STANDINGS.items():
+            if names := groups.get(standing):
+                yield sentence.format(listed(names))
+
+    def _standing(self, test: Row | None) -> str:
+        """A rival's, from the first measure's test against it."""
+        if test is None:
+            return _UNTESTED
+        if test["p_adjusted"] >= self.alpha:
+            return _CLOSE
+        # The test is on the topics that both scored, where the order can be the other way.
+        return _WORSE if test["difference"] > 0 else _BETTER
+
+    def _against_best(self, best: Row) -> dict[tuple[str, str | None], Row]:
+        """The best's test against each measure and corpus, where there was one."""
         pairs = self.result.pairs.filter(human=best["human"], level=best["level"])
         pairs = pairs.filter(correlation="spearman").drop_nulls("p_adjusted")
-        own = best["measure"], best["corpus"]
-        sides = pairs.select("a", "a_corpus").rows(), pairs.select("b", "b_corpus").rows()
-        tests = zip(*sides, pairs["p_adjusted"], strict=True)
-        return {b if a == own else a: p for a, b, p in tests if own in (a, b)}
+        own, tests = (best["measure"], best["corpus"]), {}
+        for pair in pairs.iter_rows(named=True):
+            a, b = (pair["a"], pair["a_corpus"]), (pair["b"], pair["b_corpus"])
+            if a == own:
+                tests[b] = pair
+            elif b == own:
+                tests[a] = pair | {"difference": -pair["difference"]}
+        return tests
 
     def _measures(self) -> Figure:
         leaders = [measures.row(0, named=True) for measures in self.rankings]
@@ -113,28 +157,33 @@ class AgreementPresenter(Presenter[AgreementResult]):
         lines = charts.choices(level.to_frame("human level") for level in levels)
         chart = charts.intervals(rows, "measure", "Spearman")
         interval = f"{confidence(self.alpha)} interval"
-        caption = f"Rank correlation with the mean score, and its {interval}."
+        caption = (
+            f"How closely each measure follows the raters, with its {interval}: 1 is the same "
+            "ranking, and 0 an unrelated one."
+        )
         if lines.height:
             mark = {"type": "rule", "color": theme.ORANGE, "strokeDash": [4, 3], "strokeWidth": 2}
             place = {"field": "human level", "type": "quantitative", "title": "Spearman"}
             chart = charts.overlay(chart, charts.marks(lines, mark, x=place))
-            caption += " The dashed line is how well two halves of the raters agree."
+            caption += " The dashed line is how well one half of the raters agrees with the other."
         picker = Picker("Against", [f"{best['human']}, by {best['level']}" for best in leaders])
         return Figure("measures", "Agreement of each measure", caption, chart, picker)
 
 
 def _verdict(measures: pl.DataFrame, alpha: float) -> Verdict:
     best = measures.row(0, named=True)
-    agrees, several = (best["spearman_low"] or 0) > 0, measures.height > 1
-    if agrees:
-        claim = "agrees best" if several else "agrees"
-    else:
-        claim = "is highest, but is not shown to agree" if several else "is not shown to agree"
+    name, agrees = best["name"], (best["spearman_low"] or 0) > 0
     whom = f"{best['human']} by {best['level']}"
+    if measures.height == 1:
+        claim = f"{'agrees' if agrees else 'does not clearly agree'} with {whom}"
+    elif agrees:
+        claim = f"has the highest agreement with {whom}"
+    else:
+        claim = f"comes first, but does not clearly agree with {whom}"
     interval = _NUMBER.interval(best["spearman_low"], best["spearman_high"])
-    evidence = f"Spearman {_NUMBER(best['spearman'])} ({confidence(alpha)} interval {interval})"
-    text = f"{best['name']} {claim} with {whom}: {evidence}."
-    return Verdict(text, "agrees" if agrees else "not resolved", whom, (best["name"],))
+    evidence = f"{_NUMBER(best['spearman'])} ({confidence(alpha)} interval {interval})"
+    text = f"{name} {claim}: rank correlation {evidence}."
+    return Verdict(text, "agrees" if agrees else "not resolved", whom, (name,))
 
 
 def _correlations(rows: pl.DataFrame, alpha: float) -> Iterator[Column]:
@@ -159,7 +208,7 @@ def _points(topics: pl.DataFrame, ranked: list[pl.DataFrame]) -> Figure:
     dots = charts.marks(rows, mark, x=x, y=y, **charts.colour(rows, by))
     caption = "A dot is a topic. The measure overrates those at lower right."
     if offered < choices.height:
-        caption += f" Offered: the best {offered}."
+        caption += f" The menu has the best {offered} measures."
     names = [f"{name}, against {human}" for human, name in choices.select("human", "name").rows()]
     picker = Picker("Measure", names[:offered])
-    return Figure("points", "Measure against people", caption, charts.overlay(dots), picker)
+    return Figure("points", "Measure against the raters", caption, charts.overlay(dots), picker)

@@ -1,8 +1,8 @@
 """A study: which model its raters prefer, whether that is real, and what would settle it."""
 
+from collections import Counter
 from collections.abc import Iterator
 from dataclasses import replace
-from textwrap import shorten
 
 import polars as pl
 
@@ -21,16 +21,17 @@ from tealeaves.studies.score import StudyResult
 from tealeaves.studies.tasks import METRICS, RATING, TOPIC_INTRUSION, WORD_INTRUSION
 
 _SCALES = {
-    WORD_INTRUSION: "1 is best, 1/6 is chance",
-    TOPIC_INTRUSION: "0 is best",
+    WORD_INTRUSION: "the share who find the intruder; guessing gives 1/6",
+    TOPIC_INTRUSION: "0 if everyone finds the intruder, and lower is worse",
     RATING: "1 bad to 3 good",
 }
 _UNSEEN = (
-    "Besides the two noises, the intervals allow for a kind of topic that this sample missed. Only "
-    "more topics narrow that part."
+    "The intervals also allow for a rare kind of topic that this sample missed. Only more topics "
+    "narrow that part."
 )
 _MOST_TASKS = 50
 _MOST_MODELS = 30
+_LABEL = 40
 _GRADES = {"good": theme.BLUE, "middling": theme.GREY, "bad": theme.ORANGE}
 _FINDS = {"the intruder": theme.BLUE, "another option": theme.ORANGE}
 
@@ -61,8 +62,8 @@ class _Panel:
             Column.text(models["model"]),
             Column("score", number.each(models["score"])),
             interval_column(models, number, alpha),
-            Column(f"{self.unit} noise", number.each(models["se_topics"])),
-            Column("rater noise", number.each(models["se_raters"])),
+            Column(f"error from {self.unit}s", number.each(models["se_topics"])),
+            Column(f"error from {self.voice}s", number.each(models["se_raters"])),
             Column.count(models["tasks"], f"{self.unit}s"),
             Column.count(models["answers"]),
         ]
@@ -139,15 +140,19 @@ class StudyPresenter(Presenter[StudyResult]):
 
     def method(self) -> Iterator[Paragraph]:
         yield Paragraph(
-            "A model's score is the mean over its tasks of each task's mean answer. Topics are "
-            "never paired across models. Topic noise is what another draw of topics would change, "
-            "and rater noise what other raters would, their own leanings included. A gap is "
-            f"resolved if its p, adjusted by Holm's method, is below {self.alpha:g}."
+            "Each task's answers are averaged, and a model's score is the average over its tasks. "
+            "The error from topics is how far that would move with other topics of the same model, "
+            "and the error from raters how far with other raters, some harsher than others. Both "
+            "are standard errors. One model is clearly better than another if p, adjusted for the "
+            f"number of pairs by Holm's method, is below {self.alpha:g}."
         )
         yield from correction_method(self.result.corrected)
 
     def _answers(self, name: str, title: str, panels: list[_Panel]) -> Figure:
-        weakest_first = self.result.tasks.sort("score", maintain_order=True)
+        keys = ["task", "judge", "model", "run", "topic"]
+        words = self.result.topics.select(*keys, "words")
+        weakest_first = self.result.tasks.join(words, keys, nulls_equal=True, maintain_order="left")
+        weakest_first = weakest_first.sort("score", maintain_order=True)
         tasks = {
             f"{panel.title}: {model}": weakest_first.filter(panel.own, model=model)
             for panel in panels
@@ -159,7 +164,9 @@ class StudyPresenter(Presenter[StudyResult]):
         y, colour = charts.names("task", 64), charts.colour(rows, "answer", _FINDS | _GRADES)
         bar = {"type": "bar", "stroke": theme.PAPER}
         bars = charts.marks(rows, bar, x=x, y=y, order={"field": "_order"}, **colour)
-        caption = "Weakest first. Each piece of a bar is one of the task's options."
+        caption = "Weakest first. A bar is one task, and each piece is an option that was chosen."
+        if any(panel.task == TOPIC_INTRUSION for panel in panels):
+            caption += " A document is listed under its main topic."
         if most > _MOST_TASKS:
             caption += f" Shown: the weakest {_MOST_TASKS}."
         chart = {"layer": [bars], "height": max(3, min(most, _MOST_TASKS)) * charts.ROW}
@@ -168,18 +175,11 @@ class StudyPresenter(Presenter[StudyResult]):
 
 def _shares(tasks: pl.DataFrame) -> pl.DataFrame:
     """A row for each option that someone chose."""
-    labels: dict[str, None] = {}
-    for task in tasks.iter_rows(named=True):
-        options = zip(task["options"], task["worth"], strict=True)
-        own = [word for word, worth in options if not worth]
-        name = "/".join(filter(None, (task["run"], task["topic"])))
-        label = f"{name}: {shorten(task['text'] or ', '.join(own), 40, placeholder=' …')}"
-        while label in labels:
-            label += " "
-        labels[label] = None
     is_key = pl.col("worth") == pl.col("worth").max().over("task")
     finds = pl.when(is_key).then(pl.lit("the intruder")).otherwise(pl.lit("another option"))
-    rows = tasks.with_columns(task=pl.Series(list(labels))).explode("options", "worth", "chosen")
+    rows = tasks.with_columns(task=pl.Series(list(_labels(tasks)))).explode(
+        "options", "worth", "chosen"
+    )
     return rows.select(
         "task",
         option="options",
@@ -190,26 +190,47 @@ def _shares(tasks: pl.DataFrame) -> pl.DataFrame:
     ).filter(pl.col("chosen") > 0)
 
 
+def _labels(tasks: pl.DataFrame) -> Iterator[str]:
+    """Each task's topic, with its words or, if that was asked for, its document's opening."""
+    seen: Counter[str] = Counter()
+    for task in tasks.iter_rows(named=True):
+        name = "/".join(filter(None, (task["run"], task["topic"])))
+        seen[name] += 1
+        if seen[name] > 1:
+            name += f" ({seen[name]})"
+        # By characters, since Japanese has no spaces to cut at.
+        text = " ".join((task["text"] or ", ".join(task["words"])).split())
+        yield f"{name}: {text if len(text) <= _LABEL else text[:_LABEL] + '…'}"
+
+
 def _to_settle(pair: Row, unit: str, voice: str) -> str:
     tasks, raters = pair["tasks_to_settle"], pair["raters_to_settle"]
     if pair["se"] is None and not pair["difference"]:
         return f"Every {unit} scored the same, so these answers cannot tell the models apart."
     if tasks is None:
-        return "No study of a feasible size would settle a gap this small."
-    enough = f"{plural(tasks, unit)} a model"
-    text = f"If the gap is as seen, {enough} would settle it ({POWER:.0%} power)."
+        return "No study of a realistic size would settle a gap this small."
+    text = (
+        f"If the true gap is this size, {plural(tasks, unit)} from each model would settle it, "
+        "with "
+        f"an {POWER:.0%} chance."
+    )
     if raters is not None:
         return f"{text} So would {plural(raters, voice)} for each of the present {unit}s."
     if pair["se_raters"] is None:
         return text
-    unseen = ", as so few topics may miss a rare kind" if pair["task"] == WORD_INTRUSION else ""
-    return f"{text} More {voice}s alone would not{unseen}."
+    return f"{text} More {voice}s alone would not."
 
 
 def _agreement(row: Row, voice: str) -> str:
-    names = {"krippendorff_alpha": "Krippendorff's alpha", "split_half": "split-half Spearman"}
-    known = [f"{name} {row[key]:z.2f}" for key, name in names.items() if row[key] is not None]
-    return f"Agreement of {plural(row['raters'], voice)}: {', '.join(known) or 'not measurable'}."
+    names = {
+        "krippendorff_alpha": "on single answers (Krippendorff's alpha)",
+        "split_half": "between two halves of them (rank correlation)",
+    }
+    known = [f"{row[key]:z.2f} {name}" for key, name in names.items() if row[key] is not None]
+    who = plural(row["raters"], voice)
+    if not known:
+        return f"Agreement cannot be measured from the answers of {who}."
+    return f"Agreement of {who}, where 1 is perfect and 0 is chance: {', and '.join(known)}."
 
 
 def _raters(raters: pl.DataFrame) -> Table:

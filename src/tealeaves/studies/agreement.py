@@ -231,23 +231,30 @@ def _caveats(measures: pl.DataFrame, humans: pl.DataFrame) -> Iterator[Note]:
     for row in humans.iter_rows(named=True):
         level, size = row["level"], row["points"]
         if size < FEWEST:
-            text = f"Too few {level}s for a {level}-level figure: it takes {FEWEST}, not {size}."
+            text = f"Too few {level}s to correlate their scores: that needs {FEWEST}, not {size}."
             yield Note("too-few-points", text)
             continue
         if size < FEWEST_TO_TEST:
-            text = f"A test between measures takes {FEWEST_TO_TEST} {level}s, not {size}."
+            text = (
+                f"Too few {level}s to tell which measure is better: that needs {FEWEST_TO_TEST}, "
+                f"not {size}."
+            )
             yield Note("too-few-to-test", text)
         if row["labelled_by"] == "people" and row["split_half"] is None:
             few = "has too few raters a topic, or they never differ"
             reason = "has no rater column" if row["raters"] is None else few
-            text = f"The human level is not known for {row['human']}, which {reason}."
+            text = f"How well the raters agree is not known for {row['human']}, which {reason}."
             yield Note("no-human-level", text)
     rated = humans.filter(level="topic").select("human", "level", rated="points")
     both = measures.join(rated, ["human", "level"], maintain_order="left")
     if names := dict.fromkeys(both.filter(pl.col("points") < pl.col("rated"))["measure"]):
-        text = f"Topics with no score by {listed(names)} are left out of those measures' figures."
+        text = (
+            f"Topics with no score by {listed(names)} are left out of those measures' correlations."
+        )
         yield Note("unscored-topics", text)
     flat = measures.filter(pl.col("points") >= FEWEST, pl.col("spearman").is_null())
     if names := dict.fromkeys(flat["measure"]):
-        text = f"A correlation is not known for {listed(names)}: one side's scores are all equal."
+        text = (
+            f"No correlation for {listed(names)}: either those scores or the raters' are all equal."
+        )
         yield Note("equal-scores", text)

@@ -131,13 +131,17 @@ def _notes(raters: pl.DataFrame, min_passed: float) -> Iterator[Note]:
             f"{option('min_passed', 0)} keeps them.",
         )
     if unchecked := people.filter(checks=0).height:
-        text = f"Kept without having met an attention check: {plural(unchecked, 'rater')}."
+        text = (
+            f"The answers of {plural(unchecked, 'rater')} count, though they got no attention "
+            "check."
+        )
         yield Note("unchecked-raters", text)
     for judge in raters.filter(source=JUDGE).iter_rows(named=True):
         yield Note(
             "model-labelled",
-            f"{judge['rater']} is a language model: its answers are model-labelled, and scored "
-            f"apart. Of {judge['answers']:,}, {judge['unreadable']:,} could not be read and "
+            f"{judge['rater']} is a language model: its answers are model-labelled, and are "
+            f"not mixed with people's. Of {judge['answers']:,}, {judge['unreadable']:,} could not "
+            "be read and "
             f"are left out. It failed {judge['failed_checks']:,} of "
             f"{plural(judge['checks'], 'attention check')}.",
         )

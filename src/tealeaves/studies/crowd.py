@@ -101,7 +101,9 @@ def study_export(
                 partial.write_text(safe_csv(pl.DataFrame(rows)), "utf-8", newline="")
         next_step = "`tealeaves study import` takes back a table of task, rater and answer."
         if len(held) > 1 and WORD_INTRUSION in held:
-            next_step = f"Run word intrusion to its end before another kind. {next_step}"
+            next_step = (
+                f"Finish word intrusion first: the other kinds give away its answers. {next_step}"
+            )
         return status(opened, f"Wrote {listed(paths.values())}.", next_step)
 
 
@@ -172,7 +174,7 @@ def study_import(
             text = f"{len(rows) - new:,} of the rows repeat a rater's task, and count once."
             notes.append(Note("repeated-answers", text))
         if changed:
-            text = f"In {changed:,} of those the answer differs; the first one stands."
+            text = f"In {changed:,} of those the answer differs; the first one counts."
             notes.append(Note("changed-answers", text))
         outcome = f"Imported {plural(new, 'new answer')} from {plural(len(raters), 'rater')}."
         return status(opened, outcome, "`tealeaves study score` compares the models.", notes)

@@ -162,7 +162,7 @@ def study_judge(study: StudyInput, **options: Unpack[StudyJudgeOptions]) -> Stud
             raise fatal or InputError(endpoint, cause, "Check the endpoint, and run this again")
         outcome = f"{name} gave {plural(answered, 'new answer')}, model-labelled"
         outcome += f"; {unreadable:,} could not be read." if unreadable else "."
-        next_step = "`tealeaves study score` scores them apart from people's."
+        next_step = "`tealeaves study score` scores them, separately from people's."
         notes = []
         if failures:
             text = f"Still to ask: {len(jobs) - answered:,} ({reasons}). The same command resumes."

@@ -1,6 +1,6 @@
 """Score a study's topics and models, and compare the models."""
 
-from typing import TypedDict, Unpack
+from typing import Annotated, TypedDict, Unpack
 
 import numpy as np
 import polars as pl
@@ -8,7 +8,7 @@ import polars as pl
 from tealeaves.arrays import Floats, Ints
 from tealeaves.estimates import interval_columns, pair_columns, verdict
 from tealeaves.messages import Note
-from tealeaves.options import Alpha, takes_options
+from tealeaves.options import Alpha, Option, takes_options
 from tealeaves.result import Result, table
 from tealeaves.stats.comparison import infer
 from tealeaves.stats.raters import Ratings, krippendorff_alpha, split_half
@@ -23,7 +23,7 @@ from tealeaves.studies.answers import (
 )
 from tealeaves.studies.correction import corrected_tables
 from tealeaves.studies.store import Study, StudyInput, open_study
-from tealeaves.studies.tasks import IN_RATING, METRICS, MOST_OPTIONS
+from tealeaves.studies.tasks import IN_RATING, METRICS, MOST_OPTIONS, TOPIC_INTRUSION
 
 
 class StudyResult(Result, presenter="study:StudyPresenter"):
@@ -40,13 +40,19 @@ class StudyResult(Result, presenter="study:StudyPresenter"):
     topics: pl.DataFrame
     """In topic intrusion, a document counts for its main topic."""
     tasks: pl.DataFrame
-    """Each task's options, what they are worth, and how many chose each."""
+    """Each task's options, what they are worth, and how many chose each.
+
+    A document's `text` is null without `show_documents`.
+    """
     agreement: pl.DataFrame
     raters: pl.DataFrame
 
 
 class StudyScoreOptions(TypedDict, total=False):
     min_passed: MinPassed
+    show_documents: Annotated[
+        bool, Option(False, "Include the documents that raters read in topic intrusion.")
+    ]
     alpha: Alpha
 
 
@@ -78,8 +84,10 @@ def study_score(study: StudyInput, **options: Unpack[StudyScoreOptions]) -> Stud
         parts = [_tables(opened, answers, labels, alpha) for answers in sets]
         notes += filter(None, (_unanswered(opened, answers) for answers in sets))
     if labels.select("model", "run").n_unique() > labels["model"].n_unique():
-        notes.append(Note("pooled-runs", "The topics of a model's runs are pooled."))
+        notes.append(Note("pooled-runs", "A model's score covers the topics of all its runs."))
     models, pairs, topics, tasks, agreement = map(pl.concat, zip(*parts, strict=True))
+    if not options["show_documents"]:
+        tasks = tasks.with_columns(pl.when(pl.col("task") != TOPIC_INTRUSION).then("text"))
     people = {answers.kind: answers for answers in sets if answers.judge is None}
     found = [
         corrected_tables(answers, people[answers.kind], labels["model"], alpha)
@@ -186,4 +194,5 @@ def _unanswered(study: Study, answers: AnswerSet) -> Note | None:
     if not (left := total - len(answers.tasks)):
         return None
     tasks = f"{left:,} of {total:,} {answers.kind} tasks"
-    return Note("unanswered", f"No usable answer from {answers.judge or 'people'} to {tasks}.")
+    who = answers.judge or "people"
+    return Note("unanswered", f"{tasks} have no usable answer from {who}, and are left out.")
