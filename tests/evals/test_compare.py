@@ -29,7 +29,8 @@ def test_verdicts_and_gates(gain, margin, verdict, not_worse, sign):
     result = compare(scores, require="not-worse", **options)
     assert (result.verdict, result.passed) == (verdict, not_worse)
     assert compare(scores, require="better", **options).passed == (verdict == "better")
-    assert verdict in repr(result).split("\n\n")[0].replace("\n", " ")
+    words = verdict.replace("not resolved", "too close to call")
+    assert words in repr(result).split("\n\n")[0].replace("\n", " ")
 
 
 def test_the_first_of_two_files_is_the_baseline(command, write):
@@ -48,7 +49,7 @@ def test_an_unmet_gate_exits_1_and_still_answers(command, example):
     options = "compare", example, *PAIR, "--require", "better", "--lower-is-better"
     done = command(*options)
     assert done.status == 1
-    assert done.text.startswith("toy-huge is worse than toy-small")
+    assert done.text.startswith("toy-huge is clearly worse than toy-small")
     assert json.loads(command(*options, "--json").out)["gate"][0]["passed"] is False
 
 
@@ -117,7 +118,9 @@ def test_a_suite_names_the_eval_that_regressed(long):
     result = compare(long(scores, "eval", "model", "question"))
     assert result.pairs["verdict"].to_list() == ["better", "better", "worse"]
     assert result.pairs["p_adjusted"].min() == pytest.approx(3 * result.pairs["p"].min(), abs=0)
-    assert repr(result).startswith("1 is better than 0 over 3 evals. It is worse on 2.")
+    assert repr(result).startswith(
+        "1 is clearly better than 0 over 3 evals. 1 is clearly worse on 2."
+    )
     assert "Higher is better; each eval counts equally." in result.verdicts[0].text
 
 

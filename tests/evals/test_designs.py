@@ -83,7 +83,7 @@ def test_a_shift_between_runs_is_not_prediction_noise(long):
 def test_run_noise_can_lead(long):
     result = noise(long(shifted_runs(2, 4, 30), "model", "run", "question"))
     assert result.evals["leading_noise"].item() == "run"
-    assert "Run noise leads" in repr(result)
+    assert "only more training runs can average away" in " ".join(repr(result).split())
 
 
 def test_runs_count_equally_whatever_their_samples(long):

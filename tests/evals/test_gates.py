@@ -49,7 +49,7 @@ def test_slices_leave_the_headline_as_it_was():
     assert sliced.slices["ci_low"][1] == pytest.approx(
         compare(rows.filter(topic="small")).overall["ci_low"]
     )
-    assert "It is worse on small." in sliced.verdicts[0].text
+    assert "new is clearly worse on small." in sliced.verdicts[0].text
     assert "slices" in sliced.figures
 
     ranked = noise(rows, by="topic")

@@ -92,5 +92,5 @@ def test_the_answer_is_short_and_never_says_tied(passes):
     board, pair = repr(noise(scores)), repr(compare(scores[:2]))
     assert len(board.splitlines()) < 45
     assert "tied" not in board + pair
-    assert "not resolved" in pair
-    assert "95% interval -" in pair
+    assert "too close to call" in pair
+    assert "95% interval -" in " ".join(pair.split())

@@ -16,7 +16,7 @@ def test_gaps_are_judged_by_the_rule_and_by_independence():
     assert pair(0.01)["se"] == pytest.approx(0.01)
     verdicts = [pair(gap)["verdict"] for gap in (0.019, 0.021, 0.027, 0.029)]
     assert verdicts == ["not resolved", "likely", "likely", "resolved"]
-    assert "a is likely the best" in repr(published({"a": 51.2, "b": 48.8}, questions=2500))
+    assert "a is likely better than" in repr(published({"a": 51.2, "b": 48.8}, questions=2500))
 
 
 @pytest.mark.parametrize(
@@ -35,7 +35,7 @@ def test_percentages_stay_percentages(command, write, content):
     row = command("published", path, "--json").json["pairs"][0]
     assert (row["a"], row["difference"]) == ("a", pytest.approx(20.5))
     assert row["se"] == pytest.approx(1.58, abs=0.01)
-    assert "a is the best" in command("published", path).text
+    assert "a is clearly better than b" in command("published", path).text
 
 
 @pytest.mark.parametrize(

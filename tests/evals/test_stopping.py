@@ -300,5 +300,5 @@ def test_a_few_clusters_do_not_promise_an_early_answer():
 
 def test_advice_to_add_questions_says_how():
     text = tealeaves.compare(table(old=OLD[:12], new=[1, 1, 0, 0] * 3)).to_markdown()
-    assert "fix the total first" in text
+    assert "Fix the total first" in text
     assert "planned=" in text

@@ -85,9 +85,13 @@ def test_the_baseline_picker_shows_differences_from_the_chosen_model(opened, toy
         dots = chart.locator(".mark-symbol.role-mark path")
         shown = dots.evaluate_all("dots => dots.map(dot => dot.__data__.datum)")
         assert {row["model"]: row["difference"] for row in shown} == pytest.approx(
-            {model: mean - means["toy-small"] for model, mean in means.items()}, abs=1e-4
+            {model: 100 * (mean - means["toy-small"]) for model, mean in means.items()}, abs=1e-2
         )
-        assert [row["verdict"] for row in shown] == [*["better"] * 4, "baseline", "worse"]
+        assert [row["verdict"] for row in shown] == [
+            *["clearly better"] * 4,
+            "baseline",
+            "clearly worse",
+        ]
         with page.expect_download() as saving:
             chart.get_by_text("Save PNG").click()
         assert saving.value.path().read_bytes().startswith(b"\x89PNG")

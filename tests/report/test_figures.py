@@ -26,9 +26,9 @@ def test_the_matrix_is_row_minus_column_and_knows_which_way_is_better():
     losses = {name: scores * 5 for name, scores in losses.items()}
     cells = rows_of(tealeaves.noise(losses, lower_is_better=True).figures["pairs"], 0)
     found = {(cell["row"], cell["column"]): (cell["difference"], cell["verdict"]) for cell in cells}
-    assert found["low", "high"] == (-4, "better")
-    assert found["high", "low"] == (4, "worse")
-    assert found["near", "low"] == (0.1, "not resolved")
+    assert found["low", "high"] == (-4, "clearly better")
+    assert found["high", "low"] == (4, "clearly worse")
+    assert found["near", "low"] == (0.1, "too close to call")
 
 
 def test_another_baseline_turns_the_interval_round(toy):
@@ -56,12 +56,12 @@ def test_scores_far_from_zero_keep_their_differences():
 def test_pass_at_k_by_hand():
     result = tealeaves.noise(np.array([[[1, 0, 0, 0], [1, 1, 0, 0]]]))
     curve = {row["k"]: row["score"] for row in rows_of(result.figures["pass_at_k"], 1)}
-    assert curve == pytest.approx({1: 3 / 8, 2: (1 / 2 + 5 / 6) / 2, 4: 1}, abs=1e-4)
+    assert curve == pytest.approx({1: 300 / 8, 2: 100 * (1 / 2 + 5 / 6) / 2, 4: 100}, abs=1e-2)
 
 
 def test_each_rate_that_few_samples_allow_has_its_own_bar(toy):
     bars = rows_of(toy.figures["pass_rates"], 0)
-    assert [bar["pass rate"] for bar in bars] == [passes / 8 for passes in range(9)]
+    assert [bar["pass rate"] for bar in bars] == [100 * passes / 8 for passes in range(9)]
 
 
 def test_changes_are_counted_by_size():

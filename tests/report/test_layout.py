@@ -38,7 +38,7 @@ def test_markdown_mentions_and_links_nobody(live):
 def test_the_command_prints_markdown(command, write):
     path = write("e.csv", "model,question,score\n*a*,1,0\n*a*,2,0\nb|,1,1\nb|,2,0\n")
     page = PARSER.render(command("compare", path, "--markdown").out)
-    assert page.startswith("<p><strong>The difference between b| and *a*")
+    assert page.startswith("<p><strong>b| and *a* are too close to call")
     assert "<table>" in page
 
 

@@ -93,7 +93,10 @@ def test_turning_a_pair_twice_changes_nothing(difference, verdict):
 def test_the_leader_is_put_first_whichever_way_its_pair_was_tested():
     models = pl.DataFrame({"model": ["y", "x"], "score": [5.0, 2.0]})
     verdict = Contest("m", models, pair(-3, "worse"), Precision(0), 0.1).verdict()
-    assert verdict.text == "y beats x by m: +3 (90% interval +1 to +4, adjusted p 0.010)."
+    assert (
+        verdict.text
+        == "y is clearly better than x by m: +3 (90% interval +1 to +4, adjusted p 0.010)."
+    )
     assert (verdict.outcome, verdict.about, verdict.models) == ("better", "m", ("y", "x"))
 
 
@@ -146,5 +149,5 @@ def test_advice_is_spelled_for_the_caller(command):
     assert "result.to_text(full=True)" in str(result)
     assert all(question in result.to_text(full=True) for question in result.moved["question"])
     typed = command("compare", TOY, *(f"--{role}={name}" for role, name in models.items())).text
-    assert "give --margin." in typed
+    assert "give --margin (0.01 is 1 point)." in typed
     assert "(--all shows them)" in typed

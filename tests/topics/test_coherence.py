@@ -35,7 +35,9 @@ def test_the_command_gives_the_functions_tables(command, files, write):
     assert [row["measure"] for row in printed["topics"][:5]] == [
         "smooth_npmi", "npmi", "uci", "umass", "c_v",
     ]  # fmt: skip
-    assert command("coherence", mixed, *files).text.startswith("themes beats mixed by smooth_npmi")
+    assert command("coherence", mixed, *files).text.startswith(
+        "themes is clearly better than mixed by smooth_npmi"
+    )
 
 
 def test_measures_are_listed(command):

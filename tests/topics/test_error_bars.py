@@ -46,7 +46,7 @@ def test_a_small_corpus_gets_a_note_and_no_error(corpus):
 def test_one_run_each_is_a_verdict_on_topic_lists():
     result = coherence(MODELS, themed_corpus(300), measure="smooth_npmi")
     assert result.pairs.select("about", "se_run").row(0) == ("topic lists", None)
-    assert str(result).startswith("a beats b by smooth_npmi")
+    assert str(result).startswith("a is clearly better than b by smooth_npmi")
 
 
 def test_runs_add_their_spread_and_make_it_a_verdict_on_methods(write):

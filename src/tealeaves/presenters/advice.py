@@ -13,43 +13,51 @@ def next_step(result: CompareResult, number: Precision) -> str:
         return text
     if row["se"] is None:
         lack = "questions" if (result.pairs["questions"] < 2).any() else "clusters"
-        return f"the models share too few {lack} to estimate an error. Run both on the same ones."
+        return f"the models share too few {lack} to measure the noise. Run both on the same ones."
     if gate.get("incomplete"):
-        return "run both models on everything given, or give only what is to be checked."
+        return (
+            "run both models on everything in these files, or leave out what need not be checked."
+        )
     if gate.get("each_met") is False:
-        return "read the questions that moved in the parts that are worse."
+        return "read the questions that moved in the parts that are clearly worse."
     if gate.get("at_least_met") is False:
         return (
-            "the score must improve, or more questions must narrow its interval. "
+            "improve the score or, if it is already good enough, add questions to show that. "
             f"{stopping.adding_safely()}"
         )
     if result.verdict == "equivalent":
+        parts = (part for part in (result.pairs, result.slices) if part is not None)
+        if any("worse" in part["verdict"] for part in parts):
+            return "decide whether the parts that are clearly worse matter to you."
         return "choose on other grounds, such as cost or speed."
     if result.verdict != "not resolved":
         return "this needs no more data. Read the questions that moved, to see what changed."
-    return _to_resolve(result, number)
+    return _to_settle(result, number)
 
 
-def _to_resolve(result: CompareResult, number: Precision) -> str:
+def _to_settle(result: CompareResult, number: Precision) -> str:
     row, step = result.overall, result.next_steps.row(0, named=True)
     if step["detectable"] is None and not row["se"]:
         return (
-            "no question shows any noise, but rare ones could. Add questions, or check the "
+            "the gap is the same on every question so far, but rare ones could differ. Add "
+            "questions, or check the "
             f"inputs. {stopping.adding_safely()}"
         )
-    size = "no difference"
+    text = "this is too little data to detect any gap reliably."
     if step["detectable"] is not None:
-        size = f"a difference of {number(step['detectable'])}"
-    text = f"this design detects {size} ({POWER:.0%} power)."
+        text = (
+            f"either model could still be better. This much data detects a true gap of "
+            f"{number.gap(step['detectable'])}, {POWER:.0%} of the time."
+        )
     if step.get("labels") is not None:
         labels = plural(step["labels"], "answer")
         text += (
-            f" To detect {number(step['difference'])}, have people label {labels} of each "
+            f" To detect {number.gap(step['difference'])}, have people label {labels} of each "
             "model, drawn at random."
         )
     elif step["questions"] is not None and step["questions"] > row["questions"]:
         questions = plural(step["questions"], "question")
-        text += f" To detect {number(step['difference'])}, use {questions}"
+        text += f" To detect {number.gap(step['difference'])}, use {questions}"
         if step["samples"] is not None:
             text += f", or {plural(step['samples'], 'sample')} of each of these."
         else:
@@ -58,5 +66,10 @@ def _to_resolve(result: CompareResult, number: Precision) -> str:
     elif step["questions"] is None and row.get("se_run"):
         text += " To detect much less, add training runs."
     if result.options["margin"] is None:
-        text += f" To show that the difference is too small to matter, give {option('margin')}."
+        example = ""
+        if number.unit.is_percent:
+            example = f" ({1 / number.unit.factor:g} is 1 point)"
+        text += (
+            f" To test whether the gap is too small to matter, give {option('margin')}{example}."
+        )
     return text

@@ -5,8 +5,8 @@ from collections.abc import Iterator
 import polars as pl
 
 from tealeaves.evals.arena import ArenaResult
-from tealeaves.messages import listed, option, plural
-from tealeaves.presenters.columns import interval_column, rank_column
+from tealeaves.messages import option, plural
+from tealeaves.presenters.columns import in_words, interval_column, rank_column
 from tealeaves.presenters.pairs import leader_first
 from tealeaves.presenters.ranking import MOST_MODELS, Ranking, leader, thinned
 from tealeaves.report import charts
@@ -33,7 +33,7 @@ class ArenaPresenter(Presenter[ArenaResult]):
         self.slices = [] if result.slices is None else result.slices.partition_by("slice")
 
     def verdicts(self) -> Iterator[Verdict]:
-        yield _verdict(self.result.models, None, self.first["confounded"])
+        yield _verdict(self.result.models, None, self.first["confounded"], self.result.pairs)
         for models in self.slices:
             name = models["slice"][0]
             yield _verdict(models, name, models["confounded"][0]).led_by(name)
@@ -43,8 +43,9 @@ class ArenaPresenter(Presenter[ArenaResult]):
         yield Heading(self._size())
         yield self._table(self.result.models)
         yield Paragraph(
-            "A lead of 100 points wins 64% of votes, with a tie as half. Rank is the range that "
-            "the tests of pairs leave open."
+            "A model that is rated 100 points higher wins 64% of votes, with a tie as half. Rank "
+            "is the "
+            "range of places that a model could hold."
         )
         yield from self._slice_tables()
 
@@ -56,9 +57,7 @@ class ArenaPresenter(Presenter[ArenaResult]):
             yield table
         else:
             pairs = self.result.pairs.drop_nulls("difference")
-            ranking = Ranking(
-                self.rated, pairs, self.alpha, score="rating", axis="rating", basis="own"
-            )
+            ranking = Ranking(self.rated, pairs, self.alpha, score="rating", axis="rating")
             yield from ranking.section(table)
         yield from self._slice_figure()
         yield from self._slice_tables()
@@ -66,17 +65,18 @@ class ArenaPresenter(Presenter[ArenaResult]):
     def method(self) -> Iterator[Paragraph]:
         yield Paragraph(
             "Ratings are Bradley-Terry strengths on the Elo scale, with a mean of 1000: a lead of "
-            "400 points is odds of 10 to 1. A tie counts half to each side. Errors are sandwich "
-            "errors, which allow for votes that share a question, a cluster or one of several "
-            f"judges. Intervals are {confidence(self.alpha)} intervals. A gap is resolved if its "
-            f"p, adjusted by Holm's method for the number of pairs, is below {self.alpha:g}. A gap "
-            "that is not resolved may still be real."
+            "400 points is odds of 10 to 1. A tie counts half to each side. Intervals are "
+            f"{confidence(self.alpha)} intervals, and allow for votes that share a question, a "
+            "cluster or one of several judges (sandwich errors). A model is clearly better or "
+            "worse "
+            f"if the p of the gap is below {self.alpha:g}, after Holm's method allows for the "
+            "number of pairs. Otherwise the gap is too close to call: it may still be real."
         )
 
     def _opening(self) -> Iterator[Block]:
         yield next(self.verdicts())
         pairs, resolved = self.result.pairs, self.totals["resolved_pairs"]
-        count = f"Resolved: {resolved:,} of {plural(pairs.height, 'pair')}."
+        count = f"Pairs of models that clearly differ: {resolved:,} of {pairs.height:,}."
         yield Paragraph(" ".join([*self._lead(), count]))
         if self.first["advantage"] is not None:
             yield Paragraph(self._position())
@@ -86,18 +86,22 @@ class ArenaPresenter(Presenter[ArenaResult]):
         names = top["model"].implode()
         pairs = self.result.pairs.filter(pl.col("a").is_in(names), pl.col("b").is_in(names))
         for pair in leader_first(pairs, top).drop_nulls("p_adjusted").rows(named=True):
-            gap, p = self.number(pair["difference"], signed=True), p_value(pair["p_adjusted"])
+            gap, p = self.number(pair["difference"]), p_value(pair["p_adjusted"])
             evidence = f"{self._interval(pair['ci_low'], pair['ci_high'])}, adjusted p {p}"
-            yield f"{pair['a']} against {pair['b']}: {gap} points ({evidence})."
+            yield f"{pair['a']} is rated {gap} points above {pair['b']} ({evidence})."
 
     def _position(self) -> str:
         first = self.first
-        text = f"Being shown first is worth {self.number(first['advantage'], signed=True)} points"
+        text = (
+            f"Being shown first is worth {self.number(first['advantage'], signed=True)} rating "
+            "points"
+        )
         if first["ci_low"] is not None:
             text += f" ({self._interval(first['ci_low'], first['ci_high'])})"
         if first["adjusted"]:
             return (
-                f"{text}. The ratings have that taken out, unlike {option('position', 'ignore')}."
+                f"{text}. The ratings are corrected for that; {option('position', 'ignore')} "
+                "leaves it in."
             )
         if self.result.options["position"] == "ignore":
             return f"{text}. As asked, the ratings ignore that."
@@ -129,7 +133,7 @@ class ArenaPresenter(Presenter[ArenaResult]):
             return self._table(rows, Column.text(rows["slice"], self.by))
 
         count = plural(len(self.slices), "slice")
-        yield Heading(f"The top rating by {self.by}, with ranks adjusted for {count}")
+        yield Heading(f"The top rating by {self.by} ({count})")
         yield table(slices.unique("slice", keep="first", maintain_order=True))
         yield More("every model on every slice", [table(slices)])
 
@@ -150,25 +154,32 @@ class ArenaPresenter(Presenter[ArenaResult]):
         yield Figure("slices", f"Ratings by {self.by}", caption, chart, picker)
 
 
-def _verdict(models: pl.DataFrame, about: str | None, confounded: bool) -> Verdict:
+def _verdict(
+    models: pl.DataFrame, about: str | None, confounded: bool, pairs: pl.DataFrame | None = None
+) -> Verdict:
     top, names = models.row(0, named=True), tuple(models["model"][:2])
     if top["rank_high"] > 1:
         if top["rating"] is None:
             text = "No model can be rated: the votes are too few or too one-sided."
             return Verdict(text, "not measured", about, names)
         if models.drop_nulls("rating")["se"].count() == 0:
-            text = f"{names[0]} has the best score, but with no error bar it cannot be judged."
+            text = (
+                f"{names[0]} has the best rating, but the votes are too few to say if its lead is "
+                "real."
+            )
             return Verdict(text, "no error bar", about, names)
-    verdict = leader(models.with_columns(mean=pl.col("rating").round(6)), about)
+    verdict = leader(
+        models.with_columns(mean=pl.col("rating").round(6)), about, pairs, score="rating"
+    )
     text = verdict.text
     if verdict.outcome == "not resolved" and confounded:
-        text += " The order of the answers could explain some gaps."
+        text += " Which answer was shown first could explain some gaps."
     unrated = models.filter(pl.col("rating").is_null()).sort(
         pl.col("losses") > 0, maintain_order=True
     )
     if unrated.height:
         if verdict.outcome != "best":
-            text = f"Among the rated, {text}"
+            text = f"Among the rated models, {text}"
         reasons = [f"{name} ({why})" for name, why in unrated["model", "unrated"].rows()]
-        text += f" No rating for {listed(reasons, 2)}."
+        text += f" No rating for {in_words(reasons, 2)}."
     return Verdict(text, verdict.outcome, about, names)

@@ -1,11 +1,13 @@
 """Columns and cells that several analyses show."""
 
+from collections.abc import Iterable
 from textwrap import shorten
 from typing import Any
 
 import polars as pl
 
 from tealeaves.evals.statistic import named
+from tealeaves.messages import listed
 from tealeaves.report.blocks import Column
 from tealeaves.report.numbers import Precision, confidence
 
@@ -19,6 +21,18 @@ def precision(models: pl.DataFrame) -> Precision:
     return Precision(min(Precision.for_noise(models["se"]).decimals, 4))
 
 
+def in_words(names: Iterable[object], most: int = 5) -> str:
+    """Names for a sentence: "a, b and c". Counting just one more would save nothing."""
+    every = [str(name) for name in names]
+    if len(every) > most + 1:
+        return listed(every, most)
+    return " and ".join(filter(None, [", ".join(every[:-1]), *every[-1:]]))
+
+
+def gap_column(header: str, gaps: pl.Series, number: Precision, *, signed: bool = True) -> Column:
+    return Column(number.unit.gap_title(header), number.each(gaps, signed=signed))
+
+
 def interval_column(
     rows: pl.DataFrame, number: Precision, alpha: float, of: str = "ci", *, signed: bool = False
 ) -> Column:
@@ -27,7 +41,7 @@ def interval_column(
     return Column(f"{confidence(alpha)} interval", cells)
 
 
-def score_name(rows: pl.DataFrame, plain: str = "mean") -> str:
+def score_name(rows: pl.DataFrame, plain: str = "score") -> str:
     """What to call the scores in these rows of a result."""
     names = rows.get_column("statistic", default=pl.Series([None])).unique()
     if len(names) > 1:

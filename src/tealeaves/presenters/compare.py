@@ -3,25 +3,27 @@
 from collections.abc import Iterator
 from dataclasses import replace
 
+import numpy as np
 import polars as pl
 
 from tealeaves.evals.compare import CompareResult
-from tealeaves.evals.details import Details
-from tealeaves.messages import listed, option, plural
+from tealeaves.messages import option, plural
 from tealeaves.presenters import eval_figures, eval_pages, stopping
 from tealeaves.presenters.advice import next_step
-from tealeaves.presenters.columns import Row, interval_column, score_name
+from tealeaves.presenters.columns import Row, gap_column, in_words, interval_column, score_name
 from tealeaves.presenters.gate import against_floor, all_gates_verdict, gate_verdict
-from tealeaves.presenters.judge import against_people, bias_figure, correction_method
-from tealeaves.presenters.pairs import gap_chart
+from tealeaves.presenters.judge import against_people, bias_figure, correction_method, judges_own
+from tealeaves.presenters.pairs import PLAINLY, TOO_CLOSE, gap_chart, verdict_column
 from tealeaves.presenters.ranking import MOST_MODELS, thinned
 from tealeaves.presenters.slices import slice_gaps
 from tealeaves.report import charts, theme
 from tealeaves.report.blocks import Block, Column, Heading, More, Paragraph, Part, Table, Verdict
 from tealeaves.report.charts import quantity
 from tealeaves.report.figure import Figure
-from tealeaves.report.numbers import Precision, confidence, counts, p_value
+from tealeaves.report.numbers import PLAIN, Precision, Unit, confidence, counts, p_value
 from tealeaves.report.presenter import Presenter
+
+_BINS = 20
 
 
 class ComparePresenter(Presenter[CompareResult]):
@@ -30,7 +32,8 @@ class ComparePresenter(Presenter[CompareResult]):
         self.row, self.criteria = result.overall, result.criteria
         self.margin: float | None = result.options["margin"]
         self.overall = result.overall_pairs
-        self.number = Precision.for_noise(self.overall["se"])
+        self.unit = eval_pages.unit_of(*result.details.values())
+        self.number = Precision.for_noise(self.overall["se"], self.unit)
         self.is_suite = result.suite_pairs is not None
         self.gates = [] if result.gate is None else result.gate.rows(named=True)
 
@@ -57,23 +60,25 @@ class ComparePresenter(Presenter[CompareResult]):
             return
         if result.stage is None or not result.stage.held:
             yield self._difference()
-        yield from stopping.narrowing(result)
-        yield from bias_figure(result.judge, self.criteria.alpha)
+        yield from stopping.narrowing(result, self.unit)
+        yield from bias_figure(result.judge, self.criteria.alpha, self.unit)
         if result.slices is not None:
-            yield slice_gaps(result.slices, result.options["by"], self.criteria.alpha)
+            yield slice_gaps(result.slices, result.options["by"], self.criteria.alpha, self.unit)
         if result.pairs.height > 1:
             return
         (details,) = result.details.values()
         # The judge's moves would show a lead that people's labels may have undone.
         if result.moved.height and result.judge is None:
-            yield self._changes(details)
+            yield self._changes()
         if (
             result.verdict == "not resolved"
             and result.stop is not False
             and details.detectable is not None
         ):
             as_run = {**self.row, "difference": result.next_steps["detectable"][0]}
-            yield eval_figures.detectable(details.detectable, as_run, "this comparison as run")
+            yield eval_figures.detectable(
+                details.detectable, as_run, "this comparison as run", self.unit
+            )
 
     def page(self) -> Iterator[Part]:
         blocks = list(self.summary())
@@ -98,31 +103,33 @@ class ComparePresenter(Presenter[CompareResult]):
         result, row = self.result, self.row
         if row["difference"] is not None:
             yield Paragraph(self._citation())
-        if (judged := row.get("judge_difference")) is not None:
-            yield Paragraph(
-                f"The judge alone puts the difference at {self.number(judged, signed=True)}."
-            )
-        yield from against_people(result.judge, self.number, self.criteria.alpha)
         if result.options["at_least"] is not None:
             yield Paragraph(against_floor(result, self.gates[0]))
+        yield Paragraph(f"Next: {next_step(result, self.number)}")
+        if result.judge is not None and (judged := row.get("judge_difference")) is not None:
+            gap = judges_own(result.judge, self.number).gap(judged, signed=True)
+            yield Paragraph(f"Without people's labels, the judge puts the gap at {gap}.")
+        yield from against_people(result.judge, self.number, self.criteria.alpha)
         for name, rows in self._parts():
-            yield Heading(f"By {name}, with p adjusted for {plural(rows.height, 'test')}")
+            yield Heading(_by(name, rows))
             yield self._rows(rows.drop("a"))
-        if row["se"] and row["se_unpaired"] and result.judge is None:
-            yield Paragraph(_savings(row, self.number))
         if result.moved.height:
             moves = f"{row['rose']:,} rose and {row['fell']:,} fell"
             by = "" if result.judge is None else ", by the judge"
             if "statistic" in result.moved:
                 by += ", each scored alone"
             yield Heading(f"Questions that moved most{by} ({moves})")
-            yield _moved(result.moved if self.is_suite else result.moved.drop("eval"))
+            yield _moved(
+                result.moved if self.is_suite else result.moved.drop("eval"),
+                self.unit if result.judge is None else PLAIN,
+            )
         yield from self._averaging()
-        yield Paragraph(f"Next: {next_step(result, self.number)}")
+        if row["se"] and row["se_unpaired"] and result.judge is None:
+            yield More("the noise in this gap", [Paragraph(_savings(row, self.number))])
 
     def _several_candidates(self) -> Iterator[Block]:
         count = plural(self.overall.height, "candidate")
-        yield Heading(f"Against {self.row['b']}, with p adjusted for {count}")
+        yield Heading(f"Against {self.row['b']} (verdicts and p allow for {count})")
         rows = self.overall.drop("eval", strict=False)
         if self.result.gate is not None:
             rows = rows.with_columns(requirement=self.result.gate["passed"])
@@ -131,7 +138,7 @@ class ComparePresenter(Presenter[CompareResult]):
         yield self._rows(self._best_first(rows))
         yield from against_people(self.result.judge, self.number, self.criteria.alpha)
         for name, own in self._parts():
-            heading = Heading(f"By {name}, with p adjusted for {plural(own.height, 'test')}")
+            heading = Heading(_by(name, own))
             yield More(f"each candidate by {name}", [heading, self._rows(own)])
         yield from self._averaging()
         yield Paragraph(
@@ -147,10 +154,12 @@ class ComparePresenter(Presenter[CompareResult]):
             return
         names = [name for name in ("a", "eval") if ways[name].n_unique() > 1]
         tests = (
-            Column("error", self.number.each(ways["se"])),
+            Column("noise", self.number.each(ways["se"])),
             Column("p", list(map(p_value, ways["p"]))),
         )
-        yield Heading("Ways of averaging (choose one before looking: p is not adjusted)")
+        yield Heading(
+            "Ways of averaging (choose beforehand: picking the best one finds false winners)"
+        )
         yield Table(
             [*map(Column.text, ways[*names, "average"]), *_means(ways, self.number), *tests]
         )
@@ -168,9 +177,8 @@ class ComparePresenter(Presenter[CompareResult]):
                 name for _, rows in self._parts() for name in rows.filter(verdict="worse")[:, 0]
             ]
             if verdict.outcome != "worse" and worse:
-                verdict = replace(
-                    verdict, text=f"{verdict.text} It is worse on {listed(worse, 3)}."
-                )
+                warning = f"{self.row['a']} is clearly worse on {in_words(worse, 3)}."
+                verdict = replace(verdict, text=f"{verdict.text} {warning}")
         rules = eval_pages.ground_rules(result, len(result.details))
         yield replace(verdict, text=f"{verdict.text} {rules}")
         if len(self.gates) > 1:
@@ -185,7 +193,7 @@ class ComparePresenter(Presenter[CompareResult]):
         kinds = ("better", "worse", "equivalent", "not resolved")
         found = {kind: rows.filter(verdict=kind)["a"] for kind in kinds}
         tally = "; ".join(
-            f"{len(names):,} {kind} ({listed(names, 2)})"
+            f"{len(names):,} {PLAINLY.get(kind, kind)} ({in_words(names, 2)})"
             for kind, names in found.items()
             if len(names)
         )
@@ -197,18 +205,29 @@ class ComparePresenter(Presenter[CompareResult]):
         where = (
             f"over {self.result.pairs.filter(a=a).height} evals" if part is None else f"on {part}"
         )
-        if margin and "eval" in row and self.result.rescaled:
-            margin *= self.result.details[row["eval"]].tested.scale.width
+        unit = self.unit
+        if "eval" in row:
+            details = self.result.details[row["eval"]]
+            unit = eval_pages.unit_of(details)
+            if margin and self.result.rescaled:
+                margin *= details.tested.scale.width
+        allowed = "" if margin is None else unit.gap(margin)
         match row["verdict"]:
             case "equivalent":
-                text = f"{a} is equivalent to {b} {where}, within {margin:g}."
+                text = f"{a} is equivalent to {b} {where}: they differ by less than {allowed}."
+            case "not resolved" if row["se"] is None:
+                text = f"There is too little data to compare {a} with {b} {where}."
+            case "not resolved" if self.result.stage is not None and self.result.stage.held:
+                text = f"It is too early to compare {a} with {b} {where}."
             case "not resolved":
-                text = f"The difference between {a} and {b} {where} is not resolved."
+                text = f"{a} and {b} are {TOO_CLOSE} {where}."
                 if row["not_worse"]:
-                    text += f" {a} is not worse by more than {margin:g}."
+                    text += f" If {a} is worse, it is by less than {allowed}."
             case verdict:
-                slight = f", by less than the margin of {margin:g}" if row["within_margin"] else ""
-                text = f"{a} is {verdict} than {b} {where}{slight}."
+                slight = (
+                    f", but by less than the margin of {allowed}" if row["within_margin"] else ""
+                )
+                text = f"{a} is {PLAINLY[verdict]} than {b} {where}{slight}."
         return Verdict(text, row["verdict"], part, (a, b))
 
     def _citation(self) -> str:
@@ -223,15 +242,15 @@ class ComparePresenter(Presenter[CompareResult]):
             dict.fromkeys(counts([row["candidate_samples"], row["baseline_samples"]]))
         )
         samples = "1 sample" if drawn == "1" else f"{drawn} samples"
-        facts.append(f"{plural(row['questions'], 'paired question')}, {samples} each")
+        facts.append(f"{plural(row['questions'], 'shared question')}, {samples} each")
         if self.criteria.average != "mean":
             facts.append(self.criteria.average)
         if row.get("statistic"):
             facts.append(score_name(self.overall))
         return (
-            f"{row['a']} (candidate) {number(row['candidate_mean'])} against {row['b']} (baseline) "
-            f"{number(row['baseline_mean'])}: {number(row['difference'], signed=True)} "
-            f"({'; '.join(facts)})."
+            f"{row['a']} (candidate) scores {number.score(row['candidate_mean'])} and {row['b']} "
+            f"(baseline) {number.score(row['baseline_mean'])}: a gap of "
+            f"{number.gap(row['difference'], signed=True)} ({'; '.join(facts)})."
         )
 
     def _rows(self, pairs: pl.DataFrame) -> Table:
@@ -243,7 +262,7 @@ class ComparePresenter(Presenter[CompareResult]):
             *_means(pairs, self.number),
             interval_column(pairs, self.number, self.criteria.alpha, signed=True),
             Column("p", list(map(p_value, pairs["p_adjusted"]))),
-            Column.text(pairs["verdict"]),
+            verdict_column(pairs),
         ]
         if "requirement" in pairs:
             columns.append(
@@ -259,7 +278,7 @@ class ComparePresenter(Presenter[CompareResult]):
             ("difference", "ci_low", "ci_high", "verdict"),
             confidence(self.criteria.alpha),
         )
-        caption = f"{row['a']} minus {row['b']}, with the paired {level} interval."
+        caption = f"{row['a']} minus {row['b']}, with its {level} interval."
         if self.overall.height > 1:
             rows = (
                 self._best_first(self.overall)
@@ -267,9 +286,9 @@ class ComparePresenter(Presenter[CompareResult]):
                 .select(pl.col("a").alias("model"), *columns)
             )
             caption = (
-                f"Each model minus {row['b']}, with the paired {level} interval. Colours allow for "
-                "the number of "
-                f"models.{thinned(self.overall.height, MOST_MODELS, 'models, the best')}"
+                f"Each model minus {row['b']}, with its {level} interval. With several models a "
+                "clear verdict takes more evidence, so a bar can miss zero and still be "
+                f"grey.{thinned(self.overall.height, MOST_MODELS, 'models, the best')}"
             )
         else:
             rows = result.pairs.select("eval", *columns)
@@ -287,56 +306,89 @@ class ComparePresenter(Presenter[CompareResult]):
                     pl.lit("All evals together").alias("eval"), *columns
                 )
                 rows = pl.concat([overall, rows], how="vertical_relaxed")
-        chart = gap_chart(rows, rows.columns[0], "candidate minus baseline")
+        chart = gap_chart(rows, rows.columns[0], "candidate minus baseline", self.unit)
         if self.criteria.lower_is_better:
             caption += " Lower is better."
         if self.margin is not None:
-            edges = (charts.rule(x=side * self.margin, dashed=True) for side in (-1, 1))
+            margin = self.margin * self.unit.factor
+            edges = (charts.rule(x=side * margin, dashed=True) for side in (-1, 1))
             chart = charts.overlay(chart, *edges)
-            caption += " Between the dashed lines, a difference is too small to matter."
+            caption += " Between the dashed lines, a gap is within your margin."
         chart["height"] = max(chart["height"], 56)
         return Figure("difference", "The difference", caption, chart)
 
-    def _changes(self, details: Details) -> Figure:
+    def _changes(self) -> Figure:
+        """Bars weigh questions by how far they moved: by count, the losing side can look larger."""
+        unit, asked = self.unit, self.row["questions"]
+        rows = _binned(unit.scaled(self.result.moved, "difference")["difference"], asked)
         gained = (pl.col("change") > 0) != self.criteria.lower_is_better
         side = pl.when(gained).then(pl.lit("candidate better")).otherwise(pl.lit("baseline better"))
-        rows = details.changes.with_columns(side=side).rename({"low": "_low", "high": "_high"})
+        rows = rows.with_columns(side=side)
         colours = {"baseline better": theme.ORANGE, "candidate better": theme.BLUE}
-        x = quantity("_low", "change in a question's score", {"grid": False})
-        y = quantity("questions", axis={"tickMinStep": 1}, zero=True)
+        x = quantity("_low", unit.gap_title("change in a question's score"), {"grid": False})
+        y = quantity("effect", unit.gap_title("effect on the mean"), zero=True)
         ends = {"x": x, "x2": {"field": "_high"}, "y": y, "y2": {"datum": 0}}
         bar = {"type": "rect", "stroke": theme.PAPER}
         bars = charts.marks(rows, bar, **ends, **charts.colour(rows, "side", colours))
-        still = self.row["questions"] - self.result.moved.height
+        number = Precision(self.number.decimals, replace(unit, factor=1))
+        up, down = (
+            float(rows.filter(sign * pl.col("change") > 0)["effect"].sum()) for sign in (1, -1)
+        )
         caption = (
-            "Noise moves questions both ways; a real difference makes one side heavier. "
-            f"Questions that did not change: {still:,}."
+            "Each bar is how far the questions that changed by that much move the mean. Those that "
+            f"rose add {number.gap(up)}, and those that fell take away {number.gap(down)}. Chance "
+            "alone moves questions both ways. Questions that did not change: "
+            f"{asked - self.result.moved.height:,}."
         )
         chart = charts.overlay(bars, charts.rule(x=0)) | {"height": 200}
         return Figure("changes", "How the questions moved", caption, chart)
 
 
+def _binned(moves: pl.Series, questions: int) -> pl.DataFrame:
+    """Every move lies within its bar, and no bar crosses zero."""
+    sizes = np.unique(np.abs(moves.to_numpy()).round(9))
+    step, size = sizes[-1] / _BINS, pl.col("move").abs()
+    place, offset = (size / step - 1e-6).ceil().clip(1), 1.0
+    # Scores from K samples move in steps of 1 / K, which other bins would split unevenly.
+    if sizes[0] >= step and np.allclose(sizes / sizes[0], (sizes / sizes[0]).round()):
+        step, offset = sizes[0], 0.5
+        place = (size / step).round()
+    middle = pl.col("move").sign() * (place - offset + 0.5) * step
+    bars = (
+        moves.to_frame("move")
+        .group_by(change=middle)
+        .agg(questions=pl.len(), effect=size.sum() / questions)
+    )
+    edges = {"_low": pl.col("change") - step / 2, "_high": pl.col("change") + step / 2}
+    return bars.sort("change").with_columns(**edges)
+
+
+def _by(name: str, rows: pl.DataFrame) -> str:
+    return f"By {name} (verdicts and p allow for {plural(rows.height, 'comparison')})"
+
+
 def _means(pairs: pl.DataFrame, number: Precision, suffix: str = "_mean") -> list[Column]:
     return [
-        *(Column(role, number.each(pairs[role + suffix])) for role in ("baseline", "candidate")),
-        Column("difference", number.each(pairs["difference"], signed=True)),
+        *(Column(role, number.scores(pairs[role + suffix])) for role in ("baseline", "candidate")),
+        gap_column("gap", pairs["difference"], number),
     ]
 
 
 def _savings(row: Row, number: Precision) -> str:
     def step(before: float, after: float) -> str:
-        return f"from {number(before)} to {number(after)} ({after / before - 1:+z.0%})"
+        return f"from {number(before)} to {number.gap(after)} ({after / before - 1:+z.0%})"
 
-    text = f"Pairing took the standard error {step(row['se_unpaired'], row['se_total'])}."
-    if row.get("se_judge") is not None or row.get("se_leaning"):
-        parts = {
-            "se_judge": "One judgement of each answer brings",
-            "se_leaning": "The judges' leanings add",
-        }
-        judge = " ".join(f"{say} {number(row[key])}." for key, say in parts.items() if row.get(key))
-        return f"{text} {judge} As run, it is {number(row['se'])}."
-    if row.get("se_run"):
-        return f"{text} Averaging, with the noise of training runs added, left {number(row['se'])}."
+    text = (
+        f"Chance moves this gap by about {number.gap(row['se'])} (one standard error). Comparing "
+        f"question by question took that {step(row['se_unpaired'], row['se_total'])}."
+    )
+    parts = {
+        "se_judge": "Judging each answer once accounts for",
+        "se_leaning": "Judges favouring different models add",
+        "se_run": "Differences between training runs add",
+    }
+    if more := [f"{say} {number.gap(row[key])}." for key, say in parts.items() if row.get(key)]:
+        return " ".join([text, *more])
     if max(row["candidate_samples"], row["baseline_samples"]) == 1:
         return f"{text} With one sample per question, there was nothing to average."
     if row["se"] < row["se_total"]:
@@ -344,7 +396,7 @@ def _savings(row: Row, number: Precision) -> str:
     return text if row["se_prediction"] is None else f"{text} Averaging samples saved nothing."
 
 
-def _moved(moved: pl.DataFrame) -> Table:
-    number = Precision.for_noise(moved["difference"].head(5).abs() / 2)
+def _moved(moved: pl.DataFrame, unit: Unit) -> Table:
+    number = Precision.for_noise(moved["difference"].head(5).abs() / 2, unit)
     evals = [Column.text(moved["eval"])] if "eval" in moved else []
     return Table([*evals, *eval_pages.question_columns(moved), *_means(moved, number, "")], 5)

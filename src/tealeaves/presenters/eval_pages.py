@@ -6,17 +6,19 @@ from dataclasses import replace
 from itertools import islice
 from typing import Protocol
 
+import numpy as np
 import polars as pl
 
 from tealeaves.evals.criteria import Criteria
 from tealeaves.evals.details import Details
 from tealeaves.evals.read.labels import IS_LABEL
+from tealeaves.evals.scales import PERCENT, UNIT
 from tealeaves.evals.statistic import Statistic
 from tealeaves.messages import listed
 from tealeaves.presenters.ranking import MOST_MODELS
 from tealeaves.report.blocks import Column, Paragraph, Part, Tabs
 from tealeaves.report.figure import Figure
-from tealeaves.report.numbers import confidence
+from tealeaves.report.numbers import PERCENTAGES, PLAIN, SHARES, Unit, confidence
 
 _MOST_EVALS = 100
 
@@ -32,6 +34,21 @@ class _Verdicts(Protocol):
     def judge(self) -> pl.DataFrame | None: ...
     @property
     def details(self) -> Mapping[str, Details]: ...
+
+
+def unit_of(*evals: Details) -> Unit:
+    """Percentages only if these are all pass rates on one scale. A score of 0 to 1 need not be."""
+
+    def own(details: Details) -> Unit:
+        if (statistic := details.scores.statistic) is not None:
+            return SHARES if statistic.name == "item-accuracy" else PLAIN
+        scale, passes = details.tested.scale, details.scores.cells.pass_fail
+        if (labelled := details.scores.labelled) is not None:
+            passes = np.isin(labelled["human"].drop_nulls(), scale)
+        return {UNIT: SHARES, PERCENT: PERCENTAGES}.get(scale, PLAIN) if passes.all() else PLAIN
+
+    first, *others = {own(details) for details in evals}
+    return PLAIN if others else first
 
 
 def models_to_draw(evals: int) -> int:
@@ -70,7 +87,7 @@ def ground_rules(result: _Verdicts, evals: int) -> str:
     if result.judge is not None:
         labelled = result.judge["eval"].unique(maintain_order=True)
         where = f" on {listed(labelled, 3)}" if len(labelled) < len(result.details) else ""
-        rules.append(f"scores{where} are what people would have given")
+        rules.append(f"scores{where} estimate what people would have given")
     scored: dict[str, list[str]] = {}
     for name, statistic in _statistics(result.details).items():
         scored.setdefault(statistic.title, []).append(name)
@@ -104,9 +121,9 @@ def paired_method(criteria: Criteria, details: Mapping[str, Details]) -> Iterato
     )
     yield Paragraph(
         f"Models are compared on the questions that both answered, {pooled}. Intervals are "
-        f"{confidence(criteria.alpha)} intervals. A gap is resolved "
-        f"if its p, adjusted by {adjustment[criteria.adjust]} for the number of tests, is below "
-        f"{criteria.alpha:g}. A gap that is not resolved may still be real."
+        f"{confidence(criteria.alpha)} intervals. A model is clearly better or worse if the p of "
+        f"the gap is below {criteria.alpha:g}, after {adjustment[criteria.adjust]} allows for the "
+        "number of comparisons. Otherwise the gap is too close to call: it may still be real."
     )
     if smooth := {one.title: None for one in statistics if one.formula}:
         yield Paragraph(
@@ -121,13 +138,13 @@ def paired_method(criteria: Criteria, details: Mapping[str, Details]) -> Iterato
         )
     if quantile is None:
         yield Paragraph(
-            "Intervals allow for skewed scores, and for a rare kind of question that the sample "
-            "missed, "
-            "as far as the scale of the scores lets such a question differ."
+            "Intervals allow for lopsided scores, and for rare kinds of question that this eval "
+            "happened to miss."
         )
     yield Paragraph(
-        "Data noise comes from which questions were drawn, and only more questions lower it. "
+        "Noise is how far chance typically moves a gap: one standard error. "
+        "Data noise comes from which questions were picked, and only more questions lower it. "
         "Prediction noise comes from a model answering differently each time, and more samples "
-        "lower it too. Their squares add up to the square of the total. The split follows Sida "
+        "lower it too. Their squares add up to the square of the total. This follows Sida "
         "Wang, “Measuring all the noises of LLM Evals” (arXiv 2512.21326)."
     )

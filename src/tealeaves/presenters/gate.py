@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from tealeaves.evals.compare import CompareResult
 from tealeaves.messages import listed, plural
 from tealeaves.presenters.columns import Row
+from tealeaves.presenters.eval_pages import unit_of
 from tealeaves.report.blocks import Verdict
 from tealeaves.report.numbers import Precision, confidence
 
@@ -37,21 +38,29 @@ def all_gates_verdict(result: CompareResult, rows: list[Row]) -> Verdict:
 
 def against_floor(result: CompareResult, row: Row) -> str:
     low, high, floor = row["score_low"], row["score_high"], row["at_least"]
-    number = Precision.for_noise([None if low is None else (high - low) / 4])
+    unit = unit_of(*result.details.values())
+    number = Precision.for_noise([None if low is None else (high - low) / 4], unit)
     side = "below" if result.criteria.lower_is_better else "above"
-    shown = "shown" if row["at_least_met"] else "not shown"
+    shown = "clearly" if row["at_least_met"] else "not clearly"
     level = confidence(result.criteria.alpha)
     return (
-        f"{row['candidate']} scores {number(row['score'])} ({level} interval "
-        f"{number.interval(low, high)}), and is {shown} to be {side} {floor:g}."
+        f"{row['candidate']} scores {number.score(row['score'])} ({level} interval "
+        f"{number.interval(low, high)}), which is {shown} {side} {unit.score(floor)}."
     )
 
 
 def _requirements(result: CompareResult, row: Row) -> Iterator[tuple[str, bool]]:
-    if row["require"] is not None:
+    unit = unit_of(*result.details.values())
+    if row["require"] == "not-worse":
+        # A margin of 0.5 that was meant as points shows here as 50.
+        yield f"not worse by more than {unit.gap(row['margin'])}", row["require_met"]
+    elif row["require"] is not None:
         yield row["require"], row["require_met"]
     if row["at_least"] is not None:
         bound = "at most" if result.criteria.lower_is_better else "at least"
-        yield f"{bound} {row['at_least']:g}", row["at_least_met"]
+        yield f"{bound} {unit.score(row['at_least'])}", row["at_least_met"]
     if row["each_met"] is not None:
-        yield f"no {'eval' if result.slices is None else 'eval or slice'} worse", row["each_met"]
+        yield (
+            f"no {'eval' if result.slices is None else 'eval or slice'} clearly worse",
+            row["each_met"],
+        )

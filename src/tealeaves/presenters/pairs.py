@@ -7,14 +7,18 @@ import polars as pl
 
 from tealeaves.estimates import NOT_COMPARABLE
 from tealeaves.messages import plural
-from tealeaves.presenters.columns import Row, interval_column
+from tealeaves.presenters.columns import Row, gap_column, in_words, interval_column
 from tealeaves.report import charts, theme
 from tealeaves.report.blocks import Column, Outcome, Table, Verdict
 from tealeaves.report.charts import Chart
-from tealeaves.report.numbers import Precision, confidence, p_value
+from tealeaves.report.numbers import PLAIN, Precision, Unit, confidence, p_value
 
 _WORSE = {"better": "worse", "likely better": "likely worse"}
 _OPPOSITES = _WORSE | {worse: better for better, worse in _WORSE.items()}
+TOO_CLOSE = "too close to call"
+PLAINLY = {"better": "clearly better", "worse": "clearly worse", "not resolved": TOO_CLOSE}
+"""What people read for the verdicts that tables and JSON hold."""
+GAP_COLUMNS = ("difference", "ci_low", "ci_high")
 _COLOURS = {
     "better": theme.BLUE,
     "likely better": theme.SKY,
@@ -52,24 +56,44 @@ def leader_first(pairs: pl.DataFrame, ranked: pl.DataFrame) -> pl.DataFrame:
     return turned(pairs, place("a", ranked) > place("b", ranked))
 
 
-def gap_chart(rows: pl.DataFrame, label: str, title: str) -> Chart:
+def not_behind(ranked: pl.DataFrame, pairs: pl.DataFrame) -> list[str]:
+    """The models that the first of `ranked` is not clearly better than."""
+    first, names = ranked["model"][0], ranked["model"]
+    own = turned(
+        pairs.filter((pl.col("a") == first) | (pl.col("b") == first)), pl.col("b") == first
+    )
+    beaten = own.filter(pl.col("verdict").is_in(["better", "likely better"]))["b"]
+    return names.filter(~names.is_in(beaten.implode())).to_list()[1:]
+
+
+def verdict_column(pairs: pl.DataFrame) -> Column:
+    return Column.text(pairs["verdict"].replace(PLAINLY))
+
+
+def gap_chart(rows: pl.DataFrame, label: str, title: str, unit: Unit = PLAIN) -> Chart:
     """Differences against a line at zero, coloured by their `verdict`."""
+    rows = unit.scaled(rows, *GAP_COLUMNS).with_columns(pl.col("verdict").replace(PLAINLY))
+    colours = {PLAINLY.get(verdict, verdict): colour for verdict, colour in _COLOURS.items()}
+    title = unit.gap_title(title)
     return charts.intervals(
-        rows, label, "difference", title=title, by="verdict", colours=_COLOURS, reference=0
+        rows, label, "difference", title=title, by="verdict", colours=colours, reference=0
     )
 
 
 def pair_table(pairs: pl.DataFrame, number: Precision, alpha: float) -> Table:
-    pairs = pairs.sort(pl.col("difference").abs())
-    columns = [
-        *map(Column.text, pairs.select("a", "b")),
-        Column("a - b", number.each(pairs["difference"], signed=True)),
+    """The closest pairs first."""
+    return Table(pair_columns(pairs.sort(pl.col("difference").abs()), number, alpha), 6)
+
+
+def pair_columns(pairs: pl.DataFrame, number: Precision, alpha: float) -> list[Column]:
+    return [
+        Column.text(pairs["a"], "model"),
+        Column.text(pairs["b"], "against"),
+        verdict_column(pairs),
+        gap_column("gap", pairs["difference"], number),
         interval_column(pairs, number, alpha, signed=True),
         Column("adjusted p", list(map(p_value, pairs["p_adjusted"]))),
     ]
-    if NOT_COMPARABLE in pairs["verdict"]:
-        columns.append(Column.text(pairs["verdict"]))
-    return Table(columns, 6)
 
 
 @dataclass(repr=False, eq=False)
@@ -112,20 +136,25 @@ class Contest:
             text = f"{first} and {second} are not comparable by {measure} ({gap})."
             return NOT_COMPARABLE, f"{text} {pair['reason']}"
         if pair["difference"] == 0:
-            score = self.number(self.models["score"][0])
-            return "tied", f"{first} and {second} have the same {measure}, {score}."
+            top = self.models["score"][0]
+            tied = dict.fromkeys([first, second, *self.models.filter(score=top)["model"]])
+            return "tied", f"{in_words(tied)} have the same {measure}, {self.number(top)}."
         if pair["p_adjusted"] is None:
             return "no error bar", (
                 f"{first} scores {'highest' if pair['difference'] > 0 else 'lowest'} by {measure}, "
                 f"{gap} over {second}, but with no error bar the difference cannot be judged."
             )
-        resolved = pair["verdict"] == "better"
-        claim = "beats" if resolved else "is not resolved from"
-        if self.models.height > 2:
-            claim = f"leads, and {claim} the runner-up"
         evidence = f"{self._interval(pair, signed=True)}, adjusted p {p_value(pair['p_adjusted'])}"
-        text = f"{first} {claim} {second} by {measure}: {gap} ({evidence})."
-        return "better" if resolved else "not resolved", text
+        numbers = f"by {measure}: {gap} ({evidence})."
+        if pair["verdict"] == "better":
+            role = "the runner-up " if self.models.height > 2 else ""
+            outcome: Outcome = "better"
+            text = f"{first} is clearly better than {role}{second} {numbers}"
+        else:
+            outcome, text = "not resolved", f"{first} and {second} are {TOO_CLOSE} {numbers}"
+        if rivals := [name for name in not_behind(self.models, self.pairs) if name != second]:
+            text += f" {first} is not clearly better than {in_words(rivals)}."
+        return outcome, text
 
     def _interval(self, row: Row, *, signed: bool) -> str:
         ends = self.number.interval(row["ci_low"], row["ci_high"], signed=signed)

@@ -7,10 +7,19 @@ import polars as pl
 from tealeaves.evals.plan import PlanResult
 from tealeaves.messages import option, plural
 from tealeaves.presenters import eval_figures, eval_pages
-from tealeaves.presenters.columns import Row
-from tealeaves.report.blocks import Block, Column, Heading, Outcome, Paragraph, Table, Verdict
-from tealeaves.report.figure import Figure
-from tealeaves.report.numbers import Precision
+from tealeaves.presenters.columns import Row, gap_column
+from tealeaves.report.blocks import (
+    Block,
+    Column,
+    Heading,
+    More,
+    Outcome,
+    Paragraph,
+    Part,
+    Table,
+    Verdict,
+)
+from tealeaves.report.numbers import PLAIN, SHARES, Precision, Unit, counts
 from tealeaves.report.presenter import Presenter
 
 
@@ -24,61 +33,99 @@ class PlanPresenter(Presenter[PlanResult]):
         yield from self._overall()
         yield from self._by_eval()
 
+    def _unit(self, *evals: str | None) -> Unit:
+        """With no pilot there is no eval, and the rule of thumb is for pass rates."""
+        return SHARES if None in evals else PLAIN
+
+    def _number(self, row: Row, grid: pl.DataFrame) -> Precision:
+        return Precision.for_noise(grid["difference"] / 2, self._unit(row.get("eval")))
+
     def _overall(self) -> Iterator[Verdict]:
         if (suite := self.result.suite_plans) is not None:
             row = suite.row(0, named=True)
             outcome: Outcome = "not feasible" if row[row["solved_for"]] is None else "feasible"
-            title = f"For the mean of {len(self.plans)} evals, in all"
-            yield Verdict(_answer(row, _precision(suite)), outcome).led_by(title)
+            title = f"For the mean of {len(self.plans)} evals, counting all their questions"
+            unit = self._unit(*self.result.plans["eval"])
+            number = Precision.for_noise(suite["difference"] / 2, unit)
+            yield Verdict(_answer(row, number), outcome).led_by(title)
 
     def _by_eval(self) -> Iterator[Verdict]:
         for row, grid in self.plans:
             solved = row[row["solved_for"]] is not None
-            text = _answer(row, _precision(grid))
+            number = self._number(row, grid)
+            text = _answer(row, number)
             if self.result.labels is not None:
                 for needed in self.result.labels.filter(eval=row["eval"]).rows(named=True):
-                    text = f"{_labels(needed, _precision(grid))} By questions instead: {text}"
+                    text = f"{_labels(needed, number)} Or, with more questions: {text}"
             verdict = Verdict(text, "feasible" if solved else "not feasible", row.get("eval"))
             yield verdict.led_by(row["eval"]) if len(self.plans) > 1 else verdict
 
     def summary(self) -> Iterator[Block]:
-        result, alpha = self.result, self.result.options["alpha"]
-        yield from self._overall()
-        for place, verdict in enumerate(self._by_eval()):
-            row, grid = self.plans[place]
-            lines = [f"Planned from {result.basis}, for a two-sided test at {alpha:g}."]
-            if row["floor"] is not None:
-                lines.append(
-                    f"With {plural(row['questions'], 'question')}, no number of samples detects "
-                    f"less than {_precision(grid)(row['floor'])}."
-                )
-            if result.cheapest is not None:
-                lines += _costs(row, result.cheapest.row(place, named=True))
-            yield verdict
-            yield Paragraph(" ".join(lines))
-            if row["expected_questions"] is not None:
-                yield Paragraph(_early_stopping(row))
-            if result.levers is not None:
-                yield from _levers(result.levers.filter(eval=row["eval"]), _precision(grid))
-            yield Heading(f"Detectable difference at {_percent(grid['power'][0])} power")
-            yield _grid(grid, _precision(grid))
+        yield from self.verdicts()
+        if len(self.plans) == 1:
+            yield from (*self._advice(0), *self._tables(0))
+            return
+        blocks: list[Block] = []
+        for place, (row, _) in enumerate(self.plans):
+            blocks += [Heading(row["eval"]), *self._advice(place), *self._tables(place)]
+        yield More("each eval's other designs, limits and costs", blocks)
 
-    def figures(self) -> Iterator[Figure]:
-        for row, grid in self.plans:
-            figure = eval_figures.detectable(grid, row, "the plan")
-            yield eval_pages.of_eval(figure, row["eval"]) if len(self.plans) > 1 else figure
+    def page(self) -> Iterator[Part]:
+        yield from self.verdicts()
+        names = [row.get("eval", "") for row, _ in self.plans]
+        yield from eval_pages.by_eval(names, map(self._section, range(len(names))))
 
     def method(self) -> Iterator[Paragraph]:
         yield Paragraph(
             "With N questions and K samples of each, the variance of a gap is (data + prediction / "
-            "K) / N, plus that of training runs. With J judgements of each sample, the judge's "
-            "noise over J joins the prediction's. Samples shrink only the prediction part; what "
-            f"remains sets the floor. The noise is taken from {self.result.basis}."
+            "K) / N, plus that of training runs. Data noise comes from which questions were "
+            "picked, "
+            "and prediction noise from models answering differently each time. With J judgements "
+            "of "
+            "each sample, the judge's variance over J joins the prediction's. Samples shrink only "
+            "the prediction part; the rest sets the limit. The noise is taken from "
+            f"{self.result.basis}."
         )
 
+    def _section(self, place: int) -> Iterator[Part]:
+        row, grid = self.plans[place]
+        yield from self._advice(place)
+        yield eval_figures.detectable(grid, row, "the plan", self._unit(row.get("eval")))
+        yield from self._tables(place)
 
-def _precision(grid: pl.DataFrame) -> Precision:
-    return Precision.for_noise(grid["difference"] / 2)
+    def _advice(self, place: int) -> Iterator[Paragraph]:
+        result, (row, grid) = self.result, self.plans[place]
+        lines = (
+            []
+            if result.cheapest is None
+            else [*_costs(row, result.cheapest.row(place, named=True))]
+        )
+        if row["floor"] is not None:
+            lines.append(
+                f"With {plural(row['questions'], 'question')}, no number of samples reliably "
+                "detects "
+                f"less than {self._number(row, grid).gap(row['floor'])}."
+            )
+        lines.append(
+            f"Planned from {result.basis}, with a {100 * result.options['alpha']:g}% chance of "
+            "finding a gap where there is none."
+        )
+        yield Paragraph(" ".join(lines))
+        if row["expected_questions"] is not None:
+            yield Paragraph(_early_stopping(row))
+
+    def _tables(self, place: int) -> Iterator[Block]:
+        row, grid = self.plans[place]
+        number = self._number(row, grid)
+        if self.result.levers is not None:
+            yield from _levers(self.result.levers.filter(eval=row["eval"]), number)
+        what = "gap, in points," if number.unit.is_percent else "gap"
+        yield Heading(
+            f"The smallest {what} detected {_percent(grid['power'][0])} of the time, by samples "
+            "per "
+            "question"
+        )
+        yield _grid(grid, number)
 
 
 def _percent(power: float) -> str:
@@ -97,7 +144,7 @@ def _design(row: Row) -> str:
 def _labels(row: Row, number: Precision) -> str:
     if not row["difference"]:
         return f"To count the labels that it takes, give {option('difference')}."
-    goal = f"a difference of {number(row['difference'])} on the present questions"
+    goal = f"a gap of {number.gap(row['difference'])} on the present questions"
     if row["labels"] is None:
         return f"Labelling every answer would not settle {goal}: add questions."
     if not row["more_labels"]:
@@ -114,20 +161,20 @@ def _levers(levers: pl.DataFrame, number: Precision) -> Iterator[Block]:
     columns = [
         Column.text(levers["doubled"], "twice the"),
         *map(Column.count, levers.select("questions", "samples", "judgements")),
-        Column("detects", number.each(levers["difference"])),
+        gap_column("detects", levers["difference"], number, signed=False),
     ]
     if "cost" in levers:
         columns.append(Column("cost", Precision(2).each(levers["cost"])))
-    yield Heading("Another question, sample or judgement?")
+    yield Heading("What to double: questions, samples or judgements")
     yield Table(columns)
 
 
 def _answer(row: Row, number: Precision) -> str:
     solved = row["solved_for"]
     if row["difference"] is None:
-        return f"{_design(row)} detect no difference, however large: add questions."
-    difference = number(row["difference"]) if solved == "difference" else f"{row['difference']:g}"
-    goal = f"a difference of {difference} with {_percent(row['power'])} power"
+        return f"{_design(row)} cannot reliably detect any gap: add questions."
+    gap = (number if solved == "difference" else number.unit).gap(row["difference"])
+    goal = f"a true gap of {gap}, {_percent(row['power'])} of the time"
     if row["questions"] is None:
         return f"No number of questions detects {goal}."
     if row["samples"] is not None:
@@ -143,11 +190,13 @@ def _answer(row: Row, number: Precision) -> str:
 def _early_stopping(row: Row) -> str:
     cost = "" if row.get("expected_cost") is None else f" (a cost of {row['expected_cost']:,.2f})"
     return (
-        f"Shuffled, and watched by compare with {option('planned', row['questions'])}, it stops "
-        f"after {plural(row['expected_questions'], 'question')} on average{cost} if that is the "
-        f"true difference, {row['expected_questions_if_double']:,} if it is twice that, and "
-        f"{row['expected_questions_if_equal']:,} if there is none. That costs a few points of "
-        "power."
+        f"To stop early, run the questions in random order and give compare "
+        f"{option('planned', row['questions'])} and {option('shuffled', True)}. On average that "
+        "takes "
+        f"{plural(row['expected_questions'], 'question')}{cost} if the true gap is as planned, "
+        f"{row['expected_questions_if_double']:,} if it is twice that, and "
+        f"{row['expected_questions_if_equal']:,} if there is none. It misses a real gap slightly "
+        "more often."
     )
 
 
@@ -160,15 +209,20 @@ def _costs(row: Row, cheapest: Row) -> Iterator[str]:
         return
     if row["cost"] is not None:
         yield f"It costs {row['cost']:,.2f}."
-    yield f"The cheapest design for this difference is {_design(cheapest)}, at a cost of {price}."
+    yield f"The cheapest design for this gap is {_design(cheapest)}, at a cost of {price}."
 
 
 def _grid(grid: pl.DataFrame, number: Precision) -> Table:
     parts = grid.partition_by("samples")
+    first, *others = (part["samples"][0] for part in parts)
+    headers = [plural(first, "sample"), *counts(others)]
     columns = [
         Column.count(parts[0]["questions"]),
-        *(Column(f"K={part['samples'][0]:,}", number.each(part["difference"])) for part in parts),
+        *(
+            Column(header, number.each(part["difference"]))
+            for header, part in zip(headers, parts, strict=True)
+        ),
     ]
     if grid["floor"].is_not_null().any():
-        columns.append(Column("floor", number.each(parts[0]["floor"])))
+        columns.append(Column("unlimited", number.each(parts[0]["floor"])))
     return Table(columns)

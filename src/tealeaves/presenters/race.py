@@ -5,12 +5,13 @@ from collections.abc import Iterator
 import polars as pl
 
 from tealeaves.evals.race import RaceResult
-from tealeaves.messages import listed, plural
+from tealeaves.messages import plural
+from tealeaves.presenters.columns import in_words
 from tealeaves.presenters.ranking import MOST_MODELS, thinned
 from tealeaves.report import charts, theme
 from tealeaves.report.blocks import Block, Column, Paragraph, Table, Verdict
 from tealeaves.report.figure import Figure
-from tealeaves.report.numbers import Precision
+from tealeaves.report.numbers import PLAIN, Precision
 from tealeaves.report.presenter import Presenter
 
 _STATUS = (
@@ -33,21 +34,24 @@ class RacePresenter(Presenter[RaceResult]):
         super().__init__(result)
         status = _STATUS if result.best is None else _STATUS.replace("could be first", "best")
         self.models = result.models.with_columns(status=status)
+        self.unit = PLAIN
 
     def verdicts(self) -> Iterator[Verdict]:
         result, count = self.result, plural(self.models.height, "model")
         left = tuple(self.models.filter("could_be_first")["model"])
         rule = f"{'Lower' if result.criteria.lower_is_better else 'Higher'} is better."
         if result.best is not None:
-            yield Verdict(f"Stop: {result.best} is the best of {count}. {rule}", "best", None, left)
+            text = f"Stop: {result.best} is the best of {count}, as every other is clearly beaten."
+            yield Verdict(f"{text} {rule}", "best", None, left)
         elif result.stop:
             text = (
-                f"The race is over, and {len(left):,} of {count} could be first: {listed(left, 3)}."
+                f"The race is over, and it is too close to call: of {count}, {in_words(left)} "
+                "could be first."
             )
             yield Verdict(f"{text} {rule}", "not resolved", None, left)
         else:
             running = tuple(self.models.filter("keep_running")["model"])
-            text = f"Keep running {len(running):,} of {count}: {listed(running, 3)}."
+            text = f"Keep running {len(running):,} of {count}: {in_words(running)}."
             yield Verdict(f"{text} {rule}", "keep going", None, running)
 
     def summary(self) -> Iterator[Block]:
@@ -60,15 +64,15 @@ class RacePresenter(Presenter[RaceResult]):
         )
         if models["questions"].n_unique() > 1:
             text += (
-                " Each mean is over that model's own questions; pairs are judged on those they "
-                "share."
+                " Each score is over the questions that the model answered, but two models are "
+                "compared only on those that they share."
             )
         yield Paragraph(text)
         spread = models.select((pl.col("mean").max() - pl.col("mean").min()) / 20).to_series()
         columns = [
             Column.text(models["model"]),
             Column.count(models["questions"]),
-            Column("mean", Precision.for_noise(spread).each(models["mean"])),
+            Column("score", Precision.for_noise(spread, self.unit).scores(models["mean"])),
             Column.text(models["status"]),
         ]
         if models["beaten_by"].count():
@@ -80,8 +84,15 @@ class RacePresenter(Presenter[RaceResult]):
         rows = self.models.head(MOST_MODELS).select(
             "model", "questions", "mean", "status", "beaten_by"
         )
+        rows = self.unit.scaled(rows, "mean")
         longest = max(self.result.planned, *rows["questions"])
-        x = charts.quantity("questions", axis={"orient": "top"}, domain=[0, longest], nice=False)
+        x = charts.quantity(
+            "questions",
+            "questions answered",
+            axis={"orient": "top"},
+            domain=[0, longest],
+            nice=False,
+        )
         colour = charts.colour(rows, "status", _COLOURS)
         bars = charts.marks(rows, {"type": "bar"}, x=x, y=charts.names("model"), **colour)
         caption = (
@@ -94,8 +105,9 @@ class RacePresenter(Presenter[RaceResult]):
 
     def method(self) -> Iterator[Paragraph]:
         yield Paragraph(
-            "A model is beaten once another is shown to be better on the questions that both "
+            "A model is beaten once another is clearly better on the questions that both "
             "answered. The test allows for looking after every question, and for the number of "
             "rivals left, so that the best model is dropped with a chance of at most "
-            f"{self.result.criteria.alpha:g}. A sample with no score counts as the worst score."
+            f"{100 * self.result.criteria.alpha:g}%. A sample with no score counts as the worst "
+            "score."
         )

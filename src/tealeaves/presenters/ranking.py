@@ -8,14 +8,22 @@ import polars as pl
 
 from tealeaves.arrays import Ints
 from tealeaves.estimates import NOT_COMPARABLE
-from tealeaves.messages import plural
-from tealeaves.presenters.columns import interval_column, rank_column, score_name
-from tealeaves.presenters.pairs import gap_chart, place, turned
+from tealeaves.messages import for_caller
+from tealeaves.presenters.columns import in_words, interval_column, rank_column, score_name
+from tealeaves.presenters.pairs import (
+    PLAINLY,
+    TOO_CLOSE,
+    gap_chart,
+    not_behind,
+    pair_columns,
+    place,
+    turned,
+)
 from tealeaves.report import charts, theme
-from tealeaves.report.blocks import Column, More, Outcome, Part, Table, Verdict
+from tealeaves.report.blocks import Column, More, Outcome, Paragraph, Part, Table, Verdict
 from tealeaves.report.charts import CHOICE
 from tealeaves.report.figure import Figure, Picker
-from tealeaves.report.numbers import Precision, confidence
+from tealeaves.report.numbers import PLAIN, Precision, Unit, confidence
 
 MOST_MODELS = 150
 _NEIGHBOURS = 30
@@ -32,45 +40,60 @@ def thinned(count: int, most: int, things: str = "models, evenly spaced in rank"
     return f" Shown: {most:,} of {count:,} {things}." if count > most else ""
 
 
-def leader(models: pl.DataFrame, name: str | None = None) -> Verdict:
+def leader(
+    models: pl.DataFrame,
+    name: str | None = None,
+    pairs: pl.DataFrame | None = None,
+    *,
+    score: str = "score",
+) -> Verdict:
     """What the ranks say of the first model of an eval, or of all evals together."""
-    names = tuple(models["model"][:2])
+    names, top = tuple(models["model"][:2]), models.row(0, named=True)
+    first = names[0]
 
     def verdict(outcome: Outcome, text: str) -> Verdict:
-        return Verdict(f"{names[0]} {text}.", outcome, name, names)
+        return Verdict(f"{text}.", outcome, name, names)
 
     if models.height == 1:
-        return verdict("one model", "is the only model, so there is nothing to compare")
-    if models["rank_high"][0] == 1:
-        return verdict("best", "is the best, resolved from every other model")
-    if models["mean"][1] == models["mean"][0]:
-        return verdict("tied", f"and {names[1]} share the best score")
-    doubt = "is not resolved from every other model"
-    if rivals := int(models["rank_low"][1:].eq(1).sum()):
-        doubt = f"{plural(rivals, 'other')} could be first"
-    return verdict("not resolved", f"has the best score, but {doubt}")
+        return verdict("one model", f"{first} is the only model, so there is nothing to compare")
+    if top["rank_high"] == 1:
+        rest = names[1] if models.height == 2 else "every other model"
+        return verdict("best", f"{first} is clearly better than {rest}")
+    # Equal scores that were summed in another order differ in their last bits.
+    level = pl.col("mean").is_close(top["mean"], rel_tol=1e-12).fill_null(False)
+    tied, rivals = models.filter(level)["model"], models.filter(~level, rank_low=1)["model"]
+    also = f"{in_words(rivals)} could also be first"
+    if len(tied) > 1:
+        text = f"{in_words(tied)} share the best {score}"
+        return verdict("tied", f"{text}, and {also}" if len(rivals) else text)
+    if top["rank_low"] > 1:
+        doubt = "it is clearly worse than another model on the questions that both answered"
+        if len(rivals):
+            doubt += f". {in_words(rivals)} could be first"
+    elif len(rivals):
+        doubt = f"it is {TOO_CLOSE}: {also}"
+    else:
+        close = "every other model" if pairs is None else in_words(not_behind(models, pairs))
+        doubt = f"it is not clearly better than {close}"
+    return verdict("not resolved", f"{first} has the best {score}, but {doubt}")
 
 
-def leaderboard(models: pl.DataFrame, alpha: float, brief: int) -> Table:
-    number = Precision.for_noise(models["se"])
+def leaderboard(models: pl.DataFrame, alpha: float, brief: int, unit: Unit = PLAIN) -> Table:
+    number = Precision.for_noise(models["se"], unit)
     columns = [rank_column(models), Column.text(models["model"])]
     columns += [
-        Column(score_name(models), number.each(models["mean"])),
+        Column(score_name(models), number.scores(models["mean"])),
         interval_column(models, number, alpha),
     ]
     if "plain_mean" in models and (models["plain_mean"] - models["mean"]).abs().gt(1e-9).any():
-        columns.append(Column("mean of all questions", number.each(models["plain_mean"])))
+        columns.append(Column("mean of all questions", number.scores(models["plain_mean"])))
     known = {column.name for column in models if column.count()}
     if models["questions"].n_unique() > 1:
         columns.append(Column.count(models["questions"]))
     if {"samples", "se_prediction"} <= known:
         columns.append(Column.count(models["samples"]))
-        for part in ("data", "prediction"):
-            columns.append(Column(part, number.each(models[f"se_{part}"])))
-    if "se_judge" in known:
-        columns.append(Column("judge", number.each(models["se_judge"])))
     if "se_run" in known:
-        columns += [Column.count(models["runs"]), Column("run", number.each(models["se_run"]))]
+        columns.append(Column.count(models["runs"]))
     return Table(columns, brief)
 
 
@@ -84,13 +107,30 @@ class Ranking:
     score: str = "mean"
     axis: str = "score"
     most: int = MOST_MODELS
-    basis: str = "paired"
-    """How the noise of a gap is known."""
+    unit: Unit = PLAIN
 
     def section(self, table: Table) -> Iterator[Part]:
         yield self.leaderboard()
         yield More("the leaderboard as a table", [table])
-        yield from self.comparisons()
+        if self.models.height > 1:
+            yield self.differences()
+            yield More("the differences as a table", list(self._pair_table()))
+        if self.models.height > 2:
+            yield self.matrix()
+
+    def _pair_table(self) -> Iterator[Paragraph | Table]:
+        """Too many pairs would swell the page, so the leader's and the closest come first."""
+        pairs, most = self._both_ways(pl.lit(True)), self.most**2 // 15
+        pairs = pairs.filter(pl.col("_a") < pl.col("_b"))
+        if (count := pairs.height) > most:
+            pairs = pairs.sort(pl.col("_a") > 0, pl.col("_b") - pl.col("_a"), "_a").head(most)
+            every = for_caller(shell="--export", python="the result's tables")
+            yield Paragraph(
+                f"Shown: {most:,} of {count:,} pairs, those with the leader and then those closest "
+                f"in rank. For them all, use {every}."
+            )
+        number = Precision.for_noise(pairs["se"], self.unit)
+        yield Table(pair_columns(pairs.sort("_a", "_b"), number, self.alpha))
 
     def comparisons(self) -> Iterator[Figure]:
         if self.models.height > 1:
@@ -105,13 +145,19 @@ class Ranking:
             shown = np.r_[shown[:head], head + spaced(count - head, self.most - head)]
         models = self.models[shown]
         rows = models.select("model", self.score, "ci_low", "ci_high")
-        caption = f"Each model's score and its own {confidence(self.alpha)} interval."
+        rows = self.unit.scaled(rows, self.score, "ci_low", "ci_high")
+        caption = f"Each model's {self.axis}, with its {confidence(self.alpha)} interval."
         ranked = count > 1 and not models["rank_low"].has_nulls()
         if ranked:
             rows = rows.with_columns(rank=pl.Series(rank_column(models).cells))
-            caption += " On the right are the ranks that it could hold."
+            caption += (
+                " On the right are the ranks that it could hold. Two models can clearly differ "
+                "even where their intervals overlap."
+            )
         caption += thinned(count, self.most, f"models: the best {head}, then evenly spaced in rank")
-        title = f"{self.axis} (lower is better)" if self.lower_is_better else self.axis
+        title = self.unit.score_title(self.axis)
+        if self.lower_is_better:
+            title += ", lower is better"
         note = "rank" if ranked else None
         chart = charts.intervals(rows, "model", self.score, title=title, note=note)
         return Figure("leaderboard", "Leaderboard", caption, chart)
@@ -129,12 +175,15 @@ class Ranking:
         rows = rows.filter(pl.col("_a").is_between(first, first + window - 1)).sort("_b", "_a")
         rows = rows.rename({"_b": CHOICE, "a": "model"})
         rows = rows.select(CHOICE, "model", "difference", "ci_low", "ci_high", "verdict")
-        interval = f"{self.basis} {confidence(self.alpha)} interval"
+        interval = f"{confidence(self.alpha)} interval"
         caption = f"Each model minus the baseline, with its {interval}."
         if count > 2:
-            caption += " Colours allow for many tests, so a grey one can miss zero."
+            caption += (
+                " With so many pairs a clear verdict takes more evidence, so a bar can miss zero "
+                "and still be grey."
+            )
         caption += thinned(count, window, "models, those nearest the baseline in rank")
-        chart = gap_chart(rows, "model", f"difference in {self.axis} from the baseline")
+        chart = gap_chart(rows, "model", f"{self.axis} minus the baseline's", self.unit)
         picker = Picker("Baseline", self.models["model"].to_list())
         return Figure("differences", "Differences from a baseline", caption, chart, picker)
 
@@ -143,21 +192,23 @@ class Ranking:
         names, count = self.models["model"][kept].to_list(), len(kept)
         rows = self._both_ways(pl.col("_a").is_in(kept) & pl.col("_b").is_in(kept))
         rows = rows.select(row="a", column="b", difference="difference", verdict="verdict")
-        rows = rows.drop_nulls("difference")
+        rows = self.unit.scaled(rows.drop_nulls("difference"), "difference")
+        rows = rows.with_columns(pl.col("verdict").replace(PLAINLY))
         reach = float(np.abs(rows["difference"].to_numpy()).max(initial=0)) or 1
-        shade = charts.shades("difference", "row minus column", -reach, reach, diverging=True)
+        title = self.unit.gap_title("row minus column")
+        shade = charts.shades("difference", title, -reach, reach, diverging=True)
         if self.lower_is_better:
             shade["scale"]["range"] = shade["scale"]["range"][::-1]
         cell = 34 if count <= _MOST_NUMBERS else max(5, min(18, 720 // count))
         axes = charts.grid_axes("column", "row", names)
-        unresolved = pl.col("verdict").is_in(["not resolved", NOT_COMPARABLE])
+        unresolved = pl.col("verdict").is_in([TOO_CLOSE, NOT_COMPARABLE])
         side = f"min(width / {count}, {cell})"
         dot = {"type": "circle", "color": theme.INK, "size": {"expr": f"pow(1 + {side} * 0.3, 2)"}}
         # Wide cells are parted by a line; narrow ones overlap slightly, which closes their seams.
         edge = {"stroke": theme.PAPER} if cell > 12 else {"width": {"band": 1.15}}
         layers = [charts.marks(rows, {"type": "rect", **edge}, color=shade, **axes)]
         if count <= _MOST_NUMBERS:
-            number = Precision.for_noise(self.pairs["se"])
+            number = Precision.for_noise(self.pairs["se"] * self.unit.factor)
             texts = pl.Series(number.each(rows["difference"], signed=True), dtype=pl.String)
             written = rows.with_columns(
                 _text=pl.when(unresolved).then("• " + texts).otherwise(texts),
@@ -167,8 +218,8 @@ class Ranking:
             dot["opacity"] = {"expr": f"width / {count} > 54 ? 0 : 0.7"}
         layers.append(charts.marks(rows.filter(unresolved), dot, **axes))
         caption = (
-            "Blue where the row beats the column, orange where it loses. A dot marks a gap that "
-            "is not resolved." + thinned(self.models.height, self.most)
+            "Blue where the row's model is ahead of the column's, orange where it is behind. A dot "
+            f"marks a gap that is {TOO_CLOSE}." + thinned(self.models.height, self.most)
         )
         chart = {"layer": layers, "height": cell * count, "width": 240 + 90 * count}
         return Figure("pairs", "All pairs", caption, chart)

@@ -13,7 +13,7 @@ from tealeaves.report import charts
 from tealeaves.report.blocks import Block, Column, Heading, More, Table, Verdict
 from tealeaves.report.charts import CHOICE
 from tealeaves.report.figure import Figure, Picker
-from tealeaves.report.numbers import Precision, confidence
+from tealeaves.report.numbers import Precision, Unit, confidence
 
 _MOST_ROWS = 5000
 
@@ -23,46 +23,56 @@ def slice_leaders(slices: pl.DataFrame) -> Iterator[Verdict]:
         yield leader(models, models["slice"][0]).led_by(models["slice"][0])
 
 
-def slice_rankings(slices: pl.DataFrame, by: str, alpha: float) -> Iterator[Block]:
+def slice_rankings(slices: pl.DataFrame, by: str, alpha: float, unit: Unit) -> Iterator[Block]:
     def table(rows: pl.DataFrame) -> Table:
-        number = Precision.for_noise(rows["se"])
+        number = Precision.for_noise(rows["se"], unit)
         columns = [Column.text(rows["slice"], by), Column.count(rows["questions"])]
-        columns += [Column.text(rows["model"]), Column(score_name(rows), number.each(rows["mean"]))]
+        columns += [
+            Column.text(rows["model"]),
+            Column(score_name(rows), number.scores(rows["mean"])),
+        ]
         return Table([*columns, interval_column(rows, number, alpha), rank_column(rows)], 20)
 
     count = plural(slices["slice"].n_unique(), "slice")
     if slices.height <= 20:
-        yield Heading(f"By {by}, with ranks adjusted for {count}")
+        yield Heading(f"By {by} ({count})")
         yield table(slices)
         return
-    yield Heading(f"The top scorer by {by}, with ranks adjusted for {count}")
+    yield Heading(f"The top scorer by {by} ({count})")
     yield table(slices.unique("slice", keep="first", maintain_order=True))
     yield More("every model on every slice", [table(slices)])
 
 
-def slice_scores(slices: pl.DataFrame, ranked: pl.Series, by: str, alpha: float) -> Figure:
+def slice_scores(
+    slices: pl.DataFrame, ranked: pl.Series, by: str, alpha: float, unit: Unit
+) -> Figure:
     rows, picker, rest = _by_model(slices, "model", ranked, "Model")
     rows = rows.select(CHOICE, "slice", "questions", "mean", "ci_low", "ci_high").with_columns(
         rank=pl.Series(rank_column(rows).cells)
     )
     caption = (
-        f"The score on each slice, with its own {confidence(alpha)} interval. On the right are the "
+        f"The score on each slice, with its {confidence(alpha)} interval. On the right are the "
         f"ranks that the model could hold there, allowing for the number of slices.{rest}"
     )
-    chart = charts.intervals(rows, "slice", "mean", title=score_name(slices, "score"), note="rank")
+    rows, title = (
+        unit.scaled(rows, "mean", "ci_low", "ci_high"),
+        unit.score_title(score_name(slices)),
+    )
+    chart = charts.intervals(rows, "slice", "mean", title=title, note="rank")
     return Figure("slices", f"Scores by {by}", caption, chart, picker)
 
 
-def slice_gaps(slices: pl.DataFrame, by: str, alpha: float) -> Figure:
+def slice_gaps(slices: pl.DataFrame, by: str, alpha: float, unit: Unit) -> Figure:
     rows, picker, rest = _by_model(
         slices, "a", slices["a"].unique(maintain_order=True), "Candidate"
     )
     rows = rows.select(CHOICE, "slice", "questions", "difference", "ci_low", "ci_high", "verdict")
     caption = (
-        f"The candidate minus {slices['b'][0]}, with the paired {confidence(alpha)} interval. "
-        f"Colours allow for the number of slices, so a grey one can miss zero.{rest}"
+        f"The candidate minus {slices['b'][0]}, with its {confidence(alpha)} interval. "
+        "With several slices a clear verdict takes more evidence, so a bar can miss zero and still "
+        f"be grey.{rest}"
     )
-    chart = gap_chart(rows, "slice", "candidate minus baseline")
+    chart = gap_chart(rows, "slice", "candidate minus baseline", unit)
     return Figure("slices", f"The difference by {by}", caption, chart, picker)
 
 

@@ -6,16 +6,18 @@ import polars as pl
 
 from tealeaves.evals.compare import CompareResult
 from tealeaves.messages import listed, option, plural
+from tealeaves.presenters.pairs import GAP_COLUMNS
 from tealeaves.report import charts
 from tealeaves.report.blocks import Paragraph, Verdict
 from tealeaves.report.figure import Figure
-from tealeaves.report.numbers import confidence
+from tealeaves.report.numbers import Unit, confidence
 from tealeaves.stats.sequential import HOPELESS, HOPELESS_GATE
 
 METHOD = Paragraph(
     "The run was planned at a fixed size, and every interval and p allows for looking at it after "
-    "each question. That makes them wider than those of a single look: much on the way, and a "
-    "little at the end. A run that stops early tends to overstate its difference."
+    "each question. That makes them wider than those of a single look: much wider on the way, "
+    "and a "
+    "little wider at the end. A run that stops early tends to overstate its difference."
 )
 
 
@@ -33,7 +35,9 @@ def verdict(progress: pl.DataFrame, *, gated: bool) -> Verdict:
             text = f"Stop: the answer is clear at {at}."
         case "futile":
             goal, most = (
-                ("meeting the requirement", HOPELESS_GATE) if gated else ("a verdict", HOPELESS)
+                ("meeting the requirement", HOPELESS_GATE)
+                if gated
+                else ("a clear winner", HOPELESS)
             )
             text = f"Stop: at {at}, the chance of {goal} by the end is under {100 * most:g}%."
         case _ if not row["more_questions"]:
@@ -41,7 +45,9 @@ def verdict(progress: pl.DataFrame, *, gated: bool) -> Verdict:
         case "waiting":
             text = f"Keep going: {at} are in, and nothing can be decided yet."
         case _ if row["questions"] + row["more_questions"] < row["planned"]:
-            text = f"Keep going: {at} are in, and about {row['more_questions']:,} more may do."
+            text = (
+                f"Keep going: {at} are in, and about {row['more_questions']:,} more may settle it."
+            )
         case _:
             text = f"Keep going: {at} are in, and it may take all the rest."
     return Verdict(text, "keep going" if running else "stop", None, (row["candidate"],))
@@ -59,7 +65,7 @@ def next_step(result: CompareResult) -> str | None:
         return None
     row = result.progress.row(0, named=True)
     if not row["stop"]:
-        return "look again as often as you like."
+        return "keep running, and check again as often as you like: the verdict allows for that."
     if row["reason"] == "futile":
         return (
             "the rest of this run is unlikely to change the answer. That does not show the models "
@@ -72,21 +78,22 @@ def next_step(result: CompareResult) -> str | None:
 
 def adding_safely(questions: int | None = None) -> str:
     return (
-        "Adding questions until the answer is clear finds false winners: fix the total first, and "
-        f"look once, or run them in random order and watch with {option('planned', questions)} "
+        "Fix the total first, since adding questions until one model wins finds false winners. To "
+        f"check as you go, run them in random order and give {option('planned', questions)} "
         f"and {option('shuffled', True)}."
     )
 
 
-def narrowing(result: CompareResult) -> Iterator[Figure]:
+def narrowing(result: CompareResult, unit: Unit) -> Iterator[Figure]:
     if (looks := result.looks) is None or looks.height < 2:
         return
     x = charts.quantity("questions", domain=[0, result.options["planned"]], nice=False)
-    y = charts.quantity("difference", "candidate minus baseline")
+    y = charts.quantity("difference", unit.gap_title("candidate minus baseline"))
+    looks = unit.scaled(looks, *GAP_COLUMNS)
     chart = charts.curves(looks, x, y, band=("ci_low", "ci_high"))
     caption = (
         f"The difference as the run grew, with a {confidence(result.criteria.alpha)} interval that "
-        "holds at every point at once. The axis ends at the planned size."
+        "stays valid however often you look. The axis ends at the planned size."
     )
     chart = charts.overlay(chart, charts.rule(y=0))
     yield Figure("narrowing", "The interval as questions came in", caption, chart)
