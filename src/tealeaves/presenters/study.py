@@ -31,7 +31,7 @@ _UNSEEN = (
 )
 _MOST_TASKS = 50
 _MOST_MODELS = 30
-_LABEL = 40
+_LABEL_WORDS, _LABEL_CHARACTERS = 5, 40
 _GRADES = {"good": theme.BLUE, "middling": theme.GREY, "bad": theme.ORANGE}
 _FINDS = {"the intruder": theme.BLUE, "another option": theme.ORANGE}
 
@@ -198,9 +198,11 @@ def _labels(tasks: pl.DataFrame) -> Iterator[str]:
         seen[name] += 1
         if seen[name] > 1:
             name += f" ({seen[name]})"
-        # By characters, since Japanese has no spaces to cut at.
-        text = " ".join((task["text"] or ", ".join(task["words"])).split())
-        yield f"{name}: {text if len(text) <= _LABEL else text[:_LABEL] + '…'}"
+        text = ", ".join(task["words"][:_LABEL_WORDS])
+        if task["task"] == TOPIC_INTRUSION and task["text"]:
+            # By characters, since Japanese has no spaces to cut at.
+            text = " ".join(task["text"].split())[:_LABEL_CHARACTERS]
+        yield f"{name}: {text}"
 
 
 def _to_settle(pair: Row, unit: str, voice: str) -> str:
