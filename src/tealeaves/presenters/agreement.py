@@ -5,8 +5,9 @@ from collections.abc import Iterator
 
 import polars as pl
 
-from tealeaves.messages import listed, plural
-from tealeaves.presenters.columns import Row, interval_column
+from tealeaves.messages import plural
+from tealeaves.presenters.columns import Row, in_words, interval_column
+from tealeaves.presenters.pairs import PLAINLY, TOO_CLOSE
 from tealeaves.report import charts, theme
 from tealeaves.report.blocks import Block, Column, Heading, Paragraph, Table, Verdict
 from tealeaves.report.charts import CHOICE, quantity
@@ -17,11 +18,10 @@ from tealeaves.studies.agreement import AgreementResult
 
 _NUMBER = Precision(2)
 _MOST_POINTS = 20_000
-_WORSE, _CLOSE, _BETTER = "clearly worse", "too close to call", "clearly better"
-_UNTESTED = "not compared"
+_WORSE, _BETTER, _UNTESTED = PLAINLY["worse"], PLAINLY["better"], "not compared"
 _STANDINGS = {
     _WORSE: "It is clearly better than {}.",
-    _CLOSE: "Its lead over {} is too close to call.",
+    TOO_CLOSE: "Its lead over {} is too close to call.",
     _BETTER: "On the topics that both could score, it is clearly worse than {}.",
     _UNTESTED: "It was not compared with {}.",
 }
@@ -100,7 +100,7 @@ class AgreementPresenter(Presenter[AgreementResult]):
         yield from self._lead(measures)
         for level in self._halves(best, agree=True).drop_nulls():
             reach = measures.filter("human_level")["name"].to_list()
-            who = listed(reach) or "no measure here"
+            who = in_words(reach) or "no measure here"
             if len(reach) == measures.height > 1:
                 who = "every measure here"
             yield (
@@ -124,14 +124,14 @@ class AgreementPresenter(Presenter[AgreementResult]):
             return
         for standing, sentence in _STANDINGS.items():
             if names := groups.get(standing):
-                yield sentence.format(listed(names))
+                yield sentence.format(in_words(names))
 
     def _standing(self, test: Row | None) -> str:
         """A rival's, from the first measure's test against it."""
         if test is None:
             return _UNTESTED
         if test["p_adjusted"] >= self.alpha:
-            return _CLOSE
+            return TOO_CLOSE
         # The test is on the topics that both scored, where the order can be the other way.
         return _WORSE if test["difference"] > 0 else _BETTER
 
