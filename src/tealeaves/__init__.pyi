@@ -26,6 +26,7 @@ from .models.perplexity import perplexity as perplexity
 from .models.saved import SavedModel as SavedModel
 from .report.blocks import Verdict as Verdict
 from .report.figure import Figure as Figure
+from .report.paper import PaperTable as PaperTable
 from .result import Result as Result
 from .signature import Signature as Signature
 from .studies.agreement import AgreementResult as AgreementResult

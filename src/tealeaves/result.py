@@ -13,13 +13,14 @@ from typing import Any, ClassVar, dataclass_transform
 import numpy as np
 import polars as pl
 
-from tealeaves.errors import check_choice
+from tealeaves.errors import InputError, check_choice
 from tealeaves.io.paths import PathLike, as_path
 from tealeaves.io.writing import atomic_write, safe_csv
 from tealeaves.messages import Note
 from tealeaves.report import export, markdown, targets, terminal
 from tealeaves.report.blocks import Block, Notes, Verdict
 from tealeaves.report.figure import Figure
+from tealeaves.report.paper import PaperTable
 from tealeaves.report.presenter import Presenter
 from tealeaves.signature import Signature
 
@@ -161,14 +162,28 @@ class Result:
         """
         return export.as_latex(self._frame(table))
 
+    def paper_table(self) -> PaperTable:
+        """Set the models against their benchmarks or measures, with the best marked.
+
+        Returns:
+            A table with a caption, to write with its `to_latex()` or `to_markdown()`.
+
+        Raises:
+            InputError: If this result does not set models against each other.
+        """
+        if (found := self._presenter().paper_table()) is None:
+            cause = "this result does not set models against each other"
+            raise InputError("paper_table", cause, "Give one of its tables to to_latex()")
+        return found
+
     def export(self, folder: PathLike) -> None:
-        """Write every table and figure, in every format, into a new or empty folder.
+        """Write every table and figure, and the paper table, into a new or empty folder.
 
         Raises:
             InputError: If `folder` cannot be used, or the `report` extra is not installed.
         """
         tables = {name: self._frame(name) for name in self.tables}
-        export.write(as_path(folder), tables, self.figures)
+        export.write(as_path(folder), tables, self.figures, self._presenter().paper_table())
 
     def _presenter(self) -> Presenter[Any]:
         kind: type[Presenter[Any]] = resolve_name(self.presenter)

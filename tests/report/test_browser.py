@@ -1,5 +1,6 @@
 """Pages in headless Chromium."""
 
+import html
 import subprocess
 from contextlib import contextmanager
 from pathlib import Path
@@ -8,6 +9,7 @@ from xml.etree import ElementTree
 import numpy as np
 import polars as pl
 import pytest
+from markdown_it import MarkdownIt
 
 import tealeaves
 from tealeaves.report.figure import WIDTH
@@ -317,3 +319,30 @@ def test_every_row_prints_and_in_ink(opened, tmp_path):
     printed = subprocess.check_output(["pdftotext", tmp_path / "page.pdf", "-"], text=True)
     # Once in the figure, and once in the table that was folded away.
     assert [name for name in names if printed.count(name) < 2] == []
+
+
+RANKED = ["noise", "compare", "published", "arena", "race", "coherence", "fit", "perplexity"]
+
+
+@pytest.mark.parametrize("name", [*RANKED, "study score", "plan", "mixtures", "agreement"])
+def test_every_analysis_has_its_page_markdown_and_export(opened, analysed, name, tmp_path):
+    result = analysed(name)
+    verdict = result.verdicts[0].text
+    with opened(result, width=320, touch=True) as page:
+        assert verdict in page.locator(".verdict").first.inner_text()
+        assert page.locator("figure[data-drawn]").count() == len(result.figures)
+        assert page.evaluate(_CUT_OFF) == []
+    shown = MarkdownIt("commonmark").enable("table").render(result.to_markdown())
+    assert verdict in html.unescape(shown.replace("<!-- -->", ""))
+    assert "<table>" in shown
+
+    result.export(folder := tmp_path / "export")
+    expected = {f"{table}.{suffix}" for table in result.tables for suffix in ("csv", "md", "tex")}
+    if name in (*RANKED, "study score"):
+        expected |= {"paper.tex", "paper.md"}
+    assert {path.name for path in folder.glob("*.*")} == expected
+    assert len([*folder.glob("figures/*")]) == 3 * len(result.figures)
+    for numbers in folder.glob("figures/*.csv"):
+        rows = pl.read_csv(numbers)
+        assert rows.height
+        assert not {"ci_low", "ci_high", "se", "a", "b"} & {*rows.columns}

@@ -68,6 +68,6 @@ def test_a_folder_gets_every_table_and_figure(command, write, tmp_path):
     found = {path.relative_to(tmp_path / "out").as_posix() for path in tmp_path.rglob("out/**/*.*")}
     assert {name for name in found if "/" not in name} == {
         f"{table}.{suffix}" for table in ("models", "pairs") for suffix in ("csv", "md", "tex")
-    }
+    } | {"paper.md", "paper.tex"}
     assert len({name.lower() for name in found if name.startswith("figures/")}) == 6
     assert cells((tmp_path / "out" / "models.csv").read_text("utf-8-sig"))[1][:2] == ["../x", "'=m"]

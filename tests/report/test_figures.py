@@ -201,3 +201,17 @@ def test_a_bad_cache_changes_no_page(fault, monkeypatch, tmp_path):
     assert result.to_html() == sound
     assert "// The whole bundle." in sound
     assert fault not in damaged or kept.read_bytes() == whole
+
+
+def test_a_saved_figure_names_its_models_and_measure(chain):
+    def words(figure):
+        return " ".join(ElementTree.fromstring(figure.to_svg()).itertext())
+
+    compared = tealeaves.compare(TOY, baseline="toy-small", candidate="toy-huge", metric="correct")
+    said = words(compared.figures["changes"])
+    assert "Candidate: toy-huge. Baseline: toy-small. Eval: " in said
+    assert "Metric: correct." in said
+    assert "Measure: smooth_npmi" in words(chain.figures["differences"])
+    topics = {"a": [["x", "y"]], "b": [["x", "z"]]}
+    alone = tealeaves.coherence(topics, ["x y", "x y z", "w"], measure="uci")
+    assert "Measure: uci" in words(alone.figures["differences"])

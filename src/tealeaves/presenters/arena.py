@@ -6,6 +6,7 @@ import polars as pl
 
 from tealeaves.evals.arena import ArenaResult
 from tealeaves.messages import option, plural
+from tealeaves.presenters import paper
 from tealeaves.presenters.columns import in_words, interval_column, rank_column
 from tealeaves.presenters.pairs import leader_first
 from tealeaves.presenters.ranking import MOST_MODELS, Ranking, leader, thinned
@@ -14,6 +15,7 @@ from tealeaves.report.blocks import Block, Column, Heading, More, Paragraph, Par
 from tealeaves.report.charts import CHOICE
 from tealeaves.report.figure import Figure, Picker
 from tealeaves.report.numbers import Precision, confidence, p_value
+from tealeaves.report.paper import PaperTable
 from tealeaves.report.presenter import Presenter
 
 _MOST_DRAWN_SLICES = 50
@@ -61,6 +63,9 @@ class ArenaPresenter(Presenter[ArenaResult]):
             yield from ranking.section(table)
         yield from self._slice_figure()
         yield from self._slice_tables()
+
+    def paper_table(self) -> PaperTable:
+        return paper.of_arena(self.result)
 
     def method(self) -> Iterator[Paragraph]:
         yield Paragraph(

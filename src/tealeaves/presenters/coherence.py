@@ -10,6 +10,7 @@ import polars as pl
 from tealeaves.arrays import Floats, Ints
 from tealeaves.estimates import NOT_COMPARABLE
 from tealeaves.messages import for_caller, listed, option, plural
+from tealeaves.presenters import paper
 from tealeaves.presenters.columns import TOPIC_NAME, Row, precision, rank_column, words_column
 from tealeaves.presenters.pairs import Contest, gap_chart, leader_first, pair_table, place
 from tealeaves.presenters.ranking import MOST_MODELS, Ranking
@@ -18,6 +19,7 @@ from tealeaves.report.blocks import Block, Column, Heading, Paragraph, Part, Tab
 from tealeaves.report.charts import CHOICE, Chart
 from tealeaves.report.figure import Figure, Picker
 from tealeaves.report.numbers import Precision, confidence
+from tealeaves.report.paper import PaperTable
 from tealeaves.report.presenter import Presenter
 from tealeaves.stats.power import POWER
 from tealeaves.topics.coherence import CoherenceResult
@@ -138,6 +140,13 @@ class CoherencePresenter(Presenter[CoherenceResult]):
 
     def page(self) -> list[Part]:
         return [*self._opening(), *self.figures(), *self._scores(), *self._every_topic()]
+
+    def paper_table(self) -> PaperTable:
+        return paper.of_coherence(self.result)
+
+    def subject(self, figure: Figure) -> str:
+        has_own = figure.picker and figure.picker.label != "Baseline"
+        return "" if has_own else f"Measure: {self.measure}."
 
     def method(self) -> Iterator[Paragraph]:
         if self.result.documents:

@@ -8,7 +8,7 @@ import polars as pl
 
 from tealeaves.evals.compare import CompareResult
 from tealeaves.messages import option, plural
-from tealeaves.presenters import eval_figures, eval_pages, stopping
+from tealeaves.presenters import eval_figures, eval_pages, paper, stopping, subjects
 from tealeaves.presenters.advice import next_step
 from tealeaves.presenters.columns import Row, gap_column, in_words, interval_column, score_name
 from tealeaves.presenters.gate import against_floor, all_gates_verdict, gate_verdict
@@ -21,6 +21,7 @@ from tealeaves.report.blocks import Block, Column, Heading, More, Paragraph, Par
 from tealeaves.report.charts import quantity
 from tealeaves.report.figure import Figure
 from tealeaves.report.numbers import PLAIN, Precision, Unit, confidence, counts, p_value
+from tealeaves.report.paper import PaperTable
 from tealeaves.report.presenter import Presenter
 
 _BINS = 20
@@ -85,6 +86,12 @@ class ComparePresenter(Presenter[CompareResult]):
         yield from (block for block in blocks if isinstance(block, Verdict | Paragraph))
         yield from self.figures()
         yield from (block for block in blocks if not isinstance(block, Verdict | Paragraph))
+
+    def paper_table(self) -> PaperTable | None:
+        return paper.of_compare(self.result)
+
+    def subject(self, figure: Figure) -> str:
+        return subjects.of_comparison(self.result, self.result.pairs, figure)
 
     def method(self) -> Iterator[Paragraph]:
         yield from eval_pages.paired_method(self.criteria, self.result.details)

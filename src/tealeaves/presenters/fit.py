@@ -9,6 +9,7 @@ from tealeaves.messages import listed, option, plural
 from tealeaves.models.choosing import HEADLINE
 from tealeaves.models.fit import FitResult
 from tealeaves.models.sweep import ITERATIONS
+from tealeaves.presenters import paper
 from tealeaves.presenters.coherence import STABILITY
 from tealeaves.presenters.columns import Row, precision, words_column
 from tealeaves.presenters.mixtures import best_documents
@@ -19,6 +20,7 @@ from tealeaves.report.blocks import Block, Column, Heading, Outcome, Paragraph, 
 from tealeaves.report.charts import quantity
 from tealeaves.report.figure import Figure
 from tealeaves.report.numbers import Precision, confidence
+from tealeaves.report.paper import PaperTable
 from tealeaves.report.presenter import Presenter
 
 _STEADIER = 0.1
@@ -78,6 +80,12 @@ class FitPresenter(Presenter[FitResult]):
         yield from (_scores_figure(name, rows, self.alpha) for name, rows in self.scores.items())
         if self.settings["stability"].count() and self.settings["topics"].n_unique() > 1:
             yield _stability_figure(self.settings)
+
+    def paper_table(self) -> PaperTable:
+        return paper.of_fit(self.result)
+
+    def subject(self, figure: Figure) -> str:
+        return f"Coherence is {HEADLINE}." if figure.name in ("trade_off", "coherence") else ""
 
     def method(self) -> Iterator[Paragraph]:
         yield COMPLETION

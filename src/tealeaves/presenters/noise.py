@@ -9,7 +9,7 @@ import polars as pl
 from tealeaves.evals.diagnosis import FEWEST_MODELS, KINDS
 from tealeaves.evals.noise import NoiseResult
 from tealeaves.messages import for_caller, plural
-from tealeaves.presenters import eval_figures, eval_pages
+from tealeaves.presenters import eval_figures, eval_pages, paper, subjects
 from tealeaves.presenters.columns import Row, gap_column, in_words, score_name
 from tealeaves.presenters.judge import against_people, bias_figure, correction_method
 from tealeaves.presenters.ranking import Ranking, leader, leaderboard
@@ -24,7 +24,9 @@ from tealeaves.report.blocks import (
     Table,
     Verdict,
 )
+from tealeaves.report.figure import Figure
 from tealeaves.report.numbers import Precision, Unit
+from tealeaves.report.paper import PaperTable
 from tealeaves.report.presenter import Presenter
 from tealeaves.stats.power import POWER
 
@@ -103,6 +105,12 @@ class NoisePresenter(Presenter[NoiseResult]):
                 result.slices, board["model"].unique(maintain_order=True), by, alpha, self.unit
             )
             yield from slice_rankings(result.slices, by, alpha, self.unit)
+
+    def paper_table(self) -> PaperTable:
+        return paper.of_noise(self.result)
+
+    def subject(self, figure: Figure) -> str:
+        return subjects.of_evals(self.result, self.result.evals, figure)
 
     def method(self) -> Iterator[Paragraph]:
         yield from eval_pages.paired_method(self.criteria, self.result.details)

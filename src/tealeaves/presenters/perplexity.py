@@ -4,12 +4,14 @@ from collections.abc import Iterator
 
 from tealeaves.messages import plural
 from tealeaves.models.perplexity import PerplexityResult
+from tealeaves.presenters import paper
 from tealeaves.presenters.columns import interval_column, precision, rank_column
 from tealeaves.presenters.pairs import Contest, leader_first, pair_table
 from tealeaves.report import charts
 from tealeaves.report.blocks import Block, Column, Heading, More, Paragraph, Part, Table, Verdict
 from tealeaves.report.figure import Figure
 from tealeaves.report.numbers import Precision, confidence
+from tealeaves.report.paper import PaperTable
 from tealeaves.report.presenter import Presenter
 
 COMPLETION = Paragraph(
@@ -49,6 +51,9 @@ class PerplexityPresenter(Presenter[PerplexityResult]):
 
     def page(self) -> list[Part]:
         return [*self._opening(), *self.figures(), *self._tables()]
+
+    def paper_table(self) -> PaperTable:
+        return paper.of_perplexity(self.result)
 
     def method(self) -> Iterator[Paragraph]:
         yield COMPLETION

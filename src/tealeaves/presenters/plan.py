@@ -6,7 +6,7 @@ import polars as pl
 
 from tealeaves.evals.plan import PlanResult
 from tealeaves.messages import option, plural
-from tealeaves.presenters import eval_figures, eval_pages
+from tealeaves.presenters import eval_figures, eval_pages, subjects
 from tealeaves.presenters.columns import Row, gap_column
 from tealeaves.report.blocks import (
     Block,
@@ -19,6 +19,7 @@ from tealeaves.report.blocks import (
     Table,
     Verdict,
 )
+from tealeaves.report.figure import Figure
 from tealeaves.report.numbers import PLAIN, SHARES, Precision, Unit, counts
 from tealeaves.report.presenter import Presenter
 
@@ -74,6 +75,9 @@ class PlanPresenter(Presenter[PlanResult]):
         yield from self.verdicts()
         names = [row.get("eval", "") for row, _ in self.plans]
         yield from eval_pages.by_eval(names, map(self._section, range(len(names))))
+
+    def subject(self, figure: Figure) -> str:
+        return subjects.of_evals(self.result, self.result.plans, figure)
 
     def method(self) -> Iterator[Paragraph]:
         yield Paragraph(

@@ -6,11 +6,13 @@ from dataclasses import replace
 import polars as pl
 
 from tealeaves.evals.published import PublishedResult
-from tealeaves.presenters import eval_pages
+from tealeaves.presenters import eval_pages, paper, subjects
 from tealeaves.presenters.pairs import TOO_CLOSE
 from tealeaves.presenters.ranking import Ranking, leader, leaderboard
 from tealeaves.report.blocks import Block, Column, Paragraph, Part, Table, Verdict
+from tealeaves.report.figure import Figure
 from tealeaves.report.numbers import PERCENTAGES, PLAIN
+from tealeaves.report.paper import PaperTable
 from tealeaves.report.presenter import Presenter
 
 _KINDS_OF_GAP = Paragraph(
@@ -48,6 +50,12 @@ class PublishedPresenter(Presenter[PublishedResult]):
         yield from self._overall()
         names = [models["eval"][0] for models in self.boards]
         yield from eval_pages.by_eval(names, map(self._section, self.boards))
+
+    def paper_table(self) -> PaperTable:
+        return paper.of_published(self.result)
+
+    def subject(self, figure: Figure) -> str:
+        return subjects.of_evals(self.result, self.result.models, figure)
 
     def method(self) -> Iterator[Paragraph]:
         yield Paragraph(

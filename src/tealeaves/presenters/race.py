@@ -6,12 +6,14 @@ import polars as pl
 
 from tealeaves.evals.race import RaceResult
 from tealeaves.messages import plural
+from tealeaves.presenters import paper
 from tealeaves.presenters.columns import in_words
 from tealeaves.presenters.ranking import MOST_MODELS, thinned
 from tealeaves.report import charts, theme
 from tealeaves.report.blocks import Block, Column, Paragraph, Table, Verdict
 from tealeaves.report.figure import Figure
 from tealeaves.report.numbers import PLAIN, Precision
+from tealeaves.report.paper import PaperTable
 from tealeaves.report.presenter import Presenter
 
 _STATUS = (
@@ -102,6 +104,9 @@ class RacePresenter(Presenter[RaceResult]):
         )
         chart = charts.overlay(bars) | {"height": rows.height * charts.ROW}
         yield Figure("race", "When each model dropped out", caption, chart)
+
+    def paper_table(self) -> PaperTable:
+        return paper.of_race(self.result)
 
     def method(self) -> Iterator[Paragraph]:
         yield Paragraph(

@@ -7,6 +7,7 @@ from dataclasses import replace
 import polars as pl
 
 from tealeaves.messages import plural
+from tealeaves.presenters import paper
 from tealeaves.presenters.columns import TOPIC_NAME, Row, interval_column, precision, words_column
 from tealeaves.presenters.judge import against_people, correction_method
 from tealeaves.presenters.pairs import Contest, leader_first, pair_table
@@ -15,6 +16,7 @@ from tealeaves.report.blocks import Block, Column, Heading, More, Paragraph, Tab
 from tealeaves.report.charts import quantity
 from tealeaves.report.figure import Figure, Picker
 from tealeaves.report.numbers import Precision, confidence
+from tealeaves.report.paper import PaperTable
 from tealeaves.report.presenter import Presenter
 from tealeaves.stats.power import POWER
 from tealeaves.studies.score import StudyResult
@@ -137,6 +139,9 @@ class StudyPresenter(Presenter[StudyResult]):
             yield self._answers("intrusions", "What raters took for the intruder", intrusions)
         if ratings := [panel for panel in self.panels if panel.task == RATING]:
             yield self._answers("ratings", "Ratings by topic", ratings)
+
+    def paper_table(self) -> PaperTable:
+        return paper.of_study(self.result, METRICS)
 
     def method(self) -> Iterator[Paragraph]:
         yield Paragraph(

@@ -7,28 +7,11 @@ from pathlib import Path
 import polars as pl
 
 from tealeaves.io.writing import atomic_write, flattened, safe_csv
-from tealeaves.messages import printable
-from tealeaves.report import markdown, targets
+from tealeaves.report import latex, markdown, targets
 from tealeaves.report.blocks import Column, Table
 from tealeaves.report.figure import Figure, png_of
 from tealeaves.report.numbers import UNKNOWN, Precision, p_value
-
-_SPECIALS = {
-    **{sign: f"\\{sign}" for sign in "&%$#_{}"},
-    # A row that starts with one of these would be read as part of the \\ before it.
-    **{sign: f"{{{sign}}}" for sign in "[]*"},
-    "\\": r"\textbackslash{}",
-    "~": r"\textasciitilde{}",
-    "^": r"\textasciicircum{}",
-    "<": r"\textless{}",
-    ">": r"\textgreater{}",
-    "|": r"\textbar{}",
-    '"': r"\textquotedbl{}",
-    "'": r"\textquotesingle{}",
-    "`": r"\textasciigrave{}",
-}
-_TO_LATEX = str.maketrans(_SPECIALS)
-_NUMBER_TO_LATEX = str.maketrans({"-": "$-$", "<": "$<$", UNKNOWN: "--"})
+from tealeaves.report.paper import PaperTable
 
 
 def as_markdown(frame: pl.DataFrame) -> str:
@@ -38,26 +21,10 @@ def as_markdown(frame: pl.DataFrame) -> str:
 def as_latex(frame: pl.DataFrame) -> str:
     """A tabular with booktabs rules."""
     columns = _written(frame).columns
-    cells = (
-        [cell.translate(_NUMBER_TO_LATEX) if each.numeric else _latex(cell) for cell in each.cells]
-        for each in columns
-    )
-    lines = [
-        rf"\begin{{tabular}}{{{''.join('r' if each.numeric else 'l' for each in columns)}}}",
-        r"\toprule",
-        " & ".join(_latex(each.header) for each in columns) + r" \\",
-        r"\midrule",
-        *(" & ".join(row) + r" \\" for row in zip(*cells, strict=True)),
-        r"\bottomrule",
-        r"\end{tabular}",
-    ]
-    return "\n".join(lines) + "\n"
-
-
-def _latex(text: str) -> str:
-    # Two hyphens would be set as a dash, and a row's opening bracket is taken by \midrule.
-    text = re.sub("-(?=-)", "-{}", printable(text).translate(_TO_LATEX))
-    return "{}" + text if text.startswith("(") else text
+    cells = (map(latex.number if each.numeric else latex.escaped, each.cells) for each in columns)
+    alignment = "".join("r" if each.numeric else "l" for each in columns)
+    header = [latex.escaped(each.header) for each in columns]
+    return latex.tabular(alignment, header, zip(*cells, strict=True)) + "\n"
 
 
 def _written(frame: pl.DataFrame) -> Table:
@@ -87,13 +54,21 @@ _FILES: dict[str, tuple[Callable[[pl.DataFrame], str], str]] = {
 }
 
 
-def write(folder: Path, tables: Mapping[str, pl.DataFrame], figures: Mapping[str, Figure]) -> None:
+def write(
+    folder: Path,
+    tables: Mapping[str, pl.DataFrame],
+    figures: Mapping[str, Figure],
+    paper: PaperTable | None,
+) -> None:
     targets.check_folder(folder)
     with atomic_write(folder) as partial:
         partial.mkdir()
         for name, frame in tables.items():
             for suffix, (text_of, encoding) in _FILES.items():
                 (partial / f"{name}.{suffix}").write_bytes(text_of(frame).encode(encoding))
+        if paper is not None:
+            (partial / "paper.tex").write_bytes(paper.to_latex().encode())
+            (partial / "paper.md").write_bytes(paper.to_markdown().encode())
         taken: set[str] = set()
         for name, figure in figures.items():
             # A name may hold an eval's, which must not choose the folder or hide another figure.

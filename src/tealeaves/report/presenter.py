@@ -7,6 +7,7 @@ from typing import Generic, TypeVar
 
 from tealeaves.report.blocks import Block, Paragraph, Part, Verdict
 from tealeaves.report.figure import Figure
+from tealeaves.report.paper import PaperTable
 
 R = TypeVar("R")
 
@@ -41,6 +42,10 @@ class Presenter(ABC, Generic[R]):
     def subject(self, figure: Figure) -> str:
         """What a saved figure must say of its models, eval or measure, beyond its own words."""
         return ""
+
+    def paper_table(self) -> PaperTable | None:
+        """The models' scores for a paper, if the analysis scores any."""
+        return None
 
     def method(self) -> Iterable[Paragraph]:
         """How the numbers were made, for the end of the page."""

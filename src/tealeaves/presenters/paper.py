@@ -1,0 +1,309 @@
+"""Each analysis's table for a paper. The marks come from its own verdicts on pairs."""
+
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import replace
+from typing import TYPE_CHECKING
+
+import polars as pl
+
+from tealeaves.estimates import NOT_COMPARABLE
+from tealeaves.messages import listed
+from tealeaves.presenters.columns import precision, score_name
+from tealeaves.presenters.eval_pages import unit_of
+from tealeaves.report.numbers import PERCENTAGES, PLAIN, SHARES, Precision, Unit, confidence
+from tealeaves.report.paper import Cell, Mark, PaperTable, Scores
+
+if TYPE_CHECKING:  # Evals must start without the libraries that topic models need.
+    from tealeaves.evals.arena import ArenaResult
+    from tealeaves.evals.compare import CompareResult
+    from tealeaves.evals.noise import NoiseResult
+    from tealeaves.evals.published import PublishedResult
+    from tealeaves.evals.race import RaceResult
+    from tealeaves.models.fit import FitResult
+    from tealeaves.models.perplexity import PerplexityResult
+    from tealeaves.studies.score import StudyResult
+    from tealeaves.topics.coherence import CoherenceResult
+
+_OVERALL = "Overall"
+_ADJUSTMENTS = {"holm": "Holm", "bh": "Benjamini-Hochberg"}
+_MARKS = {"not resolved": Mark.TIED, "equivalent": Mark.TIED, "likely": Mark.LIKELY}
+
+
+def of_noise(result: "NoiseResult") -> PaperTable:
+    criteria, details = result.criteria, result.details
+
+    def column(name: str, models: pl.DataFrame, pairs: pl.DataFrame, unit: Unit) -> Scores:
+        rows, number = models.with_columns(score="mean"), _for_evals(models, unit)
+        scores = _column(name, rows, pairs, number, criteria.lower_is_better)
+        return replace(scores, unit=scores.unit or score_name(models, ""))
+
+    columns = [
+        column(name, result.models.filter(eval=name), result.pairs.filter(eval=name), unit_of(own))
+        for name, own in details.items()
+    ]
+    if result.suite_models is not None and result.suite_pairs is not None:
+        unit = unit_of(*details.values())
+        overall = column(_OVERALL, result.suite_models, result.suite_pairs, unit)
+        columns.insert(0, replace(overall, remark=_and_weights(overall, result)))
+    opening = f"{_scores_are(result)}, with {_intervals(criteria.alpha)}."
+    return _table(columns, opening, _tests(criteria.alpha, adjust=criteria.adjust))
+
+
+def of_compare(result: "CompareResult") -> PaperTable | None:
+    """Only candidates against the baseline are tested, so the intervals are of those gaps."""
+    if result.pairs.is_empty():
+        return None
+    criteria, baseline = result.criteria, result.pairs["b"][0]
+    held = result.stage is not None and result.stage.held
+
+    def columns(name: str, pairs: pl.DataFrame, unit: Unit) -> list[Scores]:
+        if held:
+            pairs = pairs.with_columns(ci_low=None, ci_high=None, p_adjusted=None)
+        number, lower = _for_evals(pairs, unit), criteria.lower_is_better
+        fullest = pairs.sort("questions", maintain_order=True)[-1:]
+        rows = pl.concat(
+            [
+                fullest.select(model="b", score="baseline_mean"),
+                pairs.select(model="a", score="candidate_mean"),
+            ]
+        )
+        scores = _column(name, rows, pairs, number, lower)
+        gaps = _cells(pairs.with_columns(model="a", score="difference"), number, signed=True)
+        gaps[baseline] = Cell("baseline")
+        unit_name = "points" if unit.is_percent else ""
+        return [scores, Scores(f"{name} gap", gaps, unit_name, lower)]
+
+    found = [
+        column
+        for (name,), pairs in result.pairs.group_by("eval", maintain_order=True)
+        for column in columns(name, pairs, unit_of(result.details[name]))
+    ]
+    if result.suite_pairs is not None:
+        overall, gaps = columns(_OVERALL, result.suite_pairs, unit_of(*result.details.values()))
+        found = [replace(overall, remark=_and_weights(overall, result)), gaps, *found]
+    opening = f"{_scores_are(result)} on the questions shared with {baseline}, and the gap to it"
+    opening += "." if held else f" with its paired {confidence(criteria.alpha)} interval."
+    if result.stop is False:
+        opening += " The run is not finished."
+    table = _table(found, opening, _tests(criteria.alpha))
+    return replace(table, models=[*dict.fromkeys([baseline, *result.pairs["a"]])])
+
+
+def of_published(result: "PublishedResult") -> PaperTable:
+    alpha = result.options["alpha"]
+    # A share's variance is at most 0.25 a question, which tells 0.8 from 0.8%.
+    is_share = pl.col("ci_high") <= 1, pl.col("se").fill_null(0) ** 2 * pl.col("questions") < 0.26
+    unit = SHARES if result.models.remove(is_share).is_empty() else PERCENTAGES
+    # In every pair, a has the higher accuracy.
+    pairs = result.pairs.with_columns(pl.col("verdict").replace("resolved", "better"))
+    columns = [
+        _column(
+            name, rows.rename({"mean": "score"}), pairs.filter(eval=name), _for_evals(rows, unit)
+        )
+        for (name,), rows in result.models.group_by("eval", maintain_order=True)
+    ]
+    opening = f"Accuracy, with {_intervals(alpha)}, predicted from the number of questions."
+    return _table(columns, opening, _tests(alpha, "tests on predicted noise"))
+
+
+def of_arena(result: "ArenaResult") -> PaperTable:
+    alpha, models = result.options["alpha"], result.models
+    number = Precision.for_noise(models["se"].fill_null(10))
+    column = _column("Rating", models.rename({"rating": "score"}), result.pairs, number)
+    opening = f"Bradley-Terry ratings on the Elo scale (mean 1000), with {_intervals(alpha)}."
+    tests = _tests(alpha, "tests")
+    if models["rating"].has_nulls():
+        tests += " The marks are among the rated: a model with no rating could be better."
+    return _table([column], opening, tests, models["model"])
+
+
+def of_race(result: "RaceResult") -> PaperTable:
+    models, passes = result.models, pl.col("mean") * pl.col("questions")
+    is_rate = pl.col("mean").is_between(0, 1) & ((passes - passes.round()).abs() < 1e-6)
+    unit = SHARES if models.select(is_rate.all()).item() else PLAIN
+    spread = models.select((pl.col("mean").max() - pl.col("mean").min()) / 20).to_series()
+    rows = models.rename({"mean": "score"})
+    cells = _cells(rows, Precision(1, unit) if unit.is_percent else Precision.for_noise(spread))
+    left = [name for name in models.filter("could_be_first")["model"] if name in cells]
+    for name in left:
+        is_best = cells[name].score == cells[left[0]].score
+        cells[name] = replace(cells[name], mark=Mark.BEST if is_best else Mark.TIED)
+    lower = result.criteria.lower_is_better
+    asked = {name: Cell(f"{count:,}") for name, count in models["model", "questions"].rows()}
+    columns = [Scores("Score", cells, _percent(unit), lower), Scores("Questions", asked)]
+    opening = (
+        "The mean of each model over its own questions. A model stopped once it was beaten, so the "
+        "means "
+        "have no intervals, and only models that could still be first are marked."
+    )
+    if not result.stop:
+        opening += " The race is not finished."
+    tests = (
+        f"The others are clearly worse than some model (paired tests at {result.criteria.alpha:g}, "
+        "allowing for the number of models and for looking after every question)."
+    )
+    return _table(columns, opening, tests, models["model"])
+
+
+def of_coherence(result: "CoherenceResult") -> PaperTable:
+    alpha, several = result.options["alpha"], result.models["top"].n_unique() > 1
+    columns = []
+    for (measure, top), rows in result.models.group_by("measure", "top", maintain_order=True):
+        name = f"{measure}@{top or 'mean'}" if several else measure
+        pairs = result.pairs.filter(pl.col("top").eq_missing(top), measure=measure)
+        columns.append(
+            _column(name, rows.filter(pl.col("scored_share") > 0), pairs, precision(rows))
+        )
+    # As in the verdict, the first measure leads, averaged over top-N where there are several.
+    lead = result.models.filter(measure=result.models["measure"][0])["top"].n_unique() - 1
+    columns.insert(0, columns.pop(lead))
+    opening = f"Mean topic coherence, with {_intervals(alpha)}{_covering(result.models)}."
+    return _table(columns, opening, _tests(alpha), result.models["model"])
+
+
+def of_perplexity(result: "PerplexityResult") -> PaperTable:
+    alpha, rows = result.options["alpha"], result.models.rename({"perplexity": "score"})
+    column = _column("Perplexity", rows, result.pairs, _for_perplexity(rows), lower_is_better=True)
+    opening = f"Held-out perplexity, with {_intervals(alpha)}{_covering(rows)}."
+    return _table([column], opening, _tests(alpha))
+
+
+def of_fit(result: "FitResult") -> PaperTable:
+    alpha, scores = result.options["alpha"], result.scores.with_columns(model="setting")
+    columns = []
+    for (measure,), rows in scores.group_by("measure", maintain_order=True):
+        lower = measure == "perplexity"
+        number = _for_perplexity(rows) if lower else precision(rows)
+        columns.append(_column(measure, rows, result.pairs.filter(measure=measure), number, lower))
+    opening = f"Scores of each setting, with {_intervals(alpha)}{_covering(scores)}."
+    for setting in result.settings.filter("recommended")["setting"]:
+        opening += f" Recommended: {setting}."
+    table = _table(columns, opening, _tests(alpha))
+    return replace(table, models=result.settings["setting"].to_list(), side="Setting")
+
+
+def of_study(result: "StudyResult", metrics: Mapping[str, str]) -> PaperTable:
+    alpha, columns = result.options["alpha"], []
+    sources = [
+        (result.models, result.pairs, "model-labelled"),
+        (result.corrected, result.corrected_pairs, "corrected by people"),
+    ]
+    for models, pairs, kind in sources:
+        if models is None or pairs is None:
+            continue
+        for (task, judge), rows in models.group_by("task", "judge", maintain_order=True):
+            name = metrics[task].capitalize() + ("" if judge is None else f" ({judge}, {kind})")
+            own = pairs.filter(pl.col("judge").eq_missing(judge), task=task)
+            columns.append(_column(name, rows, own, precision(rows)))
+    opening = (
+        f"Mean answers, with {_intervals(alpha)}, which cover the choice of topics and raters."
+    )
+    return _table(columns, opening, _tests(alpha, "tests"))
+
+
+def _table(
+    columns: Sequence[Scores], opening: str, tests: str, models: Iterable[str] = ()
+) -> PaperTable:
+    """In the order of the first column. `models` adds those that may have no score at all."""
+    scored = (model for column in columns for model in column.cells)
+    return PaperTable(list(dict.fromkeys([*scored, *models])), columns, opening, tests)
+
+
+def _column(
+    name: str,
+    rows: pl.DataFrame,
+    pairs: pl.DataFrame,
+    number: Precision,
+    lower_is_better: bool = False,
+) -> Scores:
+    """`rows` has each `model` and its `score`, and `pairs` the `verdict` on `a` against `b`."""
+    rows = rows.drop_nulls("score").sort(
+        "score", descending=not lower_is_better, maintain_order=True
+    )
+    cells = _cells(rows, number)
+    marks, obstacle = _marks(rows, pairs) if rows.height > 1 else ({}, "")
+    cells |= {model: replace(cells[model], mark=mark) for model, mark in marks.items()}
+    remark = f"No best is marked for {name}: {obstacle}." if obstacle else ""
+    return Scores(name, cells, _percent(number.unit), lower_is_better, remark)
+
+
+def _marks(ranked: pl.DataFrame, pairs: pl.DataFrame) -> tuple[dict[str, Mark | None], str]:
+    """Each model's mark, or else why none can be given."""
+    leaders = ranked.filter(pl.col("score") == pl.col("score").first())["model"]
+    scored, sides = ranked["model"].implode(), pl.col("a", "b")
+    pairs = pairs.filter(pl.any_horizontal(sides.is_in(leaders.implode())))
+    winner = pl.when(verdict="better").then("a").when(verdict="worse").then("b")
+    for rival in pairs.select(winner).to_series().drop_nulls():
+        if rival not in leaders:
+            return {}, f"{rival} is clearly better than the top scorer when the two are compared"
+    pairs = pairs.filter(pl.all_horizontal(sides.is_in(scored)))
+    for a, b in pairs.filter(verdict=NOT_COMPARABLE)["a", "b"].rows():
+        return {}, f"{a} and {b} are not comparable"
+    if (tested := pairs.drop_nulls("p_adjusted")).is_empty():
+        return {}, "its gaps could not be tested"
+    marks: dict[str, Mark | None] = dict.fromkeys(ranked["model"], Mark.UNTESTED)
+    # The weakest evidence comes last: one tied with any of several leaders is tied.
+    strength = pl.col("verdict").replace_strict({"better": 0, "worse": 0, "likely": 1}, default=2)
+    for a, b, verdict in tested.sort(strength)["a", "b", "verdict"].rows():
+        marks[a] = marks[b] = _MARKS.get(verdict)
+    return marks | dict.fromkeys(leaders, Mark.BEST), ""
+
+
+def _cells(rows: pl.DataFrame, number: Precision, *, signed: bool = False) -> dict[str, Cell]:
+    def cell(row: Mapping[str, float | None]) -> Cell:
+        ends = row.get("ci_low"), row.get("ci_high")
+        # A comma between thousands would be taken for the one between the ends.
+        score, low, high = (
+            number(value, signed=signed).replace(",", "") for value in (row["score"], *ends)
+        )
+        return Cell(score, None if None in ends else (low, high))
+
+    return {row["model"]: cell(row) for row in rows.drop_nulls("score").iter_rows(named=True)}
+
+
+def _for_evals(rows: pl.DataFrame, unit: Unit) -> Precision:
+    """Papers give pass rates to a tenth of a point."""
+    return Precision(1, unit) if unit.is_percent else Precision.for_noise(rows["se"])
+
+
+def _for_perplexity(rows: pl.DataFrame) -> Precision:
+    return Precision(min(precision(rows).decimals, 2))
+
+
+def _percent(unit: Unit) -> str:
+    return "%" if unit.is_percent else ""
+
+
+def _intervals(alpha: float) -> str:
+    return f"{confidence(alpha)} intervals in brackets"
+
+
+def _covering(rows: pl.DataFrame) -> str:
+    if rows["runs"].gt(1).all():
+        return ", which cover the choice of documents and of seeds"
+    if rows["runs"].gt(1).any():
+        return ", which cover the choice of documents, and of seeds where a model has several runs"
+    return ", which cover the choice of documents but not refitting"
+
+
+def _tests(alpha: float, kind: str = "paired tests", adjust: str = "holm") -> str:
+    return (
+        f"Unmarked scores are clearly worse than the bold one ({kind} at {alpha:g}, with the "
+        f"{_ADJUSTMENTS[adjust]} correction for the number of pairs)."
+    )
+
+
+def _scores_are(result: "NoiseResult | CompareResult") -> str:
+    average = result.criteria.average
+    words = "Scores" if average == "mean" else f"Scores by {average}"
+    if result.judge is None:
+        return words
+    return (
+        f"{words} (corrected by people's labels on {listed(result.judge['eval'].unique().sort())})"
+    )
+
+
+def _and_weights(overall: Scores, result: "NoiseResult | CompareResult") -> str:
+    each = "eval" if result.criteria.weights == "evals" else "question"
+    scale = ", on a scale from 0 to 1" if result.rescaled else ""
+    return f"{_OVERALL}: each {each} counts equally{scale}. {overall.remark}".strip()
