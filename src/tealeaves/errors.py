@@ -1,5 +1,6 @@
-"""The errors that bad input raises."""
+"""The errors that bad input raises, and how to tell the machine's from them."""
 
+import errno
 from collections.abc import Iterable
 from importlib import import_module
 from types import ModuleType
@@ -34,6 +35,12 @@ class OptionError(InputError):
     def __init__(self, parameter: str, cause: str, remedy: str) -> None:
         super().__init__(parameter, cause, remedy)
         self.parameter, self.source = parameter, SPELLING.get()(parameter, None)
+
+
+def is_shortage(error: BaseException | None) -> bool:
+    """Whether the machine ran out of disk, memory or open files, which is no fault of the input."""
+    codes = errno.ENOSPC, errno.EDQUOT, errno.EFBIG, errno.ENOMEM, errno.EMFILE, errno.ENFILE
+    return isinstance(error, OSError) and error.errno in codes
 
 
 def check_choice(parameter: str, value: object, choices: Iterable[str]) -> None:

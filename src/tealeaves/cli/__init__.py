@@ -7,33 +7,41 @@ import shlex
 import sys
 from collections.abc import Sequence
 
-from cyclopts import App, CycloptsError, Parameter
+from cyclopts import App, CycloptsError, Group, Parameter
 
 import tealeaves
-from tealeaves.errors import InputError
-from tealeaves.messages import options_spelled, printable
+from tealeaves.cli import process
+from tealeaves.errors import InputError, is_shortage
+from tealeaves.messages import options_spelled
+from tealeaves.messages import printable as printable
 
 # A function loads only when its command runs, so the list of commands needs its own summaries.
 _COMMANDS = {
-    "noise": "Rank models on an eval, and split its noise.",
-    "compare": "Decide whether a candidate model beats a baseline.",
-    "race": "Say which of many models to keep running.",
-    "plan": "Find the questions and samples that an eval needs.",
-    "published": "Judge a table that has only model, accuracy and size.",
-    "arena": "Rate models from pairwise votes.",
-    "coherence": "Score topics against a reference corpus.",
-    "measures": "List the coherence measures.",
-    "index": "Index a corpus for repeated use.",
-    "fit": "Fit topic models.",
-    "mixtures": "Give documents' topics by a saved model.",
-    "perplexity": "Score topic models on held-out text.",
-    "agreement": "Check coherence measures against people's judgements.",
-    "study create": "Make a study's tasks from topic models.",
-    "study serve": "Run the web app in which people do the tasks.",
-    "study judge": "Have a language model do the tasks.",
-    "study export": "Write the tasks as CSV for a crowd platform.",
-    "study import": "Add the answers from a crowd platform.",
-    "study score": "Score the topics and models, and compare the models.",
+    "Evals": {
+        "noise": "Rank models on an eval, and say which gaps are real.",
+        "compare": "Decide whether a candidate model beats a baseline.",
+        "race": "Say which of many models are still worth running.",
+        "plan": "Find how many questions and samples an eval needs.",
+        "published": "Check a leaderboard that has only model, accuracy and size.",
+        "arena": "Rate models from head-to-head votes.",
+    },
+    "Topics": {
+        "coherence": "Score how well each topic's words go together in a corpus.",
+        "measures": "List the coherence measures.",
+        "index": "Prepare a corpus once, so that later commands are faster.",
+        "fit": "Fit topic models to a corpus, and recommend one.",
+        "mixtures": "Find each document's topics, with a model saved by fit.",
+        "perplexity": "Score saved topic models on text that they have not seen.",
+        "agreement": "Check coherence measures against people's judgements.",
+    },
+}
+_STUDY_COMMANDS = {
+    "create": "Make a study's tasks from topic models.",
+    "serve": "Run the web app in which people do the tasks.",
+    "judge": "Have a language model do the tasks.",
+    "export": "Write the tasks as CSV for a crowd platform.",
+    "import": "Add the answers from a crowd platform.",
+    "score": "Score the topics and models, and compare the models.",
 }
 # A flag that is repeated takes the singular.
 _FLAGS = {"columns": "--column", "sizes": "--size"}
@@ -53,7 +61,7 @@ def flag(name: str, value: object = None) -> str:
 def _app() -> App:
     app = App(
         name="tealeaves",
-        help="Is this model score real?",
+        help="Is this model score real? Each command has its own --help.",
         version=tealeaves.__version__,
         default_parameter=Parameter(negative=()),
         result_action="return_value",
@@ -61,13 +69,27 @@ def _app() -> App:
         print_error=False,
         suppress_keyboard_interrupt=False,
     )
-    study = App(name="study", help="Collect judgements of topics.", sort_key=len(_COMMANDS))
+    groups = {
+        title: Group(title, sort_key=place) for place, title in enumerate([*_COMMANDS, "Help"])
+    }
+    for title, summaries in _COMMANDS.items():
+        _register(app, summaries, group=groups[title])
+    summary = "Have people or a language model judge topics."
+    study = App(
+        name="study", help=summary, group=groups["Topics"], sort_key=len(_COMMANDS["Topics"])
+    )
     app.command(study)
-    for place, (words, summary) in enumerate(_COMMANDS.items()):
-        group, _, name = words.rpartition(" ")
-        function = f"tealeaves.cli.commands:{words.replace(' ', '_')}"
-        (study if group else app).command(function, name=name, help=summary, sort_key=place)
+    _register(study, _STUDY_COMMANDS, prefix="study_")
+    app["--help"].group = app["--version"].group = groups["Help"]
     return app
+
+
+def _register(
+    app: App, summaries: dict[str, str], prefix: str = "", group: Group | None = None
+) -> None:
+    for place, (name, summary) in enumerate(summaries.items()):
+        function = f"tealeaves.cli.commands:{prefix}{name}"
+        app.command(function, name=name, help=summary, group=group, sort_key=place)
 
 
 def run(arguments: Sequence[str]) -> int:
@@ -77,8 +99,8 @@ def run(arguments: Sequence[str]) -> int:
             return _app()(arguments) or 0
     except (InputError, CycloptsError) as error:
         hint = "" if isinstance(error, InputError) else " See --help."
-        print(f"tealeaves: {printable(' '.join(str(error).splitlines()))}{hint}", file=sys.stderr)
-        return 2
+        process.complain(f"{error}{hint}")
+        return process.FAILED if is_shortage(error.__cause__) else process.BAD_INPUT
 
 
 def _limit_libraries(arguments: Sequence[str]) -> None:
@@ -94,12 +116,4 @@ def main() -> None:
     # Imports make many objects and no garbage; collecting among them costs a tenth of a short run.
     gc.set_threshold(1_000_000)
     _limit_libraries(sys.argv[1:])
-    try:
-        status = run(sys.argv[1:])
-        sys.stdout.flush()
-    except KeyboardInterrupt:
-        os._exit(130)  # At once: a worker may be inside a kernel.
-    except BrokenPipeError:
-        os._exit(141)  # The reader, such as `head`, has all it wants.
-    gc.freeze()
-    sys.exit(status)
+    process.run_to_exit(lambda: run(sys.argv[1:]))

@@ -58,7 +58,6 @@ class Output:
             result.to_html(self.html)
         self._print(result)
         for path in filter(None, (self.export, self.html) if sys.stderr.isatty() else ()):
-            sys.stdout.flush()
             print(f"Wrote {path}", file=sys.stderr)
 
     def _print(self, result: "Result") -> None:
@@ -74,4 +73,13 @@ class Output:
 
 
 def _write(text: str, encoding: str) -> None:
-    sys.stdout.buffer.write(f"{text}\n".encode(encoding, errors="replace"))
+    if not hasattr(sys.stdout, "buffer"):  # As in a notebook, or under `redirect_stdout`.
+        print(text)
+        return
+    left = memoryview(f"{text}\n".encode(encoding, errors="replace"))
+    try:
+        while left:  # Under `python -u`, a write may take only some of it.
+            left = left[sys.stdout.buffer.write(left) :]
+        sys.stdout.flush()
+    except OSError as error:
+        raise OSError(error.errno, error.strerror, "stdout") from error

@@ -12,7 +12,7 @@ import polars as pl
 from tealeaves.errors import InputError
 from tealeaves.evals.read.races import LOWER
 from tealeaves.io import streams
-from tealeaves.io.writing import safe_csv
+from tealeaves.io.writing import open_private, safe_csv
 from tealeaves.messages import Note, listed
 
 _HEADER = b"model,question,score,error,race\n"
@@ -93,7 +93,7 @@ class RaceLog:
     def opened(self) -> Iterator[None]:
         try:
             self._path.parent.mkdir(parents=True, exist_ok=True)
-            self._file = self._path.open("ab")
+            self._file = open_private(self._path)
         except OSError as error:
             cause = f"cannot be written ({error.strerror})"
             raise InputError(self._path, cause, "Choose another path") from error

@@ -16,7 +16,7 @@ __all__ = ["Header", "SavedModel", "as_saved", "load", "opening", "save"]
 def save(model: SavedModel, path: Path) -> None:
     """Write the model whole or not at all. The same model always gives the same bytes."""
     lists = {"vocabulary.json": model.vocabulary, "openings.json": model.openings}
-    with atomic_write(path) as partial, Archive(partial, "w") as archive:
+    with atomic_write(path, private=True) as partial, Archive(partial, "w") as archive:
         for member, value in {HEADER: model.header, **lists}.items():
             with archive.open(member, "w", force_zip64=True) as stream:
                 stream.write(msgspec.json.encode(value))
