@@ -124,7 +124,7 @@ def _in_file(path: Path, column: str, options: CorpusOptions) -> pl.Series:
         return table.select(_found(table.collect_schema().names(), column, path)).collect()[:, 0]
 
     expect = [options["text_column"]]
-    return tables.read_table(path, read, encoding=encoding, expect=expect, sought=[column])
+    return tables.read_table(path, read, encoding=encoding, expect=expect)
 
 
 def _fields(value: Any) -> list[str]:

@@ -1,7 +1,5 @@
 """Write an index."""
 
-import secrets
-import shutil
 from contextlib import closing
 from pathlib import Path
 from typing import Annotated, Any, Unpack
@@ -12,6 +10,7 @@ from tealeaves.corpus import index as layout
 from tealeaves.corpus.scan import in_order
 from tealeaves.corpus.sources import CORPUS_IN_PYTHON, CorpusOptions, empty_corpus, open_corpus
 from tealeaves.errors import InputError
+from tealeaves.io import streams
 from tealeaves.io.paths import PathLike, as_path
 from tealeaves.io.writing import atomic_write
 from tealeaves.messages import option
@@ -61,8 +60,7 @@ def index(
     source = open_corpus(corpus, options).with_language(options)
     splitter = source.tokenizer(options["tokenizer"], options["stop_words"])
 
-    replaced = folder.resolve().with_name(f".replaced-{secrets.token_hex(4)}")
-    with atomic_write(folder) as partial:
+    with atomic_write(folder, private=True, replace=True) as partial:
         with closing(in_order(source, splitter)) as batches:
             tokens = (tokens for _, tokens in batches)
             recorded = {
@@ -72,20 +70,16 @@ def index(
             sizes = layout.write(partial, tokens, splitter, recorded)
         if not sizes["tokens"]:
             raise empty_corpus(source)
-        if _check_replaceable(folder):
-            folder.resolve().rename(replaced)
-    shutil.rmtree(replaced, ignore_errors=True)
+        _check_replaceable(folder)  # Again, as it may have been filled meanwhile.
     stored = sum(file.stat().st_size for file in folder.iterdir())
-    row = {"path": str(folder), "tokenizer": splitter.name, **sizes, "bytes": stored}
+    row = {"path": streams.shown(folder), "tokenizer": splitter.name, **sizes, "bytes": stored}
     return IndexResult(index=pl.DataFrame([row]), notes=source.notes)
 
 
-def _check_replaceable(folder: Path) -> bool:
-    """Whether there is an old index to replace."""
+def _check_replaceable(folder: Path) -> None:
     if not folder.exists() or (folder.is_dir() and not any(folder.iterdir())):
-        return False
+        return
     ours = {layout.MANIFEST, *layout.PARTS}
     if not layout.is_index(folder) or any(file.name not in ours for file in folder.iterdir()):
         cause = "it holds something other than an index"
         raise InputError(folder, cause, f"Give {option('out')} another folder")
-    return True

@@ -13,14 +13,15 @@ from typing import IO
 import polars as pl
 
 from tealeaves.errors import InputError
-from tealeaves.io import streams
+from tealeaves.io import row_blocks, streams
 from tealeaves.io.headers import TOTAL, column_names, expected_in, header_position, is_number, width
 from tealeaves.io.numbers import is_pass_or_fail
+from tealeaves.parallel import workers
 
 _HEAD_CHARACTERS = 1 << 20
 _HEAD_ROWS = 30
 _LINE = re.compile(r"[^\r\n]*(?:\r\n?|\n)|[^\r\n]+")
-_LONGEST_FIELD = 2**31 - 1
+_LONGEST_FIELD = 1 << 27  # The csv module holds four bytes a character.
 
 
 @dataclass(frozen=True)
@@ -32,7 +33,12 @@ class _Layout:
 
 
 def scan_delimited(
-    path: Path, encoding: str, expect: Collection[str], thorough: bool, even: bool = False
+    path: Path,
+    encoding: str,
+    expect: Collection[str],
+    thorough: bool,
+    even: bool = False,
+    held: bool = True,
 ) -> pl.LazyFrame:
     csv.field_size_limit(_LONGEST_FIELD)
     with streams.open_text(path, encoding, newline="") as text:
@@ -41,8 +47,10 @@ def scan_delimited(
         raise streams.empty(path)
     layout = _layout(head, "\t" if streams.format_of(path) == ".tsv" else ",", expect)
     names = column_names(layout.header[: width(layout.header)])
-    if even:
-        _check_even(head, layout, len(names), path)
+    if held and streams.is_compressed(path):
+        streams.check_unpacked(path)
+    if even and not _is_plainly_even(path, encoding, layout, len(names)):
+        _check_even(path, encoding, layout, len(names))
     plain = (
         streams.is_utf8(encoding)
         and not streams.is_growing()
@@ -50,9 +58,12 @@ def scan_delimited(
         # A space before an opening quote. Inside a quoted value, the quote would be doubled.
         and not re.search(f'{re.escape(layout.separator)} "(?!")', head)
         and all(len(row) <= len(names) for row in [layout.header, *layout.rows])
+        and (held or not streams.is_compressed(path) or _has_short_rows(path))
     )
     table = pl.scan_csv(
-        path if plain and not thorough else _rewritten(path, encoding, layout, len(names)),
+        streams.for_polars(path)
+        if plain and not thorough
+        else _rewritten(path, encoding, layout, len(names)),
         separator=layout.separator,
         skip_lines=layout.title_lines if plain and not thorough else 0,
         infer_schema=False,
@@ -96,31 +107,65 @@ def _split(head: str, separator: str, expect: Collection[str]) -> _Layout:
     return _Layout(separator, starts[at], rows[at], rows[at + 1 :])
 
 
-def _check_even(head: str, layout: _Layout, columns: int, path: Path) -> None:
-    """Polars pads a short row, and lets two stray quotes make one value of the rows between.
+def _has_short_rows(path: Path) -> bool:
+    """Polars unpacks as it goes, but holds a row however long."""
+    with streams.open_bytes(path) as stream:
+        return all(row_blocks.blocks(stream))
 
-    Only the head is checked, which is all of a file that is small enough to edit by hand.
-    """
+
+def _is_plainly_even(path: Path, encoding: str, layout: _Layout, columns: int) -> bool:
+    """True of a clean file, and many times quicker than `_check_even`."""
     mark = layout.separator
-    is_cut = len(head) == _HEAD_CHARACTERS
-    whole = head.rpartition("\n")[0] if is_cut else head.rstrip("\r\n")
-    if '"' not in whole and whole.count(mark) == (columns - 1) * (whole.count("\n") + 1):
-        return
-    lines = io.StringIO(head, newline="").readlines()
-    start, short, full = layout.title_lines, [], -1
-    reader = csv.reader(lines[start:], delimiter=mark, skipinitialspace=True)
-    for row in reader:
-        end = layout.title_lines + reader.line_num
-        if is_cut and end == len(lines):
-            break
-        if end > start + 1 and _are_rows([line.split(mark) for line in lines[start:end]], columns):
+
+    def are_rows(lines: bytes) -> bool:
+        cells = [line.split(mark) for line in lines.decode(errors="replace").split("\n")[:-1]]
+        return _are_rows(cells, columns)
+
+    def is_even(block: row_blocks.Block | None) -> bool:
+        return block is not None and row_blocks.is_even(block, mark, columns, are_rows)
+
+    if not streams.is_utf8(encoding):
+        return False
+    with streams.open_bytes(path) as stream, workers() as threads:
+        if b"\r" in b"".join(islice(stream, layout.title_lines)).replace(b"\r\n", b""):
+            return False
+        return all(threads.in_order(is_even, row_blocks.blocks(stream)))
+
+
+def _rows_with_lines(
+    path: Path, encoding: str, layout: _Layout
+) -> Iterator[tuple[list[str], list[str], int]]:
+    """Each row, the lines that it is written on, and how many lines precede them."""
+    lines: list[str] = []
+
+    def kept() -> Iterator[str]:
+        with streams.open_text(path, encoding, newline="") as text:
+            for line in islice(text, layout.title_lines, None):
+                lines.append(line)
+                yield line
+
+    start = layout.title_lines
+    try:
+        for row in csv.reader(kept(), delimiter=layout.separator, skipinitialspace=True):
+            yield row, lines, start
+            start += len(lines)
+            lines.clear()
+    except csv.Error:
+        raise _unpaired(path, start + 1) from None
+
+
+def _check_even(path: Path, encoding: str, layout: _Layout, columns: int) -> None:
+    """Polars pads a short row, and lets two stray quotes make one value of the rows between."""
+    mark, short, full = layout.separator, [], -1
+    for row, lines, start in _rows_with_lines(path, encoding, layout):
+        if len(lines) > 1 and _are_rows([line.split(mark) for line in lines], columns):
+            end = start + len(lines)
             cause = f"the quotes from line {start + 1:,} to {end:,} make one value of several rows"
             raise InputError(path, cause, "Close each quote, and double any inside a value")
         if len(row) >= columns:
             full += bool(row[columns - 1])
         elif width(row) > 1 and not _is_footer(row):
             short.append((start + 1, len(row)))
-        start = end
     # Where the last column is mostly empty, as one of remarks is, people leave it off.
     if 0 < len(short) < full:
         line, fields = short[0]
@@ -170,5 +215,9 @@ def _rows(text: IO[str], layout: _Layout, columns: int, path: Path) -> Iterator[
             yield row[:columns]
             line = layout.title_lines + reader.line_num + 1
     except csv.Error:
-        cause = f"the quotes from line {line:,} on do not pair up"
-        raise InputError(path, cause, "Close the quote, and double any inside a value") from None
+        raise _unpaired(path, line) from None
+
+
+def _unpaired(path: Path, line: int) -> InputError:
+    cause = f"the quotes from line {line:,} on do not pair up"
+    return InputError(path, cause, "Close the quote, and double any inside a value")

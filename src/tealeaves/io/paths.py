@@ -31,7 +31,7 @@ def named_path(argument: str) -> tuple[str | None, Path]:
     # A mistyped path with `=` in it is better reported whole.
     if not os.path.lexists(as_path(path)) and "/" in name:
         return None, as_path(argument)
-    return name.strip(), as_path(path)
+    return streams.shown(name.strip()), as_path(path)
 
 
 def by_short_name(sources: Any, default: str) -> dict[str, Any]:
@@ -60,8 +60,8 @@ def short_names(paths: Collection[Path]) -> dict[Path, str]:
         if len(set(names.values())) < len(set(whole.values())):
             names = {path: _fork(parts, bare.values(), shared) for path, parts in bare.items()}
         if len(set(names.values())) == len(set(whole.values())):
-            return names
-    return {path: str(path) for path in paths}
+            return {path: streams.shown(name) for path, name in names.items()}
+    return {path: streams.shown(path) for path in paths}
 
 
 def _in_common(*paths: tuple[str, ...]) -> int:

@@ -6,6 +6,7 @@ import io
 import json
 import re
 from collections.abc import Callable, Collection, Iterable, Iterator, Mapping
+from functools import lru_cache, partial
 from itertools import chain
 from pathlib import Path
 from typing import Any, TypeVar
@@ -81,7 +82,7 @@ def load(path: Path, kind: type[T], encoding: str = "utf-8") -> T:
 def load_lines(path: Path, kind: type[T]) -> Iterator[T]:
     """The records of a JSON Lines file, holding only a block of it at a time."""
     decoder, before = msgspec.json.Decoder(kind), 0
-    with streams.open_bytes(path) as stream:
+    with streams.open_bytes(path, held=True) as stream:
         while block := stream.read(_BLOCK_BYTES) + stream.readline(streams.MAX_UNPACKED):
             records = _decode_lines(block.removeprefix(codecs.BOM_UTF8), decoder, path, before)
             before += len(records)
@@ -106,13 +107,12 @@ def scan_records(
     path: Path,
     encoding: str,
     thorough: bool,
-    sought: Collection[str] = (),
     expect: Collection[str] = (),
 ) -> pl.LazyFrame:
     """Every field comes as text; so does a list or an object, though not as valid JSON."""
     if not thorough and _is_read_in_place(path, encoding) and (names := _probed_names(path)):
-        names += _rare_names(path, names, sought)
-        return pl.scan_ndjson(glob.escape(str(path)), schema=dict.fromkeys(names, pl.String))
+        names += _rare_names(path, names)
+        return _scan_in_place(path, dict.fromkeys(names, pl.String()))
     return scan_lines(_lines_of(path, encoding, thorough, expect), path)
 
 
@@ -123,7 +123,12 @@ def typed_scanner(
     with streams.reading(path):
         if not _is_read_in_place(path, encoding):
             return None
-    return lambda schema: pl.scan_ndjson(glob.escape(str(path)), schema=schema)
+    return partial(_scan_in_place, path)
+
+
+def _scan_in_place(path: Path, schema: dict[str, pl.DataType]) -> pl.LazyFrame:
+    source = streams.for_polars(path)
+    return pl.scan_ndjson(glob.escape(str(path)) if source is path else source, schema=schema)
 
 
 def _is_read_in_place(path: Path, encoding: str) -> bool:
@@ -179,19 +184,27 @@ def load_document(path: Path, encoding: str, is_nested: Callable[[Any], bool]) -
         if not (items and is_nested(decode(items[0], object, path))):
             return None
     content = decode(data, object, path)
-    if data.count(b'":') != msgspec.json.encode(content).count(b'":'):  # A key may have been lost.
-        json.loads(data, object_pairs_hook=lambda pairs: _without_repeats(pairs, path))
+    if _may_have_lost_keys(data, msgspec.json.encode(content)):
+        _refuse_repeats(data, path, "an object")
     return content
 
 
-def _without_repeats(pairs: list[tuple[str, object]], path: Path) -> dict[str, object]:
-    fields: dict[str, object] = {}
-    for key, value in pairs:
-        if (first := fields.setdefault(key, value)) is not value and first != value:
-            named = f"the key {key!r}" if re.fullmatch(r"\S{1,18}", key) else "a key"
-            cause = f"an object has {named} twice, with different values"
-            raise InputError(path, cause, "Keep one, or save a list with a record for each")
-    return fields
+def _may_have_lost_keys(written: bytes, parsed_and_written: bytes) -> bool:
+    before, after = (np.frombuffer(data, np.uint8) for data in (written, parsed_and_written))
+    return bool(np.count_nonzero(before == ord(":")) != np.count_nonzero(after == ord(":")))
+
+
+def _refuse_repeats(data: bytes, path: Path, where: str) -> None:
+    def checked(pairs: list[tuple[str, object]]) -> dict[str, object]:
+        fields: dict[str, object] = {}
+        for key, value in pairs:
+            if (first := fields.setdefault(key, value)) is not value and first != value:
+                named = f"the key {key!r}" if re.fullmatch(r"\S{1,18}", key) else "a key"
+                cause = f"{where} has {named} twice, with different values"
+                raise InputError(path, cause, "Keep one, or save a list with a record for each")
+        return fields
+
+    json.loads(data, object_pairs_hook=checked)
 
 
 def as_lines(records: Iterable[object]) -> bytes:
@@ -227,10 +240,8 @@ def _probed_names(path: Path) -> list[str]:
         return []
 
 
-def _rare_names(path: Path, known: list[str], sought: Collection[str]) -> list[str]:
-    """Fields between the probes. Only blocks whose bytes spell a sought name are parsed."""
-    spellings = {form for name in sought for form in (name, name.capitalize(), name.upper())}
-    keys = "|".join(map(pl.escape_regex, sorted(spellings - set(known))))
+def _rare_names(path: Path, known: list[str]) -> list[str]:
+    """Fields between the probes. A block with the usual number of keys a line is not parsed."""
 
     def names_from(start: int) -> list[str]:
         with path.open("rb") as stored:
@@ -241,10 +252,12 @@ def _rare_names(path: Path, known: list[str], sought: Collection[str]) -> list[s
         lines = block.find(b"\n") + 1 if start else 0
         if (start and not lines) or _has_only(len(known), np.frombuffer(block, np.uint8)[lines:]):
             return []
-        spelled = pl.Series([block[lines:]]).cast(pl.String).str.contains(f'"(?:{keys})"').item()
-        return _all_names(block[lines:], path) if spelled else []
+        try:
+            return _all_names(block[lines:], path, known)
+        except InputError as error:  # Read from its start, the file gives the record's number.
+            raise pl.exceptions.ComputeError(error.cause) from error
 
-    starts = range(0, path.stat().st_size if keys else 0, _BLOCK_BYTES)
+    starts = range(0, path.stat().st_size, _BLOCK_BYTES)
     names = dict.fromkeys(chain.from_iterable(map_on_threads(names_from, starts)))
     return [name for name in names if name not in known]
 
@@ -255,28 +268,36 @@ def _has_only(fields: int, text: Bytes) -> bool:
     return bool(keys == fields * np.count_nonzero(text == ord("\n")))
 
 
-def _all_names(data: bytes, path: Path) -> list[str]:
-    names: dict[str, None] = {}
-    any_fields, known_fields = msgspec.json.Decoder(_Record), msgspec.json.Decoder(_only([]))
+def _all_names(data: bytes, path: Path, known: Iterable[str] = ()) -> list[str]:
+    """Also refuses a record with a key twice, of which Polars would silently take one."""
+    names = dict.fromkeys(known)
+    any_fields, known_fields = msgspec.json.Decoder(_Record), _only(tuple(names))
     start = before = 0
     while start < len(data):
         end = data.find(b"\n", start + (_BLOCK_BYTES if names else 0)) + 1 or len(data)
+        block = data[start:end]
         try:  # Checking that no field is new is several times quicker than listing them all.
-            records = known_fields.decode_lines(data[start:end])
+            records = known_fields.decode_lines(block)
         except (msgspec.DecodeError, RecursionError):
-            records = _decode_lines(data[start:end], any_fields, path, before)
+            records = _decode_lines(block, any_fields, path, before)
             names |= dict.fromkeys(chain.from_iterable(records))
-            known_fields = msgspec.json.Decoder(_only(list(names)))
+            known_fields = _only(tuple(names))
+        if _may_have_lost_keys(block, as_lines(records)):
+            for number, line in enumerate(filter(bytes.strip, block.splitlines()), before + 1):
+                _refuse_repeats(line, path, f"record {number:,}")
         start, before = end, before + len(records)
     return list(names)
 
 
-def _only(names: list[str]) -> Any:
+@lru_cache(8)
+def _only(names: tuple[str, ...]) -> msgspec.json.Decoder[Any]:
     # A struct cannot have these characters in a field's name.
-    names = [name for name in names if not re.search(r'["\\\x00-\x1f]', name)]
-    rename = {f"field{number}": name for number, name in enumerate(names)}
-    fields = [(field, msgspec.Raw, None) for field in rename]
-    return msgspec.defstruct("Known", fields, rename=rename, forbid_unknown_fields=True, gc=False)
+    usable = [name for name in names if not re.search(r'["\\\x00-\x1f]', name)]
+    rename = {f"field{number}": name for number, name in enumerate(usable)}
+    fields = [(field, msgspec.Raw, msgspec.UNSET) for field in rename]
+    return msgspec.json.Decoder(
+        msgspec.defstruct("Known", fields, rename=rename, forbid_unknown_fields=True, gc=False)
+    )
 
 
 def _is_a_record_a_line(data: bytes) -> bool:

@@ -4,17 +4,19 @@ import codecs
 import gzip
 import io
 import re
+import shutil
 import sys
 import zlib
 from collections.abc import Collection, Iterator
 from contextlib import contextmanager
 from contextvars import ContextVar
+from functools import lru_cache
 from pathlib import Path
 from typing import IO, Any, cast
 
 import polars as pl
 
-from tealeaves.errors import InputError
+from tealeaves.errors import InputError, is_shortage
 from tealeaves.messages import option
 
 if sys.version_info >= (3, 14):
@@ -24,6 +26,11 @@ else:
 
 # The most that is ever unpacked into memory at once.
 MAX_UNPACKED = 4 << 30
+# The longest line of a compressed file that is otherwise read a part at a time.
+MAX_LINE = 1 << 29
+# Past so many bytes, a file is measured before more is held; sooner if it is packed very tightly.
+_UNMEASURED, _UNMEASURED_IF_TIGHT, _TIGHT = 256 << 20, 16 << 20, 100
+_BLOCK_BYTES = 1 << 18
 
 JSON_LINES = (".jsonl", ".ndjson")
 _LINES = (".csv", ".tsv", *JSON_LINES)
@@ -62,7 +69,17 @@ def format_of(path: Path) -> str:
 
 def name_of(path: Path) -> str:
     """The file's name without its format and compression."""
-    return _uncompressed(path).stem
+    return shown(_uncompressed(path).stem)
+
+
+def shown(path: str | Path) -> str:
+    """As text that can be stored and printed. A byte that is not UTF-8 becomes such as `\\xe9`."""
+    return re.sub("[\udc80-\udcff]", lambda found: f"\\x{ord(found[0]) & 255:x}", str(path))
+
+
+def for_polars(path: Path) -> Path | IO[bytes]:
+    """Polars takes no path that is not UTF-8, but keeps its own handle on a file that is open."""
+    return path if shown(path) == str(path) else path.open("rb")
 
 
 def is_utf8(encoding: str) -> bool:
@@ -85,6 +102,11 @@ def empty(source: object) -> InputError:
 def too_large(source: object, most: int) -> InputError:
     cause = f"it unpacks to more than the limit of {most / 2**30:.3g} GB"
     return InputError(source, cause, "Split it, or export only the columns that are needed")
+
+
+def too_long(source: object) -> InputError:
+    cause = f"a line or value unpacks to more than the limit of {MAX_LINE >> 20} MB"
+    return InputError(source, cause, "Split it into shorter ones")
 
 
 def check_content(path: Path) -> None:
@@ -111,6 +133,8 @@ def reading(path: object) -> Iterator[None]:
     except UnicodeError as error:
         raise wrong_encoding(path, getattr(error, "encoding", "text").upper()) from error
     except (OSError, EOFError, zlib.error, zstd.ZstdError, pl.exceptions.PolarsError) as error:
+        if is_shortage(error):
+            raise
         detail = str(error).partition("\n")[0].rstrip(".")[:200]
         if "utf-8" in detail.lower().replace("utf8", "utf-8"):
             raise wrong_encoding(path) from error
@@ -123,11 +147,68 @@ def reading(path: object) -> Iterator[None]:
         ) from error
 
 
-def decompressed(path: Path, stored: IO[bytes], encoding: str = "utf-8") -> IO[bytes]:
-    """The content of the open text file `stored`, whose own position still measures progress."""
-    stream: Any = (
-        _DECOMPRESSORS[path.suffix.lower()](stored, "rb") if is_compressed(path) else stored
-    )
+class _Unpacking(io.RawIOBase):
+    """Refuses a compressed file before what is held of it, a line or the whole, grows large."""
+
+    def __init__(self, path: Path, stored: IO[bytes], held: bool) -> None:
+        self._path, self._stored, self._held = path, stored, held
+        self._stream = _DECOMPRESSORS[path.suffix.lower()](stored, "rb")
+        self._given = self._line = 0
+
+    def readable(self) -> bool:
+        return True
+
+    def readinto(self, buffer: Any) -> int:
+        data = self._stream.read(min(len(buffer), _BLOCK_BYTES))
+        self._given += len(data)
+        if self._held:
+            self._check_whole()
+        else:
+            self._line = 0 if b"\n" in data or b"\r" in data else self._line + len(data)
+            if self._line > MAX_LINE - _BLOCK_BYTES:
+                raise too_long(self._path)
+        buffer[: len(data)] = data
+        return len(data)
+
+    def _check_whole(self) -> None:
+        if self._given > MAX_UNPACKED:
+            raise too_large(self._path, MAX_UNPACKED)
+        if self._given > _UNMEASURED_IF_TIGHT and self._given > self._unmeasured():
+            check_unpacked(self._path)
+
+    def _unmeasured(self) -> int:
+        packed = self._stored.tell() if self._stored.seekable() else 0
+        return min(_UNMEASURED, _TIGHT * packed)
+
+
+def check_unpacked(path: Path) -> None:
+    """Refuse a compressed file that is too large to hold."""
+    with reading(path):
+        if is_compressed(path) and path.is_file():
+            status = path.stat()
+            _measure(path, (status.st_ino, status.st_size, status.st_mtime_ns))
+
+
+@lru_cache(64)
+def _measure(path: Path, _version: object) -> None:
+    """Unpack without holding anything. No format states its size reliably."""
+    with _DECOMPRESSORS[path.suffix.lower()](path, "rb") as stream:
+        size = 0
+        while block := stream.read1(_BLOCK_BYTES):
+            if (size := size + len(block)) > MAX_UNPACKED:
+                raise too_large(path, MAX_UNPACKED)
+
+
+def decompressed(
+    path: Path, stored: IO[bytes], encoding: str = "utf-8", *, held: bool = False
+) -> IO[bytes]:
+    """The content of the open text file `stored`, whose own position still measures progress.
+
+    If all of it is to be `held`, its unpacked size is limited, and otherwise that of each line.
+    """
+    stream: Any = stored
+    if is_compressed(path):
+        stream = io.BufferedReader(_Unpacking(path, stored, held), _BLOCK_BYTES)
     # UTF-16 can be valid UTF-8, and is nearly always valid cp1252, so no decoder would refuse it.
     start = stream.peek(4)[: 4 if is_utf8(encoding) else 4096]
     if b"\0" in start and b"\0" not in "\n".encode(encoding):
@@ -145,9 +226,9 @@ def as_text(stream: IO[bytes], encoding: str, newline: str | None = None) -> IO[
 
 
 @contextmanager
-def open_bytes(path: Path, encoding: str = "utf-8") -> Iterator[IO[bytes]]:
+def open_bytes(path: Path, encoding: str = "utf-8", *, held: bool = False) -> Iterator[IO[bytes]]:
     with reading(path), path.open("rb") as stored:
-        stream, cut = decompressed(path, stored, encoding), _CUT.get()
+        stream, cut = decompressed(path, stored, encoding, held=held), _CUT.get()
         if cut is not None and stream is stored and format_of(path) in _LINES and is_utf8(encoding):
             data = stream.read()
             end = _whole_lines(data, quoted=format_of(path) not in JSON_LINES)
@@ -174,15 +255,17 @@ def _whole_lines(data: bytes, *, quoted: bool) -> int:
 
 
 @contextmanager
-def open_text(path: Path, encoding: str = "utf-8", newline: str | None = None) -> Iterator[IO[str]]:
-    with open_bytes(path, encoding) as stream:
+def open_text(
+    path: Path, encoding: str = "utf-8", newline: str | None = None, *, held: bool = False
+) -> Iterator[IO[str]]:
+    with open_bytes(path, encoding, held=held) as stream:
         yield as_text(stream, encoding, newline)
 
 
 def read_utf8(path: Path, encoding: str = "utf-8") -> bytes:
     """The whole file as UTF-8, unpacked and without a byte-order mark."""
-    with open_bytes(path, encoding) as stream:
-        data = _unpacked(stream, path) if is_compressed(path) else stream.read()
+    with open_bytes(path, encoding, held=True) as stream:
+        data = _all_of(stream) if is_compressed(path) else stream.read()
         if not is_utf8(encoding):
             data = data.decode(encoding).encode()
     return data.removeprefix(codecs.BOM_UTF8)
@@ -194,9 +277,7 @@ def read_text(path: Path, encoding: str = "utf-8") -> str:
         return as_text(io.BytesIO(read_utf8(path, encoding)), "utf-8").read()
 
 
-def _unpacked(stream: IO[bytes], path: Path) -> bytes:
-    held = io.BytesIO()
-    while held.write(stream.read(1 << 22)):
-        if held.tell() > MAX_UNPACKED:
-            raise too_large(path, MAX_UNPACKED)
+def _all_of(stream: IO[bytes]) -> bytes:
+    """Unlike `read`, this never holds two copies."""
+    shutil.copyfileobj(stream, held := io.BytesIO(), _BLOCK_BYTES)
     return held.getvalue()

@@ -13,6 +13,7 @@ from tealeaves.io import streams
 from tealeaves.io.delimited import scan_delimited
 from tealeaves.io.headers import TOTAL, find_column, header_key
 from tealeaves.io.numbers import numbers_of
+from tealeaves.io.parquet import scan_parquet
 from tealeaves.io.paths import as_path, is_path
 from tealeaves.messages import listed
 
@@ -40,7 +41,7 @@ class Table:
         if is_path(given):
             path = as_path(given)
             return cls(
-                str(path),
+                streams.shown(path),
                 read_table(
                     path, data_rows, encoding=encoding, expect=expect, sheet=sheet, even=even
                 ),
@@ -127,9 +128,9 @@ def read_table(path: Path, use: Callable[[pl.LazyFrame], T], **how: Any) -> T:
     """
     with streams.reading(path):
         try:
-            return use(scan_table(path, **how))
+            return use(scan_table(path, **how, held=True))
         except pl.exceptions.PolarsError:
-            return use(scan_table(path, **how, thorough=True))
+            return use(scan_table(path, **how, held=True, thorough=True))
 
 
 def scan_table(
@@ -137,16 +138,16 @@ def scan_table(
     *,
     encoding: str = "utf-8",
     expect: Collection[str] = (),
-    sought: Collection[str] = (),
     sheet: str | None = None,
     thorough: bool = False,
     even: bool = False,
+    held: bool = False,
 ) -> pl.LazyFrame:
     """Formats without types come as text, so that an identifier such as `007` survives.
 
     Names that the caller can `expect` in the header settle which line, separator and sheet are
-    meant. `sought` fields are found however few lines of a large JSON Lines file have them.
-    In an `even` table, rows that lack a field or have run together are refused.
+    meant. In an `even` table, rows that lack a field or have run together are refused. One that
+    is to be `held` whole is refused if it unpacks to too much.
     """
     streams.check_content(path)
     kind = streams.format_of(path)
@@ -155,16 +156,16 @@ def scan_table(
         raise InputError(path, "its format is not known", remedy)
     with streams.reading(path):
         if kind == ".parquet":
-            return pl.scan_parquet(path, glob=False, hive_partitioning=False)
+            return scan_parquet(path, held=held)
         if kind == ".xlsx":
             from tealeaves.io.workbooks import read_workbook
 
             return read_workbook(path, expect, sheet).lazy()
         if kind in (".csv", ".tsv"):
-            return scan_delimited(path, encoding, expect, thorough, even)
+            return scan_delimited(path, encoding, expect, thorough=thorough, even=even, held=held)
         from tealeaves.io.records import scan_records
 
-        return scan_records(path, encoding, thorough, sought, expect)
+        return scan_records(path, encoding, thorough, expect)
 
 
 def data_rows(table: pl.LazyFrame) -> pl.DataFrame:

@@ -1,5 +1,6 @@
 """Excel workbooks."""
 
+import re
 from collections.abc import Collection
 from pathlib import Path
 from typing import Any
@@ -11,13 +12,21 @@ from tealeaves.io import archives, streams
 from tealeaves.io.headers import column_names, expected_in, header_position, width
 from tealeaves.messages import listed, option
 
+# Every cell of a sheet's rectangle is held, filled or not, at 32 bytes each.
+_MOST_CELLS = 100_000_000
+_STATED_CORNER = re.compile(rb'<(?:\w+:)?dimension ref="\w+:([A-Z]{1,3})(\d{1,9})"')
+_FILLED_CELL = re.compile(rb'<(?:\w+:)?c r="([A-Z]{1,3})(\d{1,9})"[^>/]*>')
+
 
 def read_workbook(path: Path, expect: Collection[str], sheet: str | None) -> pl.DataFrame:
     fastexcel = import_extra("fastexcel", "xlsx")
     with archives.open_archive(path) as archive:
         archives.check_size(archive, archive.namelist())
+        for member in archive.namelist():
+            if re.search(r"worksheets/[^/]+\.xml$", member):
+                _check_extent(archive, member, path)
     try:
-        book = fastexcel.read_excel(path)
+        book = fastexcel.read_excel(path.read_bytes())  # It takes no path that is not UTF-8.
         if sheet is not None and sheet not in book.sheet_names:
             cause = f"there is no sheet {sheet!r}, only {listed(book.sheet_names, 10)}"
             raise InputError(path, cause, f"Name one of those with {option('sheet')}")
@@ -46,6 +55,31 @@ def read_workbook(path: Path, expect: Collection[str], sheet: str | None) -> pl.
             path, cause, f"Keep one, or for eval results name one with {option('sheet')}"
         )
     return tables[best[0]]
+
+
+def _check_extent(archive: archives.Archive, member: str, path: Path) -> None:
+    """One stray value in a far corner would take all the memory there is."""
+    with archive.open(member) as stream:
+        stated = _STATED_CORNER.search(block := stream.read(1 << 20))
+        if stated and _column_number(stated[1]) * int(stated[2]) <= _MOST_CELLS:
+            return
+        # The stated corner may be that of cells that are only formatted, which cost nothing.
+        columns = rows = 0
+        while block:
+            if filled := _FILLED_CELL.findall(block):
+                columns = max(columns, *map(_column_number, {letters for letters, _ in filled}))
+                rows = max(rows, int(filled[-1][1]))
+            block = block[-200:] + more if (more := stream.read(1 << 20)) else b""
+    if columns * rows > _MOST_CELLS:
+        cause = (
+            f"a sheet spans {rows:,} rows and {columns:,} columns, over the limit of "
+            f"{_MOST_CELLS:,} cells"
+        )
+        raise InputError(path, cause, "Delete any stray cells outside the table, or save it as CSV")
+
+
+def _column_number(letters: bytes) -> int:
+    return sum(26**place * (letter - ord("@")) for place, letter in enumerate(letters[::-1]))
 
 
 def _cells(book: Any, sheet: Any) -> pl.DataFrame:

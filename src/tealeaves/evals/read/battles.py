@@ -138,7 +138,6 @@ def _read(source: Any, options: BattleOptions) -> Battles:
             lambda table: _battles(Fields(table, json_of), str(path), options),
             encoding=encoding,
             expect=expect,
-            sought=[*expect, *(name.split(".")[0] for name in expect)],
             sheet=options["sheet"],
         )
     with streams.reading("battles"):

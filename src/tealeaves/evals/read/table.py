@@ -49,14 +49,12 @@ def file_rows(path: Path, choices: Choices) -> Rows:
 
         json_of = partial(records.field_in_file, path, options["encoding"], expect)
         typed = records.typed_scanner(path, options["encoding"])
-    named = [*asked.values(), *choices.asked("metric")]
     return tables.read_table(
         path,
         lambda table: _rows(Fields(table, json_of, typed), str(path), choices),
         encoding=options["encoding"],
         # A sheet that merely has an `id` is no rival to one with scores.
         expect=expect if kind == ".xlsx" else expect + weak,
-        sought=[*expect, *weak, *columns.MAYBE_EVALS, *named, *(n.split(".")[0] for n in named)],
         sheet=options["sheet"],
         even=True,
     )
