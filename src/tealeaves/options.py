@@ -66,7 +66,10 @@ class Input:
 Alpha = Annotated[
     float,
     Option(
-        0.05, "Intervals cover 1 - alpha, and pairs are resolved at this level.", above=0, below=1
+        0.05,
+        "The accepted risk of calling a gap real when it is not. 0.05 gives 95% intervals.",
+        above=0,
+        below=1,
     ),
 ]
 Seed = Annotated[
@@ -86,7 +89,10 @@ def check_encoding(name: str, parameter: str = "encoding") -> None:
         raise OptionError(parameter, f"{name!r} is not known", remedy) from None
 
 
-Encoding = Annotated[str, Option("utf-8", "The encoding of text files.", check=check_encoding)]
+Encoding = Annotated[
+    str,
+    Option("utf-8", "The encoding of text files, such as cp1252 or utf-16.", check=check_encoding),
+]
 
 
 def takes_options(function: Callable[P, T]) -> Callable[P, T]:

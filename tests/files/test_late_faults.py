@@ -65,6 +65,7 @@ def test_blocks_agree_with_the_csv_module(rows, size):
 def test_a_key_twice_in_a_record(write, monkeypatch, layout):
     if layout == "large":
         monkeypatch.setattr(records, "READ_WHOLE_BYTES", 0)
+        monkeypatch.setattr(records, "_BLOCK_BYTES", 500)
 
     def score(repeat):
         lines = [f'{{"question":"q:{n}","score":{n % 2}}}' for n in range(100)]

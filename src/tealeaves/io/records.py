@@ -7,7 +7,7 @@ import json
 import re
 from collections.abc import Callable, Collection, Iterable, Iterator, Mapping
 from functools import lru_cache, partial
-from itertools import chain
+from itertools import chain, takewhile
 from pathlib import Path
 from typing import Any, TypeVar
 
@@ -254,12 +254,18 @@ def _rare_names(path: Path, known: list[str]) -> list[str]:
             return []
         try:
             return _all_names(block[lines:], path, known)
-        except InputError as error:  # Read from its start, the file gives the record's number.
-            raise pl.exceptions.ComputeError(error.cause) from error
+        except InputError:  # Again, now that it is worth counting to the record at fault.
+            return _all_names(block[lines:], path, known, _records_before(path, start + lines))
 
     starts = range(0, path.stat().st_size, _BLOCK_BYTES)
     names = dict.fromkeys(chain.from_iterable(map_on_threads(names_from, starts)))
     return [name for name in names if name not in known]
+
+
+def _records_before(path: Path, end: int) -> int:
+    with path.open("rb") as stored:
+        lines = takewhile(lambda _: stored.tell() <= end, stored)
+        return sum(not line.isspace() for line in lines)
 
 
 def _has_only(fields: int, text: Bytes) -> bool:
@@ -268,11 +274,11 @@ def _has_only(fields: int, text: Bytes) -> bool:
     return bool(keys == fields * np.count_nonzero(text == ord("\n")))
 
 
-def _all_names(data: bytes, path: Path, known: Iterable[str] = ()) -> list[str]:
+def _all_names(data: bytes, path: Path, known: Iterable[str] = (), before: int = 0) -> list[str]:
     """Also refuses a record with a key twice, of which Polars would silently take one."""
     names = dict.fromkeys(known)
     any_fields, known_fields = msgspec.json.Decoder(_Record), _only(tuple(names))
-    start = before = 0
+    start = 0
     while start < len(data):
         end = data.find(b"\n", start + (_BLOCK_BYTES if names else 0)) + 1 or len(data)
         block = data[start:end]
