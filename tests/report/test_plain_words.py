@@ -73,6 +73,18 @@ def test_shares_and_percentages_read_the_same(tenths):
     assert SHARES.gap(tenths / 1000) == PERCENTAGES.gap(tenths / 10)
 
 
+def test_peoples_pass_rates_are_percentages_beside_a_judges_marks():
+    rows = [
+        {"model": model, "question": question, "score": 2 + 6 * passed, "human": passed}
+        for model, scores in {"a": LOW, "b": HIGH}.items()
+        for question, passed in enumerate(scores)
+    ]
+    text = said(tealeaves.compare(rows))
+    assert "a gap of +50.0 points" in text
+    assert "the judge puts the gap at +3.00." in text
+    assert "b 100 75.0% 6.50" in text
+
+
 def test_a_gate_shows_its_margin_in_points():
     result = tealeaves.compare({"a": HIGH, "b": HIGH}, require="not-worse", margin=0.5)
     assert "Requirement 'not worse by more than 50 points': met." in said(result)
@@ -110,6 +122,12 @@ def test_rivals_are_named_even_when_they_are_not_next_in_rank():
     assert leader(board.with_columns(rank_high=2)).text.endswith(": c could also be first.")
 
 
+def test_a_gap_with_no_error_bar_is_not_called_close():
+    rows = [row | {"cluster": "only"} for row in suite(x={"a": LOW, "b": HIGH})]
+    assert "the noise cannot be measured: a could also be first" in said(tealeaves.noise(rows))
+    assert "too little data to compare b with a" in said(tealeaves.compare(rows))
+
+
 def test_a_leader_with_no_rival_for_first_is_not_called_clearly_better():
     board = pl.DataFrame(
         {"model": [*"abc"], "mean": [3.0, 2, 1], "rank_low": [1, 2, 2], "rank_high": [2, 2, 3]}
@@ -129,7 +147,7 @@ def test_a_suites_best_names_who_was_left_out_and_outscored_it(lower_is_better):
     rows = suite(x=both | {"weak": scores(10), "star": scores(95)}, y=both)
     text = tealeaves.noise(rows, lower_is_better=lower_is_better).verdicts[0].text
     assert "among the 2 of 4 models that ran them all: a is clearly better than b." in text
-    assert "at least as well as a: star (on x)." in text
+    assert "as well or better on some evals: star." in text
     assert "weak" not in text
 
 
@@ -151,13 +169,15 @@ def test_where_training_runs_differ_most_the_overview_says_so():
     assert (longest["noise"], longest["se"]) == ("run", pytest.approx(28, abs=4))
 
 
-@pytest.mark.parametrize(("samples", "remedy"), [(2, "more samples"), (60, "more questions")])
+@pytest.mark.parametrize(
+    ("samples", "remedy"), [(2, "more samples or questions"), (60, "more questions")]
+)
 def test_more_samples_are_advised_only_until_they_have_done_their_work(samples, remedy):
     random = np.random.default_rng(0)
     rates = random.uniform(0.25, 0.75, (3, 400, 1))
     result = tealeaves.noise(random.random((3, 400, samples)) < rates)
     assert result.evals["leading_noise"].item() == "prediction"
-    assert f"{remedy} help most" in said(result)
+    assert f"For smaller gaps, use {remedy}." in said(result)
 
 
 @settings(max_examples=15, deadline=None)
@@ -192,11 +212,13 @@ def test_each_evals_plan_has_its_table_under_its_own_figure():
 
 
 def test_differences_have_a_table():
-    page = tealeaves.noise({"a": passing(25), "b": passing(75), "c": passing(74, 5)}).to_html()
-    table = page[page.index("the differences as a table") :].partition("</table>")[0]
-    cells = " ".join(re.sub("<.*?>", " ", table).split())
-    assert "b c too close to call +1.0" in cells
-    assert "b a clearly better +50.0" in cells
+    result = tealeaves.noise({"a": passing(25), "b": passing(75), "c": passing(74, 5)})
+    table = result.figures["differences"].choose("c").table
+    assert table.select("model", "score minus the baseline's (points)", "verdict").rows() == [
+        ("b", pytest.approx(1), "too close to call"),
+        ("c", 0, "baseline"),
+        ("a", pytest.approx(-49), "clearly worse"),
+    ]
 
 
 def test_no_house_term_reaches_a_reader():

@@ -98,7 +98,8 @@ class ArenaPresenter(Presenter[ArenaResult]):
     def _position(self) -> str:
         first = self.first
         text = (
-            f"Being shown first is worth {self.number(first['advantage'], signed=True)} rating "
+            f"Being shown first seems to be worth {self.number(first['advantage'], signed=True)} "
+            "rating "
             "points"
         )
         if first["ci_low"] is not None:

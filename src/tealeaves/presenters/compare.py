@@ -13,14 +13,14 @@ from tealeaves.presenters.advice import next_step
 from tealeaves.presenters.columns import Row, gap_column, in_words, interval_column, score_name
 from tealeaves.presenters.gate import against_floor, all_gates_verdict, gate_verdict
 from tealeaves.presenters.judge import against_people, bias_figure, correction_method, judges_own
-from tealeaves.presenters.pairs import PLAINLY, TOO_CLOSE, gap_chart, verdict_column
+from tealeaves.presenters.pairs import MANY_GAPS, PLAINLY, TOO_CLOSE, gap_chart, verdict_column
 from tealeaves.presenters.ranking import MOST_MODELS, thinned
 from tealeaves.presenters.slices import slice_gaps
 from tealeaves.report import charts, theme
 from tealeaves.report.blocks import Block, Column, Heading, More, Paragraph, Part, Table, Verdict
 from tealeaves.report.charts import quantity
 from tealeaves.report.figure import Figure
-from tealeaves.report.numbers import PLAIN, Precision, Unit, confidence, counts, p_value
+from tealeaves.report.numbers import Precision, Unit, confidence, counts, p_value
 from tealeaves.report.paper import PaperTable
 from tealeaves.report.presenter import Presenter
 
@@ -128,7 +128,7 @@ class ComparePresenter(Presenter[CompareResult]):
             yield Heading(f"Questions that moved most{by} ({moves})")
             yield _moved(
                 result.moved if self.is_suite else result.moved.drop("eval"),
-                self.unit if result.judge is None else PLAIN,
+                eval_pages.unit_of(*result.details.values(), corrected=False),
             )
         yield from self._averaging()
         if row["se"] and row["se_unpaired"] and result.judge is None:
@@ -263,20 +263,23 @@ class ComparePresenter(Presenter[CompareResult]):
     def _rows(self, pairs: pl.DataFrame) -> Table:
         headers = {"a": "model", "eval": "eval", "slice": self.result.options["by"]}
         columns = [Column.text(pairs[name], own) for name, own in headers.items() if name in pairs]
-        if "slice" in pairs:
-            columns.append(Column.count(pairs["questions"]))
-        columns += [
-            *_means(pairs, self.number),
-            interval_column(pairs, self.number, self.criteria.alpha, signed=True),
-            Column("p", list(map(p_value, pairs["p_adjusted"]))),
-            verdict_column(pairs),
-        ]
+        columns.append(verdict_column(pairs))
         if "requirement" in pairs:
             columns.append(
                 Column.text(pairs["requirement"].replace_strict({True: "met", False: "NOT met"}))
             )
         if "run" in pairs:
             columns.append(Column.text(pairs["run"]))
+        baseline, candidate, gap = _means(pairs, self.number)
+        columns += [
+            gap,
+            interval_column(pairs, self.number, self.criteria.alpha, signed=True),
+            Column("p", list(map(p_value, pairs["p_adjusted"]))),
+            baseline,
+            candidate,
+        ]
+        if "slice" in pairs:
+            columns.append(Column.count(pairs["questions"]))
         return Table(columns, 20)
 
     def _difference(self) -> Figure:
@@ -292,11 +295,8 @@ class ComparePresenter(Presenter[CompareResult]):
                 .head(MOST_MODELS)
                 .select(pl.col("a").alias("model"), *columns)
             )
-            caption = (
-                f"Each model minus {row['b']}, with its {level} interval. With several models a "
-                "clear verdict takes more evidence, so a bar can miss zero and still be "
-                f"grey.{thinned(self.overall.height, MOST_MODELS, 'models, the best')}"
-            )
+            shown = thinned(self.overall.height, MOST_MODELS, "models, the best")
+            caption = f"Each model minus {row['b']}, with its {level} interval. {MANY_GAPS}{shown}"
         else:
             rows = result.pairs.select("eval", *columns)
             if result.rescaled:
@@ -313,6 +313,7 @@ class ComparePresenter(Presenter[CompareResult]):
                     pl.lit("All evals together").alias("eval"), *columns
                 )
                 rows = pl.concat([overall, rows], how="vertical_relaxed")
+                caption += f" {MANY_GAPS}"
         chart = gap_chart(rows, rows.columns[0], "candidate minus baseline", self.unit)
         if self.criteria.lower_is_better:
             caption += " Lower is better."
@@ -332,7 +333,13 @@ class ComparePresenter(Presenter[CompareResult]):
         side = pl.when(gained).then(pl.lit("candidate better")).otherwise(pl.lit("baseline better"))
         rows = rows.with_columns(side=side)
         colours = {"baseline better": theme.ORANGE, "candidate better": theme.BLUE}
-        x = quantity("_low", unit.gap_title("change in a question's score"), {"grid": False})
+        x = quantity(
+            "_low",
+            unit.gap_title("change in a question's score"),
+            {"grid": False},
+            nice=False,
+            padding=12,
+        )
         y = quantity("effect", unit.gap_title("effect on the mean"), zero=True)
         ends = {"x": x, "x2": {"field": "_high"}, "y": y, "y2": {"datum": 0}}
         bar = {"type": "rect", "stroke": theme.PAPER}
@@ -355,18 +362,16 @@ def _binned(moves: pl.Series, questions: int) -> pl.DataFrame:
     """Every move lies within its bar, and no bar crosses zero."""
     sizes = np.unique(np.abs(moves.to_numpy()).round(9))
     step, size = sizes[-1] / _BINS, pl.col("move").abs()
-    place, offset = (size / step - 1e-6).ceil().clip(1), 1.0
+    middle, half = ((size / step - 1e-6).ceil().clip(1) - 0.5) * step, step / 2
     # Scores from K samples move in steps of 1 / K, which other bins would split unevenly.
     if sizes[0] >= step and np.allclose(sizes / sizes[0], (sizes / sizes[0]).round()):
-        step, offset = sizes[0], 0.5
-        place = (size / step).round()
-    middle = pl.col("move").sign() * (place - offset + 0.5) * step
+        middle, half = (size / sizes[0]).round() * sizes[0], min(sizes[0] / 2, step)
     bars = (
         moves.to_frame("move")
-        .group_by(change=middle)
+        .group_by(change=pl.col("move").sign() * middle)
         .agg(questions=pl.len(), effect=size.sum() / questions)
     )
-    edges = {"_low": pl.col("change") - step / 2, "_high": pl.col("change") + step / 2}
+    edges = {"_low": pl.col("change") - half, "_high": pl.col("change") + half}
     return bars.sort("change").with_columns(**edges)
 
 

@@ -11,7 +11,7 @@ from tealeaves.presenters.ranking import spaced, thinned
 from tealeaves.report import charts, theme
 from tealeaves.report.charts import CHOICE, quantity
 from tealeaves.report.figure import Figure, Picker
-from tealeaves.report.numbers import PLAIN, SHARES, Unit
+from tealeaves.report.numbers import SHARES, Unit
 
 _NOISES = {
     "total": theme.BLUE,
@@ -154,8 +154,7 @@ def heat_map(details: Details, ranked: pl.Series, most: int) -> Figure:
     models, questions = ranked[spaced(len(ranked), most)], len(details.scores.questions)
     columns = min(questions, 250, min(_MOST_CELLS, most * most) // len(models))
     rows = details.grid(models, columns).rename({"start": "_start", "end": "_end"})
-    # Where people's labels correct a judge, the cells are still the judge's.
-    unit = unit_of(details) if details.human_labels is None else PLAIN
+    unit = unit_of(details, corrected=False)
     rows = unit.scaled(rows, "score")
     scores, top = rows["score"].to_numpy(), details.scores.cells.top * unit.factor
     low, high = (0, top) if details.curves is not None else (scores.min(), scores.max())

@@ -36,14 +36,18 @@ class _Verdicts(Protocol):
     def details(self) -> Mapping[str, Details]: ...
 
 
-def unit_of(*evals: Details) -> Unit:
-    """Percentages only if these are all pass rates on one scale. A score of 0 to 1 need not be."""
+def unit_of(*evals: Details, corrected: bool = True) -> Unit:
+    """Percentages only if these are all pass rates on one scale. A score of 0 to 1 need not be.
+
+    `corrected` is false for the judge's own scores, whose scale may not be that of the labels.
+    """
 
     def own(details: Details) -> Unit:
         if (statistic := details.scores.statistic) is not None:
             return SHARES if statistic.name == "item-accuracy" else PLAIN
-        scale, passes = details.tested.scale, details.scores.cells.pass_fail
-        if (labelled := details.scores.labelled) is not None:
+        scale, passes = details.scores.scale, details.scores.cells.pass_fail
+        if corrected and (labelled := details.scores.labelled) is not None:
+            scale = details.tested.scale
             passes = np.isin(labelled["human"].drop_nulls(), scale)
         return {UNIT: SHARES, PERCENT: PERCENTAGES}.get(scale, PLAIN) if passes.all() else PLAIN
 

@@ -6,6 +6,7 @@ from dataclasses import replace
 
 import polars as pl
 
+from tealeaves.evals.details import Details
 from tealeaves.evals.diagnosis import FEWEST_MODELS, KINDS
 from tealeaves.evals.noise import NoiseResult
 from tealeaves.messages import for_caller, plural
@@ -32,7 +33,7 @@ from tealeaves.stats.power import POWER
 
 _REMEDIES = {
     "data": "more questions",
-    "prediction": "more samples",
+    "prediction": "more samples or questions",
     "judge": "more judgements",
     "leaning": "more judges",
     "run": "more training runs",
@@ -78,7 +79,7 @@ class NoisePresenter(Presenter[NoiseResult]):
             if result.questions is not None:
                 title = f"{row['eval']}: diagnosis of {plural(row['questions'], 'question')}"
                 own = result.questions.filter(eval=row["eval"])
-                yield from _diagnosis(own, row, title, self._number(models).unit)
+                yield from _diagnosis(own, row, title, result.details[row["eval"]])
 
     def page(self) -> Iterator[Part]:
         result = self.result
@@ -133,17 +134,16 @@ class NoisePresenter(Presenter[NoiseResult]):
         return self._with_rules(verdict.led_by(title), count)
 
     def _left_out(self, suite: pl.DataFrame) -> Iterator[str]:
-        """The models outside the suite that scored at least as well as its leader somewhere."""
+        """The models outside the suite that scored at least as well as its leader, best first."""
         first, score = suite["model"][0], self.criteria.sign * pl.col("mean")
-        ahead = self.result.models.filter(
+        placed = self.result.models.with_columns(place=pl.int_range(pl.len()).over("eval"))
+        ahead = placed.filter(
             score >= score.filter(pl.col("model") == first).first().over("eval"),
             ~pl.col("model").is_in(suite["model"].implode()),
         )
-        if ahead.is_empty():
-            return
-        rivals = ahead.group_by("model", maintain_order=True).agg("eval")
-        named = (f"{model} (on {in_words(evals, 2)})" for model, evals in rivals.rows())
-        yield f"Left out, though scoring at least as well as {first}: {in_words(named, 3)}."
+        if ahead.height:
+            names = ahead.sort("place", maintain_order=True)["model"].unique(maintain_order=True)
+            yield f"Left out, but scoring as well or better on some evals: {in_words(names, 3)}."
 
     def _leader(self, models: pl.DataFrame) -> Verdict:
         name = models["eval"][0]
@@ -174,7 +174,7 @@ class NoisePresenter(Presenter[NoiseResult]):
             Column.text(evals["eval"]),
             *map(Column.count, evals.select("models", "questions")),
             gap_column("detects", evals["detectable_gap"], number, signed=False),
-            Column.text(pl.Series(remedies, dtype=pl.String), "what helps most"),
+            Column.text(pl.Series(remedies, dtype=pl.String), "for smaller gaps, use"),
         ]
         yield Heading(f"The smallest gap that each eval detects {POWER:.0%} of the time")
         yield Table(columns, 20)
@@ -249,7 +249,7 @@ class NoisePresenter(Presenter[NoiseResult]):
         yield from eval_figures.pass_rates(details, models["model"])
         yield from eval_figures.pass_at_k(details, models["model"], most)
         yield from self._averaging(models)
-        yield from _diagnosis(details.questions, row, "Suspect questions", number.unit)
+        yield from _diagnosis(details.questions, row, "Suspect questions", details)
         if "likely mislabelled" in details.questions["diagnosis"]:
             yield Paragraph(
                 "Likely mislabelled: weak models beat strong ones, so read the answer key."
@@ -285,9 +285,9 @@ def _what_it_detects(row: Row, models: pl.DataFrame, number: Precision) -> Itera
         f"{POWER:.0%} of the time."
     )
     if remedy := _remedy(row, models):
-        text += f" For smaller gaps, {remedy} help most."
+        text += f" For smaller gaps, use {remedy}."
     elif row["se_prediction"] is None:
-        text += " For smaller gaps, add questions; a second sample of each may help too."
+        text += " For smaller gaps, use more questions; a second sample of each may help too."
     if (pairs := row["models"] * (row["models"] - 1) // 2) > 1:
         text += f" Pairs of models that clearly differ: {row['resolved_pairs']:,} of {pairs:,}."
     yield Paragraph(text)
@@ -347,11 +347,13 @@ def _from_questions_and_samples(row: Row, models: pl.DataFrame, number: Precisio
     if known:
         among = ":" if len(known) > 1 else ", including"
         text += f" at one sample per question{among} {in_words(known)}"
+    if len(known) > 1:
+        text += ". Noises add up as squares"
     return f"{text}."
 
 
 def _in_detail(row: Row, models: pl.DataFrame, number: Precision) -> Iterator[Block]:
-    text = "Noise is one standard error, and its parts add up as squares."
+    text = "Noise is one standard error."
     if row["rule_error"] is not None:
         text += (
             f" The rule of thumb, sqrt(p(1-p)/N), predicts {number.gap(row['se_rule'])} in all, "
@@ -381,7 +383,7 @@ def _in_points(number: Precision) -> str:
     return ", in points" if number.unit.is_percent else ""
 
 
-def _diagnosis(questions: pl.DataFrame, row: Row, title: str, unit: Unit) -> Iterator[Block]:
+def _diagnosis(questions: pl.DataFrame, row: Row, title: str, details: Details) -> Iterator[Block]:
     found = {kind: questions.filter(diagnosis=kind).height for kind in KINDS}
     sentences = []
     if row["models"] < FEWEST_MODELS:
@@ -395,6 +397,7 @@ def _diagnosis(questions: pl.DataFrame, row: Row, title: str, unit: Unit) -> Ite
     yield Heading(title)
     yield Paragraph(" ".join(sentences))
     if (flagged := questions.drop_nulls("diagnosis")).height:
+        unit = eval_pages.unit_of(details, corrected=False)
         number = Precision(0 if unit.is_percent else 2, unit)
         columns = [
             *eval_pages.question_columns(flagged),

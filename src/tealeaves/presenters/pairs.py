@@ -18,6 +18,10 @@ _OPPOSITES = _WORSE | {worse: better for better, worse in _WORSE.items()}
 TOO_CLOSE = "too close to call"
 PLAINLY = {"better": "clearly better", "worse": "clearly worse", "not resolved": TOO_CLOSE}
 """What people read for the verdicts that tables and JSON hold."""
+MANY_GAPS = (
+    "With several comparisons a clear verdict takes more evidence, so a bar can miss zero and "
+    "still be too close to call."
+)
 GAP_COLUMNS = ("difference", "ci_low", "ci_high")
 _COLOURS = {
     "better": theme.BLUE,
@@ -82,11 +86,8 @@ def gap_chart(rows: pl.DataFrame, label: str, title: str, unit: Unit = PLAIN) ->
 
 def pair_table(pairs: pl.DataFrame, number: Precision, alpha: float) -> Table:
     """The closest pairs first."""
-    return Table(pair_columns(pairs.sort(pl.col("difference").abs()), number, alpha), 6)
-
-
-def pair_columns(pairs: pl.DataFrame, number: Precision, alpha: float) -> list[Column]:
-    return [
+    pairs = pairs.sort(pl.col("difference").abs())
+    columns = [
         Column.text(pairs["a"], "model"),
         Column.text(pairs["b"], "against"),
         verdict_column(pairs),
@@ -94,6 +95,7 @@ def pair_columns(pairs: pl.DataFrame, number: Precision, alpha: float) -> list[C
         interval_column(pairs, number, alpha, signed=True),
         Column("adjusted p", list(map(p_value, pairs["p_adjusted"]))),
     ]
+    return Table(columns, 6)
 
 
 @dataclass(repr=False, eq=False)

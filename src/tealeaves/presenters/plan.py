@@ -62,7 +62,7 @@ class PlanPresenter(Presenter[PlanResult]):
             yield verdict.led_by(row["eval"]) if len(self.plans) > 1 else verdict
 
     def summary(self) -> Iterator[Block]:
-        yield from self.verdicts()
+        yield from self._opening()
         if len(self.plans) == 1:
             yield from (*self._advice(0), *self._tables(0))
             return
@@ -72,7 +72,7 @@ class PlanPresenter(Presenter[PlanResult]):
         yield More("each eval's other designs, limits and costs", blocks)
 
     def page(self) -> Iterator[Part]:
-        yield from self.verdicts()
+        yield from self._opening()
         names = [row.get("eval", "") for row, _ in self.plans]
         yield from eval_pages.by_eval(names, map(self._section, range(len(names))))
 
@@ -90,6 +90,14 @@ class PlanPresenter(Presenter[PlanResult]):
             "the prediction part; the rest sets the limit. The noise is taken from "
             f"{self.result.basis}."
         )
+
+    def _opening(self) -> Iterator[Block]:
+        """Under an overall answer, those of the evals are details."""
+        if overall := list(self._overall()):
+            yield from overall
+            yield from (Paragraph(verdict.text) for verdict in self._by_eval())
+        else:
+            yield from self._by_eval()
 
     def _section(self, place: int) -> Iterator[Part]:
         row, grid = self.plans[place]

@@ -8,19 +8,18 @@ import polars as pl
 
 from tealeaves.arrays import Ints
 from tealeaves.estimates import NOT_COMPARABLE
-from tealeaves.messages import for_caller
 from tealeaves.presenters.columns import in_words, interval_column, rank_column, score_name
 from tealeaves.presenters.pairs import (
+    MANY_GAPS,
     PLAINLY,
     TOO_CLOSE,
     gap_chart,
     not_behind,
-    pair_columns,
     place,
     turned,
 )
 from tealeaves.report import charts, theme
-from tealeaves.report.blocks import Column, More, Outcome, Paragraph, Part, Table, Verdict
+from tealeaves.report.blocks import Column, More, Outcome, Part, Table, Verdict
 from tealeaves.report.charts import CHOICE
 from tealeaves.report.figure import Figure, Picker
 from tealeaves.report.numbers import PLAIN, Precision, Unit, confidence
@@ -71,7 +70,10 @@ def leader(
         if len(rivals):
             doubt += f". {in_words(rivals)} could be first"
     elif len(rivals):
-        doubt = f"it is {TOO_CLOSE}: {also}"
+        unmeasured = "se" in models and not models["se"].count()
+        doubt = (
+            f"the noise cannot be measured: {also}" if unmeasured else f"it is {TOO_CLOSE}: {also}"
+        )
     else:
         close = "every other model" if pairs is None else in_words(not_behind(models, pairs))
         doubt = f"it is not clearly better than {close}"
@@ -111,26 +113,8 @@ class Ranking:
 
     def section(self, table: Table) -> Iterator[Part]:
         yield self.leaderboard()
-        yield More("the leaderboard as a table", [table])
-        if self.models.height > 1:
-            yield self.differences()
-            yield More("the differences as a table", list(self._pair_table()))
-        if self.models.height > 2:
-            yield self.matrix()
-
-    def _pair_table(self) -> Iterator[Paragraph | Table]:
-        """Too many pairs would swell the page, so the leader's and the closest come first."""
-        pairs, most = self._both_ways(pl.lit(True)), self.most**2 // 15
-        pairs = pairs.filter(pl.col("_a") < pl.col("_b"))
-        if (count := pairs.height) > most:
-            pairs = pairs.sort(pl.col("_a") > 0, pl.col("_b") - pl.col("_a"), "_a").head(most)
-            every = for_caller(shell="--export", python="the result's tables")
-            yield Paragraph(
-                f"Shown: {most:,} of {count:,} pairs, those with the leader and then those closest "
-                f"in rank. For them all, use {every}."
-            )
-        number = Precision.for_noise(pairs["se"], self.unit)
-        yield Table(pair_columns(pairs.sort("_a", "_b"), number, self.alpha))
+        yield More("the full leaderboard", [table])
+        yield from self.comparisons()
 
     def comparisons(self) -> Iterator[Figure]:
         if self.models.height > 1:
@@ -178,10 +162,7 @@ class Ranking:
         interval = f"{confidence(self.alpha)} interval"
         caption = f"Each model minus the baseline, with its {interval}."
         if count > 2:
-            caption += (
-                " With so many pairs a clear verdict takes more evidence, so a bar can miss zero "
-                "and still be grey."
-            )
+            caption += f" {MANY_GAPS}"
         caption += thinned(count, window, "models, those nearest the baseline in rank")
         chart = gap_chart(rows, "model", f"{self.axis} minus the baseline's", self.unit)
         picker = Picker("Baseline", self.models["model"].to_list())

@@ -7,7 +7,7 @@ import polars as pl
 
 from tealeaves.messages import plural
 from tealeaves.presenters.columns import interval_column, rank_column, score_name
-from tealeaves.presenters.pairs import gap_chart
+from tealeaves.presenters.pairs import MANY_GAPS, gap_chart
 from tealeaves.presenters.ranking import MOST_MODELS, leader
 from tealeaves.report import charts
 from tealeaves.report.blocks import Block, Column, Heading, More, Table, Verdict
@@ -69,8 +69,7 @@ def slice_gaps(slices: pl.DataFrame, by: str, alpha: float, unit: Unit) -> Figur
     rows = rows.select(CHOICE, "slice", "questions", "difference", "ci_low", "ci_high", "verdict")
     caption = (
         f"The candidate minus {slices['b'][0]}, with its {confidence(alpha)} interval. "
-        "With several slices a clear verdict takes more evidence, so a bar can miss zero and still "
-        f"be grey.{rest}"
+        f"{MANY_GAPS}{rest}"
     )
     chart = gap_chart(rows, "slice", "candidate minus baseline", unit)
     return Figure("slices", f"The difference by {by}", caption, chart, picker)
