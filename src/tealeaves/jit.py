@@ -9,6 +9,7 @@ from typing import Any, TypeVar, cast
 import numba
 from llvmlite import ir
 from numba.core import caching, serialize
+from numba.core.runtime import rtsys
 from numba.extending import intrinsic
 
 F = TypeVar("F", bound=Callable[..., Any])
@@ -24,6 +25,8 @@ instruction: Callable[[Callable[..., Any]], Callable[..., Any]] = intrinsic
 def kernel(function: F) -> F:
     """Compile on first use, release the GIL, and keep the machine code on disk."""
     compiled: Any = numba.njit(function, nogil=True, error_model="numpy")
+    # No kernel uses an extension, so every installed package need not be searched for one.
+    compiled._compilation_chain_init_hook = lambda: None
     # Neither the install folder nor the user's cache may be writable.
     with suppress(RuntimeError, OSError):
         compiled._cache = _Cache(function)
@@ -37,6 +40,12 @@ class _Cache(caching.FunctionCache):  # type: ignore[misc]
         super().__init__(function)
         stamp = self._impl.locator.get_source_stamp()
         self._cache_file = _CheckedFiles(self.cache_path, self._impl.filename_base, stamp)
+
+    def load_overload(self, sig: Any, target_context: Any) -> Any:
+        # numba first loads all that it can compile, which is a third of a short run. Machine code
+        # needs only the runtime, and compiling after a miss loads the rest.
+        rtsys.initialize(target_context)
+        return self._load_overload(sig, target_context)
 
     def save_overload(self, sig: Any, data: Any) -> None:
         with suppress(OSError):
@@ -71,10 +80,20 @@ class _CheckedFiles(caching.IndexDataCacheFile):  # type: ignore[misc]
         return {}
 
 
+_BYTES = ir.VectorType(ir.IntType(8), 64)
+
+
+def _address(context: Any, builder: Any, kind: Any, array: Any, offset: Any, of: Any) -> Any:
+    data = context.make_array(kind)(context, builder, array).data
+    return builder.bitcast(builder.gep(data, [offset]), of.as_pointer())
+
+
 def _load(context: Any, builder: Any, signature: Any, args: Any, kind: Any) -> Any:
-    data = context.make_array(signature.args[0])(context, builder, args[0]).data
-    address = builder.bitcast(builder.gep(data, [args[1]]), kind.as_pointer())
-    return builder.load(address, align=1)
+    return builder.load(_address(context, builder, signature.args[0], *args[:2], kind), align=1)
+
+
+def _each(byte: int) -> Any:
+    return ir.Constant(_BYTES, [byte] * _BYTES.count)
 
 
 @instruction
@@ -92,19 +111,42 @@ def nonzero_bits(_: Any, array: Any, offset: Any) -> Any:
     """One bit for each byte of `array[offset:offset + 64]`, set where the byte is not zero."""
 
     def emit(context: Any, builder: Any, signature: Any, args: Any) -> Any:
-        vector = ir.VectorType(ir.IntType(8), 64)
-        loaded = _load(context, builder, signature, args, vector)
-        nonzero = builder.icmp_unsigned("!=", loaded, ir.Constant(vector, None))
-        return builder.bitcast(nonzero, ir.IntType(64))
+        loaded = _load(context, builder, signature, args, _BYTES)
+        return builder.bitcast(builder.icmp_unsigned("!=", loaded, _each(0)), ir.IntType(64))
 
     return numba.uint64(array, numba.int64), emit
 
 
 @instruction
+def copy_plain(_: Any, source: Any, offset: Any, target: Any, place: Any) -> Any:
+    """Copy 64 bytes, with zero for a space. Gives a bit for each that is not a-z, 0-9 or space."""
+
+    def emit(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        def among(first: str, count: int) -> Any:
+            return builder.icmp_unsigned("<", builder.sub(text, _each(ord(first))), _each(count))
+
+        text = _load(context, builder, signature, args, _BYTES)
+        kept = builder.or_(among("a", 26), among("0", 10))
+        address = _address(context, builder, signature.args[2], *args[2:], _BYTES)
+        builder.store(builder.select(kept, text, _each(0)), address, align=1)
+        return builder.not_(builder.bitcast(builder.or_(kept, among(" ", 1)), ir.IntType(64)))
+
+    return numba.uint64(source, numba.int64, target, numba.int64), emit
+
+
+@instruction
 def lowest_bit(_: Any, bits: Any) -> Any:
-    """The position of the lowest set bit."""
+    """The position of the lowest set bit, or 64."""
 
     def emit(context: Any, builder: Any, signature: Any, args: Any) -> Any:
         return builder.cttz(args[0], ir.Constant(ir.IntType(1), 0))
+
+    return numba.int64(numba.uint64), emit
+
+
+@instruction
+def count_bits(_: Any, bits: Any) -> Any:
+    def emit(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        return builder.ctpop(args[0])
 
     return numba.int64(numba.uint64), emit

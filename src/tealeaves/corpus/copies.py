@@ -15,12 +15,14 @@ import numpy as np
 
 from tealeaves.arrays import Bools, Ints
 from tealeaves.corpus.tokens import BLOCKS, Documents, Tokens, block_of
-from tealeaves.jit import i64, kernel, u64
+from tealeaves.jit import count_bits, i64, kernel, u64
 
 SAMPLED_TOKENS = 4_000_000
 # A document is known by its middle, which fits the bits of one integer.
 _EXCERPT = 64
 _FEWEST_SHARED = 4
+# A few changes seldom part the families of longer ones.
+_LONGEST = 500
 _RUN = 3
 # About so many of an excerpt's runs are filed, which is all of a short one's.
 _FILED_RUNS = 12
@@ -44,6 +46,10 @@ class Texts:
     @classmethod
     def of(cls, tokens: Tokens) -> "Texts":
         return cls(tokens.documents, tokens.families, lambda at: tokens.hashes_at(at) >> 48)
+
+    @property
+    def comparable(self) -> Bools:
+        return (self.documents.lengths >= _FEWEST_SHARED) & (self.documents.lengths <= _LONGEST)
 
     def excerpts(self, chosen: Ints) -> "Excerpts":
         lengths = self.documents.lengths[chosen]
@@ -89,7 +95,7 @@ class Originals:
 
     def families(self, texts: Texts) -> Ints:
         """The documents' families, where a copy takes its original's."""
-        chosen = np.flatnonzero(texts.documents.lengths >= _FEWEST_SHARED)
+        chosen = np.flatnonzero(texts.comparable)
         found = self._find(texts.excerpts(chosen), file=False)
         families = texts.families.copy()
         families[chosen[found >= 0]] = self.excerpts.families[found[found >= 0]]
@@ -122,12 +128,13 @@ class Sample:
     def __init__(self) -> None:
         self._halvings = 0
         self._parts: list[Excerpts] = []
-        self._tokens = 0
+        self._tokens = self._long_squares = 0
 
     def add(self, texts: Texts) -> None:
-        documents = texts.documents
-        chosen = (documents.lengths >= _FEWEST_SHARED) & (documents.hashes <= self._limit)
-        self._parts.append(texts.excerpts(np.flatnonzero(chosen)))
+        long = texts.documents.lengths[texts.documents.lengths > _LONGEST]
+        self._long_squares += int(long @ long)
+        chosen = np.flatnonzero(texts.comparable & (texts.documents.hashes <= self._limit))
+        self._parts.append(texts.excerpts(chosen))
         self._tokens += len(self._parts[-1].codes)
         if self._tokens > 3 * SAMPLED_TOKENS // 2:
             self._thin()
@@ -135,6 +142,7 @@ class Sample:
     def merge(self, other: "Sample") -> None:
         self._halvings = max(self._halvings, other._halvings)
         self._parts += other._parts
+        self._long_squares += other._long_squares
         self._thin()
 
     def originals(self) -> Originals:
@@ -156,7 +164,7 @@ class Sample:
         )
         # A pair is in the sample only if both documents are, so it stands for more than one does.
         stands_for, alone = 2**self._halvings, (excerpts.weights.astype(float) ** 2).sum()
-        seen = in_cells.sum() - alone + alone / stands_for
+        seen = in_cells.sum() - alone + alone / stands_for + self._long_squares / stands_for**2
         # Most groups that are small in a sample are not in it at all.
         gathered = np.bincount(original) >= (_SURELY_SAMPLED if self._halvings else 2)
         again = can_count_again and hidden[gathered].sum() > _WORTH * seen
@@ -241,8 +249,6 @@ def _in_common(first: Ints, second: Ints, places: Ints) -> int:
     for code in second:
         matches = unmatched & places[code]
         unmatched = (unmatched + matches) | (unmatched - matches)
-    shared = 0
-    for token in range(len(first)):
-        places[first[token]] = 0
-        shared += not unmatched >> u64(token) & u64(1)
-    return shared
+    for code in first:
+        places[code] = 0
+    return count_bits(~unmatched)

@@ -17,7 +17,7 @@ import numpy as np
 from tealeaves.arrays import Bytes, Ints
 from tealeaves.errors import InputError
 from tealeaves.io.streams import wrong_encoding
-from tealeaves.jit import i64, kernel, u64
+from tealeaves.jit import copy_plain, i64, kernel, lowest_bit, nonzero_bits, u64
 
 # Kernels load up to 64 bytes at once, so text is followed by this many zeros.
 PADDING = 128
@@ -33,6 +33,8 @@ _ENDS_DOCUMENT, _SUFFIX, _MULTIBYTE = 128, 129, 130
 # The kernel finds suffixes in raw bytes, so `Ｃ＃` must become `Ｃ#` first.
 _PRINTED_BYTES = re.compile(rb"""(?:b(['"])[^\r\n\xff]*\1(?:[\r\n\xff]+|$)){2}""")
 _WIDE_SUFFIXES = {"＃": b"#", "＋": b"+"}
+# `ord` in a kernel would load all of numba's support for strings.
+_SPACE, _SHARP, _A, _Z, _ZERO, _NINE = b" #az09"
 _DONE, _INVALID, _DISORDER, _FULL = -1, -2, -3, -4
 
 
@@ -122,10 +124,24 @@ def _fold(
     read: int, written: int, documents: int, last_class: int,
 ) -> tuple[int, int, int, int, int]:  # fmt: skip
     """Fold until done or until Python must help; returns why, and the state to resume from."""
-    size = len(raw)
+    size, splits_at_spaces = len(raw), byte_table[_SPACE] == 0
     stop = _DONE
     while read < size:
         run_start = read
+        # Every rule keeps small letters and digits, so only the other bytes are looked up.
+        while read + 64 <= size and byte_table[raw[u64(read)]] < 128:
+            others, step = copy_plain(raw, read, out, written), 64
+            if not splits_at_spaces:
+                others = ~nonzero_bits(out, written)
+            while others:
+                at = lowest_bit(others)
+                out[u64(written + at)] = byte = byte_table[raw[u64(read + at)]]
+                if byte >= 128:
+                    step = at
+                    break
+                others &= others - u64(1)
+            read += step
+            written += step
         while read < size:
             byte = byte_table[raw[u64(read)]]
             if byte >= 128:
@@ -184,14 +200,14 @@ def _fold(
 @kernel
 def _suffix_length(raw: Bytes, at: int, before: int, byte_table: Bytes) -> int:
     """How many bytes at `at` belong to the word before them, as in `c++` and `f#`."""
-    length = 1 if raw[at] == ord("#") else 2
-    if not ord("a") <= before <= ord("z") or at + length > len(raw):
+    length = 1 if raw[at] == _SHARP else 2
+    if not _A <= before <= _Z or at + length > len(raw):
         return 0
     if raw[at + length - 1] != raw[at]:
         return 0
     after = byte_table[raw[at + length]] if at + length < len(raw) else 0
     # `page#top`, `issue#3` and `a++b` join two tokens.
-    if ord("a") <= after <= ord("z") or (length == 1 and ord("0") <= after <= ord("9")):
+    if _A <= after <= _Z or (length == 1 and _ZERO <= after <= _NINE):
         return 0
     return length
 

@@ -8,6 +8,8 @@ from functools import partial
 from itertools import chain
 from typing import Any, Generic, Protocol, Self, TypeVar
 
+import numpy as np
+
 from tealeaves.corpus.batch import BATCH_BYTES, Batch, Piece, TokenBatch, grouped
 from tealeaves.corpus.sources import ELSEWHERE, Corpus
 from tealeaves.corpus.tokenizers import Tokenizer
@@ -56,6 +58,7 @@ class Counting(Generic[T]):
 
 def scan(corpus: Corpus, counting: Counting[T], scheduler: Any = None) -> T:
     """Count every document, and merge the workers' tallies."""
+    _keep_freed_memory()
     count = _on_threads if scheduler is None else _on_executor
     with Progress(_LABEL, corpus.stored_bytes) as progress, workers(scheduler) as pool:
         tallies = (tally for tally in count(corpus, counting, pool, progress) if tally is not None)
@@ -63,6 +66,12 @@ def scan(corpus: Corpus, counting: Counting[T], scheduler: Any = None) -> T:
         for tally in tallies:
             total.merge(tally)
     return total
+
+
+def _keep_freed_memory() -> None:
+    """glibc gives back to the system what exceeds twice the largest block freed so far. Without
+    this, a tenth of a pass goes on fetching each batch's arrays anew."""
+    np.empty(30 * BATCH_BYTES, np.uint8)
 
 
 def _on_threads(
@@ -107,6 +116,7 @@ def in_order(
     def tokenise(piece: Piece) -> list[tuple[Batch | TokenBatch, Tokens]]:
         return [(batch, tokenizer.tokens(batch)) for batch in piece.read()]
 
+    _keep_freed_memory()
     with workers() as pool, Progress(_LABEL, corpus.stored_bytes) as progress:
         # Asking on behalf of very many workers keeps every piece small.
         tokenised = chain.from_iterable(pool.in_order(tokenise, corpus.pieces(1 << 30)))

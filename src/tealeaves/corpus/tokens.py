@@ -7,7 +7,7 @@ import numpy as np
 
 from tealeaves.arrays import Bools, Bytes, Ints
 from tealeaves.corpus.folding import PADDING
-from tealeaves.jit import eight_bytes, i64, kernel, lowest_bit, nonzero_bits, u64
+from tealeaves.jit import count_bits, eight_bytes, i64, kernel, lowest_bit, nonzero_bits, u64
 
 # Counts are kept apart for this many blocks of documents, for the jackknife.
 BLOCKS = 20
@@ -17,9 +17,13 @@ _RUN, _MIDDLE = 5, 1000
 # So far that a token has left the hash when it leaves the run.
 _SHIFT = np.uint64(-(-64 // _RUN))
 
+# More than 64 bytes of prose usually have.
+_EDGES_AT_ONCE = 28
+
 _MIX_A = np.uint64(0x9E3779B97F4A7C15)
 _MIX_B = np.uint64(0xD6E8FEB86659FD93)
-_FIRST_BYTES = np.array([(1 << 8 * count) - 1 for count in range(9)], np.uint64)
+# For a word of each length up to 16, which bytes of two loads are its own.
+_HEADS, _TAILS = np.array([divmod(256**n - 1, 2**64)[::-1] for n in range(17)], np.uint64).T.copy()
 
 
 @dataclass(frozen=True)
@@ -61,11 +65,11 @@ class Tokens:
     @classmethod
     def split(cls, text: Bytes, text_ends: Ints) -> "Tokens":
         edges = np.empty(len(text), np.uint32)
-        spans = edges[: _find_edges(text, edges)].reshape(-1, 2)
-        hashes = np.empty(len(spans), np.uint64)
+        edges = edges[: _find_edges(text, edges)]
+        hashes = np.empty(len(edges) // 2, np.uint64)
         documents = Documents(np.empty_like(text_ends), np.empty(len(text_ends), np.uint64))
-        _hash(text, spans, text_ends, hashes, documents.ends, documents.hashes)
-        return cls(text, spans, hashes, documents)
+        _hash(text, edges, text_ends, hashes, documents.ends, documents.hashes)
+        return cls(text, edges.reshape(-1, 2), hashes, documents)
 
     @classmethod
     def of_words(cls, words: bytes) -> "Tokens":
@@ -153,27 +157,30 @@ def _find_edges(text: Bytes, edges: Ints) -> int:
         inside = nonzero_bits(text, offset)
         changes = inside ^ (inside << u64(1) | carried)
         carried = inside >> u64(63)
+        place, found = found, found + count_bits(changes)
+        # Writing too many, which the next ones overwrite, saves guessing where the loop ends.
         while changes:
-            edges[u64(found)] = offset + lowest_bit(changes)
-            found += 1
-            changes &= changes - u64(1)
+            for _ in range(_EDGES_AT_ONCE):
+                edges[u64(place)] = offset + lowest_bit(changes)
+                place += 1
+                changes &= changes - u64(1)
     return found
 
 
 @kernel
 def _hash(
-    text: Bytes, spans: Ints, text_ends: Ints, hashes: Ints, ends: Ints, document_hashes: Ints
+    text: Bytes, edges: Ints, text_ends: Ints, hashes: Ints, ends: Ints, document_hashes: Ints
 ) -> None:
     token = 0
     for document in range(len(text_ends)):
         text_end = text_ends[document]
         whole = u64(0)
-        while token < len(spans) and spans[u64(token), 0] < text_end:
-            start = i64(spans[u64(token), 0])
-            length = i64(spans[u64(token), 1]) - start
+        while token < len(hashes) and edges[u64(2 * token)] < text_end:
+            start = i64(edges[u64(2 * token)])
+            length = i64(edges[u64(2 * token + 1)]) - start
             # Two masked loads cover nearly every word, with no branch on its length.
-            head = eight_bytes(text, start) & _FIRST_BYTES[u64(min(length, 8))]
-            tail = eight_bytes(text, start + 8) & _FIRST_BYTES[u64(min(max(length - 8, 0), 8))]
+            head = eight_bytes(text, start) & _HEADS[u64(min(length, 16))]
+            tail = eight_bytes(text, start + 8) & _TAILS[u64(min(length, 16))]
             value = head * _MIX_A
             value = (value ^ value >> u64(32) ^ tail) * _MIX_B
             if length > 16:

@@ -24,6 +24,8 @@ from tealeaves.jit import i64, kernel, u64
 _WHOLE = 1 << 30
 # Looking a pair up costs about as much as checking this many partners.
 _LOOK_UP_COST = 6
+# So many partners are checked sooner than the choice is made.
+_FEW = 64
 _NEVER = -(1 << 31)
 _MIX = np.uint64(0x9E3779B97F4A7C15)
 
@@ -126,11 +128,11 @@ class WindowCounts:
     def add(self, hits: Hits) -> None:
         pairs, blocks = self.pairs, hits.blocks % len(self.totals)
         latest = np.full(pairs.terms, _NEVER, np.int32)
-        near_rows, near_terms = np.empty((2, pairs.terms + 1), np.int32)
+        near_rows, near_places = np.empty((2, pairs.terms + 1), np.int32)
         _count(
             hits.terms, hits.firsts, hits.lasts, hits.documents.ends, blocks,
             *pairs.separate, pairs.hashes, pairs.slots, pairs.slot_rows,
-            self._sizes, self._overhangs, latest, near_rows, near_terms, self.holding, self.totals,
+            self._sizes, self._overhangs, latest, near_rows, near_places, self.holding, self.totals,
         )  # fmt: skip
         if len(pairs.overlapping.rows):
             _count_apart(
@@ -165,7 +167,7 @@ def _add_meetings(lengths: Ints, blocks: Ints, sizes: Ints, meetings: Floats) ->
 def _count(
     terms: Ints, firsts: Ints, lasts: Ints, document_ends: Ints, blocks: Ints,
     first_partner: Ints, partners: Ints, partner_rows: Ints, pair_hashes: Ints, slots: Ints,
-    slot_rows: Ints, sizes: Ints, overhangs: Ints, latest: Ints, near_rows: Ints, near_terms: Ints,
+    slot_rows: Ints, sizes: Ints, overhangs: Ints, latest: Ints, near_rows: Ints, near_places: Ints,
     holding: Ints, totals: Ints,
 ) -> None:  # fmt: skip
     widest, narrowest = 0, _WHOLE
@@ -192,15 +194,15 @@ def _count(
 
             # Partners that occur from `since` on share a new window with this term.
             since = max(last - widest + 1, previous + 1, start)
-            while oldest < hit - 1 and lasts[u64(oldest)] <= last - widest:
-                oldest += 1
             near = 0
             low, high = first_partner[u64(term)], first_partner[u64(term + 1)]
-            if high - low <= _LOOK_UP_COST * (hit - 1 - oldest):
+            while high - low > _FEW and oldest < hit - 1 and lasts[u64(oldest)] <= last - widest:
+                oldest += 1
+            if high - low <= max(_FEW, _LOOK_UP_COST * (hit - 1 - oldest)):
                 for entry in range(low, high):
                     near_rows[u64(near)] = partner_rows[u64(entry)]
-                    near_terms[u64(near)] = partners[u64(entry)]
-                    near += latest[u64(partners[u64(entry)])] >= since
+                    near_places[u64(near)] = at = latest[u64(partners[u64(entry)])]
+                    near += at >= since
             else:  # A term with many partners: it is quicker to look up the few recent hits.
                 for earlier in range(oldest, hit - 1):
                     other, at = i64(terms[u64(earlier)]), firsts[u64(earlier)]
@@ -211,7 +213,7 @@ def _count(
                         while slots[u64(slot)] and pair_hashes[u64(slots[u64(slot)] - 1)] != value:
                             slot = (slot + 1) & (len(slots) - 1)
                         near_rows[u64(near)] = slot_rows[u64(slots[u64(slot)])]
-                        near_terms[u64(near)] = other
+                        near_places[u64(near)] = at
                         near += slots[u64(slot)] != 0
 
             for window in range(len(sizes)):
@@ -220,7 +222,7 @@ def _count(
                 to_window = min(first, max(end - size + extra, start))
                 holding[block, u64(term), window] += max(to_window - from_window + 1, 0)
                 for entry in range(near):
-                    shared = min(to_window, latest[u64(near_terms[entry])]) - from_window + 1
+                    shared = min(to_window, near_places[entry]) - from_window + 1
                     holding[block, u64(near_rows[entry]), window] += max(shared, 0)
             latest[u64(term)] = first
 
