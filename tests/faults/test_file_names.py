@@ -7,6 +7,7 @@ import sys
 import polars as pl
 import pytest
 
+import tealeaves
 from tealeaves.io import records
 
 pytestmark = pytest.mark.skipif(sys.platform != "linux", reason="others refuse such names")
@@ -45,3 +46,4 @@ def test_topics_corpora_and_indexes(command, write, tmp_path):
     )
     assert text == indexed
     assert text[0]["model"] == r"caf\xe9"
+    assert tealeaves.coherence(topics, tealeaves.index(corpus, index)).tokens == 5

@@ -23,12 +23,14 @@ class IndexResult(Result, presenter="index:IndexPresenter"):
 
     Attributes:
         index: One row: its path and tokenizer, and how many documents, tokens, words and bytes.
+        folder: Where it is.
     """
 
     index: pl.DataFrame
+    folder: Path
 
     def __fspath__(self) -> str:
-        return str(self.index["path"].item())
+        return str(self.folder)
 
 
 @takes_options
@@ -73,7 +75,7 @@ def index(
         _check_replaceable(folder)  # Again, as it may have been filled meanwhile.
     stored = sum(file.stat().st_size for file in folder.iterdir())
     row = {"path": streams.shown(folder), "tokenizer": splitter.name, **sizes, "bytes": stored}
-    return IndexResult(index=pl.DataFrame([row]), notes=source.notes)
+    return IndexResult(index=pl.DataFrame([row]), folder=folder, notes=source.notes)
 
 
 def _check_replaceable(folder: Path) -> None:
