@@ -36,7 +36,7 @@ def test_peoples_few_answers_correct_a_judges_many(rated):
     assert np.allclose(corrected["score", "bias"], [[1.5, 0], [1.5, 1]])
     assert corrected["labels"].to_list() == [15, 15]
     assert "corrected" in result.verdicts[0].text
-    assert "judge's bias" in result.to_text()
+    assert "The judge against people" in result.to_text()
 
 
 def test_too_few_answers_correct_nothing(rated):

@@ -11,19 +11,12 @@ import polars as pl
 from tealeaves.errors import InputError, check_choice
 from tealeaves.io.paths import PathLike, as_path
 from tealeaves.io.tables import Table, is_total
-from tealeaves.io.writing import safe_csv
+from tealeaves.io.writing import atomic_write, safe_csv
 from tealeaves.messages import Note, listed, option, plural
 from tealeaves.options import Encoding, Input, Option, as_list, takes_options
 from tealeaves.studies import web_forms
 from tealeaves.studies.status import StudyStatus, status
-from tealeaves.studies.store import (
-    CROWD,
-    Study,
-    StudyInput,
-    open_study,
-    private_write,
-    refuse_existing,
-)
+from tealeaves.studies.store import CROWD, Study, StudyInput, open_study, refuse_existing
 from tealeaves.studies.tasks import KINDS, MOST_OPTIONS, RATING, WORD_INTRUSION, Kind, Task, folded
 from tealeaves.studies.wording import WORDING
 
@@ -97,7 +90,7 @@ def study_export(
         with ExitStack() as files:
             for kind, path in paths.items():
                 rows = [_shown(one, wording) for one in opened.tasks if one.kind == kind]
-                partial = files.enter_context(private_write(path))
+                partial = files.enter_context(atomic_write(path, private=True))
                 partial.write_text(safe_csv(pl.DataFrame(rows)), "utf-8", newline="")
         next_step = "`tealeaves study import` takes back a table of task, rater and answer."
         if len(held) > 1 and WORD_INTRUSION in held:

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from tealeaves.io import streams
-from tealeaves.studies.store import private_write
+from tealeaves.io.writing import atomic_write
 
 _HEADER = b"rater,link,completion_code"
 # On bytes, so that notes survive in whatever encoding and dialect a spreadsheet saved them.
@@ -55,5 +55,5 @@ def _content(path: Path) -> bytes:
 
 
 def _write(path: Path, lines: list[bytes]) -> None:
-    with private_write(path) as partial:
+    with atomic_write(path, private=True) as partial:
         partial.write_bytes(b"\n".join([*lines, b""]))

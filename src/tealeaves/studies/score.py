@@ -194,5 +194,4 @@ def _unanswered(study: Study, answers: AnswerSet) -> Note | None:
     if not (left := total - len(answers.tasks)):
         return None
     tasks = f"{left:,} of {total:,} {answers.kind} tasks"
-    who = answers.judge or "people"
-    return Note("unanswered", f"{tasks} have no usable answer from {who}, and are left out.")
+    return Note("unanswered", f"{tasks} have no usable answer from {answers.judge or 'people'}.")

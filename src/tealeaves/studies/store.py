@@ -168,14 +168,6 @@ def refuse_existing(path: Path) -> None:
         raise InputError(path, cause, "Choose another name, or remove it yourself")
 
 
-@contextmanager
-def private_write(path: Path) -> Iterator[Path]:
-    """As `atomic_write`, for a file that only its owner may read: it holds documents or links."""
-    with atomic_write(path) as partial:
-        partial.touch(0o600)
-        yield partial
-
-
 def write_study(
     path: Path, settings: StudySettings, topics: Sequence[Topic], tasks: Sequence[Task]
 ) -> None:
@@ -196,6 +188,6 @@ def write_study(
             places = ", ".join("?" for _ in rows[0])
             database.executemany(f"INSERT INTO {name} VALUES ({places})", rows)
         database.commit()
-        with private_write(path) as partial:  # SQLite gives its journal the same permissions.
+        with atomic_write(path, private=True) as partial:  # SQLite's journal follows suit.
             partial.write_bytes(database.serialize())
             refuse_existing(path)
