@@ -5,6 +5,7 @@ import subprocess
 import sys
 
 import polars as pl
+import pyarrow as pa
 import pyarrow.parquet as pq
 import pytest
 import xlsxwriter
@@ -92,7 +93,7 @@ def test_parquet_sizes_are_those_that_arrow_reads(tmp_path, writer):
         for group in map(about.row_group, range(about.num_row_groups))
         for chunks in [map(group.column, range(group.num_columns))]
     ]
-    assert list(parquet._group_sizes(path)) == expected
+    assert [size for size, _ in parquet._group_sizes(path)] == expected
 
 
 def test_parquet_past_a_limit(command, tmp_path, low_limits):
@@ -101,6 +102,13 @@ def test_parquet_past_a_limit(command, tmp_path, low_limits):
     pl.DataFrame({"text": ["cat " * 600_000]}).write_parquet(long, statistics=False)
     assert "more than the limit" in command("noise", rows).refusal
     assert "more than the limit" in command("index", long, "--out", tmp_path / "index").refusal
+
+
+def test_parquet_that_repeats_one_long_value(command, tmp_path):
+    repeated = pa.DictionaryArray.from_arrays([0] * 5000, ["cat " * 250_000])
+    table, path = pa.table({"question": repeated, "score": [1] * 5000}), tmp_path / "a.parquet"
+    pq.write_table(table, path, store_schema=False)
+    assert "more than the limit of 4 GB" in command("noise", path).refusal
 
 
 def test_a_stray_value_in_a_far_corner_of_a_sheet(command, tmp_path):
