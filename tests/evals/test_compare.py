@@ -79,7 +79,7 @@ def test_missing_answers_count_against_a_candidate_at_the_gate(lower):
     def passed(missing):
         scores = np.array([[0] * 50 + [1] * 50, [1] * (100 - missing) + [np.nan] * missing])
         result = compare(abs(lower - scores), require="better", lower_is_better=lower)
-        assert result.verdict == "better"
+        assert result.overall["scored_verdict"] == "better"
         return result.passed
 
     assert (passed(2), passed(48)) == (True, False)

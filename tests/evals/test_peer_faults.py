@@ -69,7 +69,7 @@ def test_one_nan_is_one_missing_answer(passes):
     scores = passes([0.5, 0.5], 100)
     expected = compare(scores[:, 1:]).overall["p"]
     scores[0, 0] = np.nan
-    assert compare(scores).overall["p"] == pytest.approx(expected)
+    assert compare(scores, ignore_blanks=True).overall["p"] == pytest.approx(expected)
 
 
 def test_a_perfect_score_has_an_interval():

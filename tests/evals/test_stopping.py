@@ -113,7 +113,7 @@ def test_it_says_about_how_many_more_are_needed():
 
 def test_a_lead_that_rests_on_blanks_promises_no_early_end():
     result = look([1, 1, None, None, None] * 20, [1, 0, 1, 0, 0, 1] * 33 + [0, 0], require="better")
-    assert (result.verdict, result.passed) == ("better", False)
+    assert (result.verdict, result.passed) == ("not resolved", False)
     assert result.progress["more_questions"].item() == 100
 
 
@@ -151,7 +151,7 @@ def test_no_part_is_cleared_before_the_end():
 def test_questions_that_failed_count_against_a_gate(count):
     new = [one if at % 8 < 3 else None for at, one in enumerate(NEW)]
     result = look(new[:count], require="better")
-    assert (result.verdict, result.passed, result.stop) == ("better", False, count == 200)
+    assert (result.verdict, result.passed, result.stop) == ("not resolved", False, count == 200)
 
 
 def test_a_run_may_not_go_past_its_plan_but_a_baseline_may():

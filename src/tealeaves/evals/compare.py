@@ -22,6 +22,7 @@ from tealeaves.evals.criteria import (
 from tealeaves.evals.details import Details
 from tealeaves.evals.gate import Gate, GateOptions, check_gate, gate_table, needs_baseline
 from tealeaves.evals.grid import Eval
+from tealeaves.evals.missing import blanks_notes
 from tealeaves.evals.noise import judge_table
 from tealeaves.evals.read.rows import Results, Rows
 from tealeaves.evals.selection import (
@@ -142,7 +143,10 @@ class _Trial:
             stage = runs.stage([candidate] if baseline is None else [candidate, baseline], criteria)
             evals, criteria = stage.cut(evals), replace(criteria, look=stage.look)
         match = head_to_head(evals, candidate, baseline, rows)
-        details = [Details.of(scores, criteria) for scores in match.shared]
+        details = [
+            Details.of(scores, criteria, whole)
+            for scores, whole in zip(match.shared, match.whole, strict=True)
+        ]
         suite = suite_of(details, criteria)
         assert suite is not None
         return cls(match, details, suite, criteria, stage)
@@ -181,9 +185,10 @@ def compare(*results: Results, **options: Unpack[CompareOptions]) -> CompareResu
     baseline, candidates = chosen(rows, options, alone=not needs_baseline(options))
     rows = only_models(rows, [baseline, *candidates])
     criteria, notes = Criteria.of(options).directed(rows)
-    evals = criteria.evals_of(rows)
     planned = options["planned"]
     runs = None if planned is None else Runs(rows, planned, options["shuffled"])
+    rows = rows if runs is None else runs.with_skipped()
+    evals = criteria.evals_of(rows)
     trials = [_Trial.of(evals, one, baseline, rows, criteria, runs) for one in candidates]
     gate, first = Gate(options, criteria, rows, len(candidates)), trials[0]
     check_gap("margin", options["margin"], first.suite.comparison.measured.scale)
@@ -212,6 +217,7 @@ def compare(*results: Results, **options: Unpack[CompareOptions]) -> CompareResu
     ):
         notes.append(UNDETECTABLE)
     tables |= decided
+    reasons += blanks_notes(*map(tables.get, ("pairs", "suite_pairs", "slices")))
     if planned is not None:
         tables |= _with_progress(trials, tables, options["margin"])
     return CompareResult(
@@ -296,10 +302,11 @@ def _slices(
     whole = {scores.name: scores for trial in trials for scores in trial.match.whole}
     slices, notes = slices_of(rows, list(whole.values()), criteria)
     sliced = [
-        Details.of(on_shared_questions(scores.of_models(trial.suite.models)), trial.criteria)
+        Details.of(on_shared_questions(own), trial.criteria, own)
         for trial in trials
         for scores in slices
         if trial.suite.models.is_in(scores.models.implode()).all()
+        for own in [scores.of_models(trial.suite.models)]
     ]
     if not sliced:
         raise OptionError("by", "no slice has both models", "Name a column that groups questions")
@@ -319,7 +326,9 @@ def _decided(
     if not gate.is_set:
         return decided, []
     parts = (tables[name] for name in ("pairs", "slices") if name in tables)
-    worse = {model for part in parts for model in part.filter(verdict="worse")["a"]}
+    # The baseline's blanks must not excuse a loss.
+    is_worse = pl.any_horizontal(pl.col("^(scored_)?verdict$") == "worse")
+    worse = {model for part in parts for model in part.filter(is_worse)["a"]}
     found = [
         replace(gate, criteria=replace(gate.criteria, look=trial.criteria.look)).decide(
             trial.match,

@@ -11,8 +11,8 @@ import polars as pl
 from tealeaves.arrays import Floats
 from tealeaves.errors import InputError, OptionError
 from tealeaves.evals.averaging import parsed
+from tealeaves.evals.direction import in_one_direction, reversing
 from tealeaves.evals.grid import Eval
-from tealeaves.evals.read import vocabulary
 from tealeaves.evals.read.rows import ReadOptions, Rows
 from tealeaves.evals.read.sources import read_rows
 from tealeaves.evals.scales import UNIT, check_scale
@@ -23,7 +23,7 @@ from tealeaves.options import (
     Option,
 )
 from tealeaves.signature import Signature
-from tealeaves.stats.comparison import Comparison, Measured, infer
+from tealeaves.stats.comparison import Comparison, Measured, allowing_for, infer
 from tealeaves.stats.judges import Judgements, Leanings
 from tealeaves.stats.runs import RunNoise
 from tealeaves.stats.sequential import ONCE, Look
@@ -59,8 +59,17 @@ class DirectionOptions(TypedDict, total=False):
     lower_is_better: Annotated[
         bool, _scoring(False, "For scores such as loss or error rate, unless the log says so.")
     ]
+    lower_is_better_on: Annotated[
+        str | Sequence[str] | None,
+        _scoring(
+            None,
+            "An eval where lower is better, unlike on the rest. Its scores are reversed.",
+            several="repeated",
+            metavar="EVAL",
+        ),
+    ]
     higher_is_better: Annotated[
-        bool, _scoring(False, "Confirms this for a score whose name suggests otherwise.")
+        bool, _scoring(False, "Confirms this for a score or eval whose name suggests otherwise.")
     ]
 
 
@@ -86,6 +95,14 @@ class EvalOptions(ScoreOptions, DirectionOptions, total=False):
     averaging: Annotated[
         bool, _scoring(False, "Show what each way of averaging does to the score and the noise.")
     ]
+    ignore_blanks: Annotated[
+        bool,
+        _scoring(
+            False,
+            "Blank scores have nothing to do with the model, so a lead need not outlast them. A "
+            "requirement still counts them.",
+        ),
+    ]
     weights: Annotated[
         Literal["evals", "questions"] | None,
         _scoring(None, "What counts equally in a suite of several evals. By default, evals."),
@@ -96,26 +113,11 @@ def read_results(results: Sequence[Any], options: ScoreOptions, by: str | None =
     if by is not None:
         options = options | {"columns": {**(options["columns"] or {}), "slice": by}}
     rows = read_rows(results, options)
-    if not rows.lower_is_better:
-        _check_direction(rows.score_names, options)
     if options.get("averaging") and "statistic" in rows.frame:
         raise OptionError("averaging", "only a mean can be taken in other ways", "Leave it out")
     if options["judge_only"]:
-        return replace(rows, frame=rows.frame.drop("human", strict=False))
-    return rows
-
-
-def _check_direction(names: list[str], options: Mapping[str, Any]) -> None:
-    """Tables do not say which way is better, and a name such as `wer` or `latency` only hints."""
-    ways = [options.get(name) for name in ("lower_is_better", "higher_is_better")]
-    if all(ways):
-        raise OptionError("higher_is_better", "lower is said to be better too", "Give one of them")
-    if ways == [False, False] and (name := next(filter(vocabulary.lower_is_better, names), None)):
-        raise InputError(
-            f"the score {name!r}",
-            "its name suggests that lower is better",
-            f"Add {option('lower_is_better', True)}, or else {option('higher_is_better', True)}",
-        )
+        rows = replace(rows, frame=rows.frame.drop("human", strict=False))
+    return in_one_direction(rows, options)
 
 
 @dataclass(frozen=True)
@@ -131,6 +133,7 @@ class Criteria:
     """As the user stated it."""
     show_text: bool = False
     fixed_judges: bool = False
+    ignore_blanks: bool = False
     look: Look = ONCE
 
     @classmethod
@@ -165,6 +168,7 @@ class Criteria:
             "scale": ";".join({f"{e.scale.low:g},{e.scale.high:g}": None for e in evals}),
             "labels": "human" if any(each.labelled is not None for each in evals) else None,
             "judges": "fixed" if self.fixed_judges else None,
+            "blanks": "ignored" if self.ignore_blanks else None,
             "statistic": statistics_of(evals),
         }
         return Signature(analysis, fields)
@@ -184,7 +188,9 @@ class Criteria:
         if others := [name for name in stated if name not in lower]:
             cause = f"lower is better on {listed(lower, 3)}, but not on {listed(others, 3)}"
             raise InputError(
-                rows.source, cause, f"Analyse them apart, or choose with {option('metric')}"
+                rows.source,
+                cause,
+                f"Add {reversing(lower)}, analyse them apart, or choose with {option('metric')}",
             )
         note = f"The metric of {listed(lower, 3)} is better when lower, and is judged so."
         return replace(self, lower_is_better=True), [Note("lower-is-better", note)]
@@ -217,6 +223,11 @@ class Criteria:
             leanings=leanings,
             look=self.look,
         )
+
+    def allowing_for(self, comparison: Comparison, lost_leads: Floats | None) -> Comparison:
+        if lost_leads is None or not len(comparison.a):
+            return comparison
+        return allowing_for(comparison, lost_leads, self.alpha, self.adjust, self.lower_is_better)
 
 
 def statistics_of(evals: Sequence[Eval]) -> str | None:

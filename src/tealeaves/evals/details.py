@@ -16,6 +16,7 @@ from tealeaves.evals.criteria import Criteria
 from tealeaves.evals.diagnosis import diagnosed
 from tealeaves.evals.grid import Eval
 from tealeaves.evals.human_labels import HumanLabels
+from tealeaves.evals.missing import lost_leads
 from tealeaves.evals.restating import restated
 from tealeaves.result import table
 from tealeaves.stats.comparison import Comparison
@@ -37,15 +38,24 @@ class Details:
     tested: Eval
     """What `comparison` is of: `scores`, or values that stand for another figure."""
     human_labels: HumanLabels | None
+    lost_leads: Floats | None
+    """What each model's lead over each other loses if its blanks are failures."""
 
     @classmethod
-    def of(cls, samples: Eval, criteria: Criteria) -> "Details":
+    def of(cls, samples: Eval, criteria: Criteria, whole: Eval | None = None) -> "Details":
+        """`whole` is what `samples` was cut from, and so has the blanks that were cut."""
+        tested: Eval
         if samples.statistic is not None:
-            values = restated(samples, criteria)
-            return cls(samples, values.compared(criteria), criteria, samples, values, None)
-        scores, labels = averaged(samples, criteria.average), HumanLabels.of(samples)
-        tested = scores if labels is None else labels.tested
-        return cls(scores, criteria.compared(tested), criteria, samples, tested, labels)
+            scores, labels = samples, None
+            tested = values = restated(samples, criteria)
+            comparison = values.compared(criteria)
+        else:
+            scores, labels = averaged(samples, criteria.average), HumanLabels.of(samples)
+            tested = scores if labels is None else labels.tested
+            comparison = criteria.compared(tested)
+        lost = lost_leads(whole or samples, criteria)
+        comparison = criteria.allowing_for(comparison, lost)
+        return cls(scores, comparison, criteria, samples, tested, labels, lost)
 
     @cached_property
     def questions(self) -> pl.DataFrame:

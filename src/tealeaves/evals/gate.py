@@ -8,23 +8,24 @@ from typing import Annotated, Any, Literal, TypedDict
 import numpy as np
 import polars as pl
 
-from tealeaves.arrays import Floats
 from tealeaves.errors import InputError, OptionError
-from tealeaves.evals.averaging import averaged
 from tealeaves.evals.criteria import Criteria
 from tealeaves.evals.details import Details
 from tealeaves.evals.grid import Eval, one_question
-from tealeaves.evals.hidden_losses import hidden_losses
+from tealeaves.evals.missing import Missing, counted
 from tealeaves.evals.read.rows import Rows
-from tealeaves.evals.restating import abstentions, shortfall
 from tealeaves.evals.scales import PERCENT
-from tealeaves.evals.selection import Match
+from tealeaves.evals.selection import Match, only_models
+from tealeaves.evals.slices import slices_of
 from tealeaves.evals.suite import Suite, suite_of
 from tealeaves.messages import Note, listed, option, plural
 from tealeaves.options import Option
-from tealeaves.stats.split import ratio
+from tealeaves.stats.comparison import infer, measure
+from tealeaves.stats.split import Cells, Scale
 
 _gating = partial(Option, group="Gating a release")
+# Without statistics and people's labels, for want of which a slice could be left out.
+_PLAIN = ("eval", "model", "question", "score", "count", "cluster", "slice", "errored", "unscored")
 _SCHEMA: dict[str, Any] = {
     "candidate": pl.String,
     "require": pl.String,
@@ -105,14 +106,13 @@ class Gate:
         if require is not None and overall is not None:
             met = overall["verdict"] == "better" if require == "better" else overall["not_worse"]
             row["require_met"] = met
-            reasons += self._at_worst(match, suite) if met else ()
+            reasons += self._at_worst(match, suite, met)
         if floor is not None:
             figures, if_missing = self._against_floor(match, floor)
             row, reasons = row | figures, reasons + if_missing
         if self.options["each"]:
             row["each_met"] = not any_worse
-            sliced = self.options.get("by") is not None
-            reasons += hidden_losses(match, self.rows, self.criteria, sliced=sliced)
+            reasons += self._hidden_losses(match)
             if running and not any_worse:
                 reasons.append("A part may yet prove worse, so the requirement waits for the end.")
         checks = (row.get(name, True) for name in ("require_met", "at_least_met", "each_met"))
@@ -137,17 +137,52 @@ class Gate:
                 "and not checked. Gate on one metric at a time."
             )
 
-    def _at_worst(self, match: Match, suite: Suite) -> Iterator[str]:
+    def _missing(self, match: Match) -> list[Missing]:
+        asked = self.rows.unscored_questions.filter(model=match.whole[0].models[0]).unique()
+        by_eval = {own["eval"][0]: own["question"] for own in asked.partition_by("eval")}
+
+        def unanswered(scores: Eval) -> int:
+            blank = by_eval.get(scores.name, asked["question"].clear()).cast(pl.String)
+            return int((~blank.is_in(scores.questions.implode())).sum())
+
+        return [Missing(each, self.criteria, unanswered(each)) for each in match.whole]
+
+    def _at_worst(self, match: Match, suite: Suite, met: bool) -> Iterator[str]:
         """The gain must hold with the worst score for every answer that the candidate lacks."""
-        gaps, sign = suite.comparison.gaps, self.criteria.sign
-        missing = [_Missing(each, self.rows, self.criteria) for each in match.whole]
-        if gaps is None or not (lacking := _counted(missing)):
+        gaps, sign, missing = suite.comparison.gaps, self.criteria.sign, self._missing(match)
+        if gaps is None or not (lacking := counted(missing)):
             return
         margin = self.options["margin"] if self.options["require"] == "not-worse" else None
-        needed = float(suite.weights @ [each.lost_gain() for each in missing]) - (margin or 0)
-        level = self.criteria.alpha / self.candidates
-        if not (sign * gaps.mean[0] > needed and gaps.p(sign * needed)[0] < level):
+        scored, level = replace(gaps, slack=(0, 0)), self.criteria.alpha / self.candidates
+
+        def outlasts(loss: float) -> bool:
+            needed = loss - (margin or 0)
+            return bool(sign * scored.mean[0] > needed and scored.p(sign * needed)[0] < level)
+
+        if not (met or outlasts(0)):
+            return
+        if not outlasts(float(suite.weights @ [each.lost_gain() for each in missing])):
             yield f"The requirement is not met once {lacking} count against {suite.models[0]}."
+
+    def _hidden_losses(self, match: Match) -> Iterator[str]:
+        """An eval or slice must not pass for "no worse" because its results are missing."""
+        names, criteria = match.whole[0].models, replace(self.criteria, average="mean")
+        kinds = [match.whole]
+        if self.options.get("by") is not None:
+            frame = only_models(self.rows, names.to_list()).frame
+            frame = frame.filter(pl.col("eval").is_in([each.name for each in match.whole]))
+            yield from _unfit_slices(replace(self.rows, frame=frame), match, criteria)
+            if any(each.questions or each.samples for each in self._missing(match)):
+                plain = replace(self.rows, frame=frame.select(r for r in _PLAIN if r in frame))
+                unscaled = replace(criteria, scale=None if "human" in frame else criteria.scale)
+                kinds.append(slices_of(plain, unscaled.evals_of(plain), criteria)[0])
+        for parts in kinds:
+            strict = replace(criteria, alpha=criteria.alpha / len(parts))
+            if worse := [part.name for part in parts if _loses_at_worst(part, names, strict)]:
+                yield (
+                    f"{names[0]} is worse on {listed(worse, 3)} once its missing results count "
+                    "against it."
+                )
 
     def _against_floor(self, match: Match, floor: float) -> tuple[dict[str, Any], list[str]]:
         """On all the questions that the candidate answered, whether or not the baseline did."""
@@ -173,70 +208,38 @@ class Gate:
             raise OptionError("at_least", f"scores run from {scale}, and it is {floor:g}", remedy)
         lead = min(sign * own.low[0], sign * own.high[0]) - sign * floor
         figures = {"score": own.split.mean[0], "score_low": own.low[0], "score_high": own.high[0]}
-        missing = [_Missing(each, self.rows, self.criteria) for each in match.whole]
+        missing = self._missing(match)
         reasons = []
         if 0 < lead <= suite.weights @ [each.lost_score() for each in missing]:
             reasons.append(
-                f"The requirement is not met once {_counted(missing)} count against {name[0]}."
+                f"The requirement is not met once {counted(missing)} count against {name[0]}."
             )
         return figures | {"at_least_met": bool(lead > 0)}, reasons
 
 
-class _Missing:
-    """What one eval lacks. Scores are turned so that higher is better, and the worst is 0."""
-
-    def __init__(self, whole: Eval, rows: Rows, criteria: Criteria) -> None:
-        scores = averaged(whole, criteria.average)
-        worst = scores.scale.high if criteria.lower_is_better else scores.scale.low
-        # Where people's labels give the verdict, a lost answer costs as much on their scale.
-        stretch = (whole.human_scale or whole.scale).width / (whole.scale.width or 1)
-        self._scores: Floats = criteria.sign * stretch * (scores.cells.mean - worst)
-        self._unanswered = _unanswered(whole, rows)
-        self.questions = np.isnan(self._scores).any(0).sum() + self._unanswered
-        unscored = _unscored_samples(whole, rows)
-        self.samples = unscored.sum()
-        # Only in a mean does a sample have a fixed share. Otherwise it may decide its question.
-        shares = (
-            ratio(unscored, unscored + whole.cells.count[0]) if scores is whole else unscored > 0
+def _unfit_slices(rows: Rows, match: Match, criteria: Criteria) -> Iterator[str]:
+    labels = rows.frame.group_by("eval", "question").agg(pl.col("slice").drop_nulls().n_unique())
+    if torn := int((labels["slice"] > 1).sum()):
+        yield (
+            f"The requirement cannot be met while {plural(torn, 'question')} fall in several "
+            "slices."
         )
-        self._at_worst = np.nan_to_num(self._scores[0] * (1 - shares))
-        self._of_statistic = None
-        if whole.statistic is not None:
-            self.samples += abstentions(whole)
-            self._of_statistic = shortfall(
-                whole, shares.astype(float), self._unanswered, criteria.sign
-            )
-
-    def lost_score(self) -> float:
-        if self._of_statistic is not None:
-            return self._of_statistic[0]
-        at_worst = self._at_worst.sum() / (len(self._at_worst) + self._unanswered)
-        return max(0, float(np.nanmean(self._scores[0]) - at_worst))
-
-    def lost_gain(self) -> float:
-        """Where the baseline lacks a question, it is taken to do as well there as elsewhere."""
-        if self._of_statistic is not None:
-            return self._of_statistic[1]
-        candidate, baseline = self._scores
-        at_worst = self._at_worst.sum() / (len(candidate) + self._unanswered) - np.nanmean(baseline)
-        return max(0, float(np.nanmean(candidate - baseline) - at_worst))
+    if "human" in rows.frame and slices_of(rows, match.whole, criteria)[1]:
+        yield "The requirement cannot be met while slices lack people's labels."
 
 
-def _counted(missing: list[_Missing]) -> str:
-    questions, samples = sum(m.questions for m in missing), sum(m.samples for m in missing)
-    counts = [plural(n, noun) for n, noun in ((questions, "question"), (samples, "sample")) if n]
-    return f"the {' and '.join(counts)} with no result" if counts else ""
-
-
-def _unscored_samples(scores: Eval, rows: Rows) -> Floats:
-    if "unscored" not in rows.frame:
-        return np.zeros(len(scores.questions))
-    own = rows.frame.filter(pl.col("unscored") > 0, eval=scores.name, model=scores.models[0])
-    totals = dict(own.group_by("question").agg(pl.col("unscored").sum()).rows())
-    return scores.questions.replace_strict(totals, default=0, return_dtype=pl.Float64).to_numpy()
-
-
-def _unanswered(scores: Eval, rows: Rows) -> int:
-    """How many questions the candidate was asked that are in no grid, having no score at all."""
-    asked = rows.unscored_questions.filter(eval=scores.name, model=scores.models[0])["question"]
-    return int((~asked.cast(pl.String).unique().is_in(scores.questions.implode())).sum())
+def _loses_at_worst(part: Eval, names: pl.Series, criteria: Criteria) -> bool:
+    """On the baseline's questions. The candidate may have no score in the part at all."""
+    if names[1] not in part.models:
+        return False
+    own = part.of_models(names if names[0] in part.models else names[1:])
+    missing, theirs = Missing(own, criteria), own.cells.count[-1] > 0
+    if own.scale.width == np.inf:  # As for perplexity, one worst score outweighs all else.
+        return bool(len(own.models) < 2 or missing.samples or (own.cells.count[0] == 0).any())
+    ours = missing.at_worst(0) if len(own.models) > 1 else np.zeros(len(theirs))
+    if len(own.models) > 1 and np.array_equal(ours[theirs], missing.scores[0, theirs]):
+        return False
+    scale = Scale(0, (own.human_scale or own.scale).width)
+    cells = Cells.single(np.array([ours, missing.scores[-1]]), scale)
+    found = infer(measure(cells, own.clusters), alpha=criteria.alpha, look=criteria.look)
+    return bool(found.pairs.split.mean[0] < 0 and found.p[0] < criteria.alpha)

@@ -16,7 +16,7 @@ from tealeaves.stats.comparison import Measured, measure
 from tealeaves.stats.judges import Judgements, with_judge_noise
 from tealeaves.stats.split import Cells, Scale, ratio
 
-_RECORDS = ("answers", "judgements", "labelled", "parts")
+_RECORDS = ("answers", "judgements", "labelled", "parts", "blanks")
 
 
 @dataclass(frozen=True)
@@ -57,6 +57,8 @@ class Eval:
     """What the eval is scored by, if not by the mean of `cells`."""
     parts: pl.DataFrame | None = None
     """With a statistic, each sample's `cell` and `share`, and its `parts` in it."""
+    blanks: pl.DataFrame | None = None
+    """Each `cell` that was asked for `samples` which got no score."""
 
     @property
     def sampled(self) -> Cells:

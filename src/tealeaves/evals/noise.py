@@ -20,6 +20,7 @@ from tealeaves.evals.criteria import (
 )
 from tealeaves.evals.details import Details
 from tealeaves.evals.grid import Eval, measurable
+from tealeaves.evals.missing import blanks_notes
 from tealeaves.evals.read.rows import Results
 from tealeaves.evals.slices import slices_of
 from tealeaves.evals.suite import suite_notes, suite_of
@@ -112,13 +113,14 @@ def noise(*results: Results, **options: Unpack[NoiseOptions]) -> NoiseResult:
         )
         tables["suite_pairs"] = _judged_pairs(suite.comparison, suite.models, criteria)
     notes = gathered_notes(evals, map(_notes, details, tables["evals"]["detectable_gap"]))
+    blanks = blanks_notes(tables["pairs"], tables.get("suite_pairs"))
     return NoiseResult(
         **tables,
         details={each.scores.name: each for each in details},
         criteria=criteria,
         rescaled=suite is not None and suite.rescaled,
         signatures=(criteria.signature("noise", evals),),
-        notes=(*rows.notes, *left_out, *direction, *suite_notes(evals, suite), *notes),
+        notes=(*rows.notes, *blanks, *left_out, *direction, *suite_notes(evals, suite), *notes),
     )
 
 
@@ -132,7 +134,12 @@ def pairs_table(comparison: Comparison, models: pl.Series) -> pl.DataFrame:
 
 def _judged_pairs(comparison: Comparison, models: pl.Series, criteria: Criteria) -> pl.DataFrame:
     verdict = estimates.verdict(criteria.alpha, criteria.lower_is_better)
-    return pairs_table(comparison, models).with_columns(verdict)
+    pairs = pairs_table(comparison, models).with_columns(verdict)
+    if comparison.p_scored is None:
+        return pairs
+    adjusted = table(p_adjusted=multiple.adjust(comparison.p_scored, criteria.adjust))
+    scored = pairs.with_columns(adjusted).select(verdict)
+    return pairs.with_columns(scored_verdict=scored.to_series())
 
 
 def _pairs(details: Details) -> pl.DataFrame:

@@ -117,7 +117,7 @@ def _driven(results: Sequence[Any], options: RaceOptions) -> RaceResult:
         raise OptionError(
             "score", "it cannot be called", "Give a function of a model and a question"
         )
-    for name, default in completed(ReadOptions, {}).items():
+    for name, default in (completed(ReadOptions, {}) | {"lower_is_better_on": None}).items():
         if options.get(name) != default:
             raise OptionError(name, "a race that runs itself reads no results", "Leave it out")
     criteria = Criteria.of(options)
@@ -155,6 +155,7 @@ def _so_far(rows: Rows, planned: int, options: RaceOptions) -> RaceResult:
             rows.source, f"there is only one model, {names[0]!r}", "Add the results of the others"
         )
     runs.check_size(sorted(names, key=runs.counts.__getitem__)[-2:])
+    rows = runs.with_skipped()
     criteria, notes = Criteria.of(options).directed(rows)
     evals, left_out = measurable(criteria.evals_of(rows), rows.source)
     details = [Details.of(scores, criteria) for scores in evals]

@@ -105,19 +105,19 @@ def defined(slices: list[Eval], criteria: Criteria) -> tuple[list[Eval], list[No
     return kept, [Note("slices-without-statistic", text)]
 
 
-def shortfall(scores: Eval, unscored: Floats, unanswered: int, sign: int) -> tuple[float, float]:
+def shortfall(
+    scores: Eval, answers: "Answers", lost: Floats, unanswered: int, sign: int
+) -> tuple[float, float]:
     """What the first model's score loses if all it lacks is wrong, and what its lead loses.
 
-    `unscored` is the share of each question's samples that had no score.
+    `lost` is the share of each question's samples that had no score.
     """
-    statistic, answers = _statistic(scores), _Answers.of(scores)
+    statistic, ours = _statistic(scores), answers.model == 0
     formula, parts, question = statistic.formula, answers.parts, answers.question
-    present, ours = scores.cells.count > 0, answers.model == 0
 
     def of(rows: Bools) -> float:
         return statistic.of(parts[rows], answers.share[rows]) if rows.any() else np.nan
 
-    lost = np.where(present[0], unscored, 1)
     kept = answers.share * ours * (1 - lost[question])
     if formula is None:
         worst = np.full_like(parts, scores.scale.low if sign > 0 else scores.scale.high)
@@ -129,19 +129,20 @@ def shortfall(scores: Eval, unscored: Floats, unanswered: int, sign: int) -> tup
     # Nothing is known of the questions that no model answered, so they are taken to be typical.
     weight = np.concatenate([kept, lost + unanswered / len(lost)])
     at_worst = statistic.of(np.vstack([parts, worst])[weight > 0], weight[weight > 0])
-    shared, theirs = present[:, question].all(0), ~ours
+    theirs = ~ours
+    shared = (np.bincount(question, ours) * np.bincount(question, theirs) > 0)[question]
     lead = of(ours & shared) - of(theirs & shared) - (at_worst - of(theirs))
     return max(0, sign * (of(ours) - at_worst)), max(0, sign * lead)
 
 
 def abstentions(scores: Eval) -> int:
     """The first model's blank predictions, where those cost less than wrong ones."""
-    formula, answers = _statistic(scores).formula, _Answers.of(scores)
+    formula, answers = _statistic(scores).formula, Answers.of(scores)
     return 0 if formula is None else int(formula.abstains(answers.parts)[answers.model == 0].sum())
 
 
 @dataclass(frozen=True)
-class _Answers:
+class Answers:
     """In the order of their cells."""
 
     cell: Ints
@@ -151,11 +152,19 @@ class _Answers:
     parts: Floats
 
     @classmethod
-    def of(cls, scores: Eval) -> "_Answers":
+    def of(cls, scores: Eval) -> "Answers":
         assert scores.parts is not None
         rows = scores.parts.sort("cell", maintain_order=True)
         cell, share = rows["cell"].to_numpy(), rows["share"].to_numpy()
         return cls(cell, *scores.places(rows), share, as_array(rows["parts"]))
+
+    def of_pair(self, first: int, second: int, questions: Bools) -> "Answers":
+        """Two models' answers to these questions, as those of models 0 and 1."""
+        spans = (np.searchsorted(self.model, [one, one + 1]) for one in (first, second))
+        rows = np.concatenate([np.arange(*span) for span in spans])
+        rows = rows[questions[self.question[rows]]]
+        own = Answers(*(getattr(self, field.name)[rows] for field in fields(self)))
+        return replace(own, model=(own.model == second).astype(np.int64))
 
 
 def _statistic(scores: Eval) -> Statistic:
@@ -196,7 +205,7 @@ def _on_own_questions(scores: Eval, criteria: Criteria, pairs: int) -> Restated:
 
 def _of_formula(scores: Eval, formula: Formula) -> Restated:
     """Each training run has its own score, and a model has their mean."""
-    statistic, answers = _statistic(scores), _Answers.of(scores)
+    statistic, answers = _statistic(scores), Answers.of(scores)
     values, runs = np.empty(len(answers.cell)), defaultdict(list)
     for rows in _groups(answers.cell // len(scores.questions)):
         model, parts, question = (
@@ -229,7 +238,7 @@ def _of_formula(scores: Eval, formula: Formula) -> Restated:
 
 def _of_quantile(scores: Eval, criteria: Criteria, pairs: int) -> Restated:
     """All samples and runs are pooled, each question counting the same."""
-    answers, alpha, level = _Answers.of(scores), criteria.alpha, _statistic(scores).level
+    answers, alpha, level = Answers.of(scores), criteria.alpha, _statistic(scores).level
     groups, seen = _groups(answers.model), answers.parts[:, 0]
     quantiles = [Quantile.of(level, seen[rows], answers.share[rows]) for rows in groups]
     side = np.concatenate([q.sides(seen[rows]) for q, rows in zip(quantiles, groups, strict=True)])

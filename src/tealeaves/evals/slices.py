@@ -9,7 +9,7 @@ from tealeaves.errors import OptionError
 from tealeaves.evals.criteria import Criteria
 from tealeaves.evals.grid import Eval
 from tealeaves.evals.human_labels import HumanLabels
-from tealeaves.evals.read.labels import label_of
+from tealeaves.evals.read.labels import PROSE, label_of
 from tealeaves.evals.read.rows import LABEL, Rows
 from tealeaves.evals.restating import defined
 from tealeaves.evals.scales import UNIT, common_scale
@@ -18,7 +18,7 @@ from tealeaves.messages import Note, listed, option
 from tealeaves.stats.correction import FEWEST_LABELS
 
 MAX_SLICES = 2000
-_PROSE = r"\n|(\S+\s+){8}"
+_QUESTION = ["eval", "question"]
 
 
 def slices_of(
@@ -53,13 +53,20 @@ def slices_of(
             for values in zip(*((one.low, one.width or 1) for one in scales.values()), strict=True)
         )
         frame = frame.with_columns((pl.col(column) - low) / width)
+    # A question with no score is in the slice that other models' rows put it in.
+    blanks = rows.unscored_questions
+    if blanks.height:
+        blanks = blanks.join(frame.select(*_QUESTION, "slice").unique(_QUESTION), _QUESTION)
     if len(evals) > 1:  # A question that several evals ask is still one draw.
         alone = pl.format("question {}", question).cast(LABEL)
         frame = frame.with_columns(
-            cluster=pl.coalesce("cluster", alone) if "cluster" in frame else alone,
-            question=pl.format("{}/{}", "eval", question).cast(LABEL),
+            cluster=pl.coalesce("cluster", alone) if "cluster" in frame else alone
         )
-    sliced = replace(rows, frame=frame.with_columns(eval=label))
+        question = pl.format("{}/{}", "eval", question).cast(LABEL)
+    if blanks.height:
+        blanks = blanks.select("model", eval=label, question=question)
+    frame = frame.with_columns(eval=label, question=question)
+    sliced = replace(rows, frame=frame, unscored_questions=blanks)
     found = evals_of(sliced, criteria.lower_is_better, scale or UNIT, exactly=True)
     found = [_tidied(each, criteria.show_text) for each in found]
     if evals[0].statistic is not None:
@@ -83,5 +90,5 @@ def _tidied(scores: Eval, show_text: bool) -> Eval:
     # A slice that is one cluster, such as one repository, makes a claim about that cluster alone.
     if scores.clusters is not None and scores.clusters.max() in (0, len(scores.questions) - 1):
         scores = replace(scores, cluster_codes=None)
-    private = not show_text and pl.Series([scores.name]).str.contains(_PROSE).item()
+    private = not show_text and pl.Series([scores.name]).str.contains(PROSE).item()
     return replace(scores, name=label_of(scores.name)) if private else scores

@@ -10,8 +10,9 @@ import polars as pl
 from tealeaves.errors import InputError, OptionError
 from tealeaves.evals.criteria import Criteria, ScoreOptions, read_results
 from tealeaves.evals.grid import Eval
-from tealeaves.evals.read.rows import Rows, Schedule
+from tealeaves.evals.read.rows import LABEL, Rows, Schedule
 from tealeaves.evals.read.samples import CELL
+from tealeaves.evals.run_order import is_unlike_the_rest, passed_over
 from tealeaves.evals.statistic import of_rows
 from tealeaves.io import streams
 from tealeaves.messages import Note, listed, option, plural
@@ -68,6 +69,10 @@ def read_so_far(
     return replace(rows, notes=[*rows.notes, Note("half-written-line", text)])
 
 
+def _by_eval(asked: pl.DataFrame) -> dict[str, pl.Series]:
+    return {own["eval"][0]: own["question"] for own in asked.partition_by("eval")}
+
+
 @dataclass(frozen=True)
 class Stage:
     """Where some models stand together."""
@@ -83,13 +88,16 @@ class Stage:
     """Why nothing can be claimed yet."""
     reached: pl.DataFrame | None
     """The questions to go by, in the order of the run; None for all."""
+    skipped: pl.DataFrame | None = None
+    """Those that were due by now, and so are missing if they have no score."""
 
     def cut(self, evals: Sequence[Eval]) -> list[Eval]:
         """Without the questions that are not run yet, and so are not missing."""
         if (reached := self.reached) is None:
             return list(evals)
+        due = _by_eval(reached if self.skipped is None else pl.concat([reached, self.skipped]))
         kept = (
-            each.questions.is_in(reached.filter(eval=each.name)["question"].implode()).to_numpy()
+            each.questions.is_in(due.get(each.name, each.questions.clear()).implode()).to_numpy()
             for each in evals
         )
         return [
@@ -109,7 +117,8 @@ class Runs:
     @cached_property
     def _asked(self) -> dict[str, pl.DataFrame]:
         samples = pl.len() + (pl.col("unscored").sum() if "unscored" in self.rows.frame else 0)
-        scored = self.rows.frame.group_by(CELL, maintain_order=True).agg(samples=samples)
+        cells = self.rows.frame.group_by(CELL, maintain_order=True)
+        scored = cells.agg(pl.col("score").mean(), samples=samples)
         asked = pl.concat([scored, self.rows.unscored_questions], how="diagonal")
         asked = asked.with_columns(pl.col(CELL).cast(pl.String)).unique(CELL, maintain_order=True)
         return {own["model"][0]: own for own in asked.partition_by("model")}
@@ -117,6 +126,58 @@ class Runs:
     @cached_property
     def counts(self) -> dict[str, int]:
         return {model: own.height for model, own in self._asked.items()}
+
+    @cached_property
+    def _rivals(self) -> dict[str, str]:
+        """For each model that is running and has no log, the other that has got furthest."""
+        furthest = sorted(self.counts, key=self.counts.__getitem__, reverse=True)[:2]
+        return {
+            model: furthest[model == furthest[0]]
+            for model, count in self.counts.items()
+            if self.shuffled and len(furthest) > 1 and count < self.planned
+            if not any(self._schedules(model).values())
+        }
+
+    @cached_property
+    def skipped(self) -> pl.DataFrame:
+        """The questions that a model's table leaves out, though it has gone on past them."""
+        found = [pl.DataFrame(schema=dict.fromkeys(CELL, pl.String))]
+        for model, rival in self._rivals.items():
+            own, theirs = (_by_eval(self._asked[m].drop_nulls("score")) for m in (model, rival))
+            for name in (name for name in own if name in theirs):
+                left = passed_over(own[name], theirs[name]).to_frame()
+                left = left.select(eval=pl.lit(name), model=pl.lit(model), question="question")
+                found.append(left.join(self._asked[model], CELL, "anti"))
+        return pl.concat(found)
+
+    def with_skipped(self) -> Rows:
+        """The rows, with a blank for each of those."""
+        if (skipped := self.skipped).is_empty():
+            return self.rows
+        text = (
+            f"The table passes over {plural(skipped.height, 'question')} for "
+            f"{listed(skipped['model'].unique(maintain_order=True), 3)}, to judge by another "
+            "model's order. They count as blank scores, since slow answers are often wrong ones."
+        )
+        return replace(
+            self.rows,
+            unscored_questions=pl.concat([self.rows.unscored_questions, skipped.cast(LABEL)]),
+            notes=[*self.rows.notes, Note("passed-over", text)],
+        )
+
+    @cached_property
+    def _lopsided(self) -> dict[str, str]:
+        """The models whose questions so far are far easier or harder for a rival than the rest."""
+        if "cluster" in self.rows.frame:  # Whole clusters may be what was shuffled.
+            return {}
+        found = {}
+        for model, rival in self._rivals.items():
+            own = _by_eval(self._asked[model])
+            for part in self._asked[rival].drop_nulls("score").partition_by("eval"):
+                asked = own.get(part["eval"][0], part["question"].clear())
+                if is_unlike_the_rest(part["score"], part["question"].is_in(asked.implode())):
+                    found[model] = rival
+        return found
 
     @cached_property
     def _has_quantile(self) -> bool:
@@ -178,7 +239,8 @@ class Runs:
         epochs = max(map(self.epochs, running))
         held = self.held(models, reached, criteria)
         look = BLIND if held else Look.early(self.planned * epochs)
-        return make(look, self._done(models, reached) / epochs, held, reached)
+        skipped = self.skipped.filter(pl.col("model").is_in(models)).select(_QUESTION)
+        return make(look, self._done(models, reached) / epochs, held, reached, skipped)
 
     def held(self, models: Sequence[str], shared: pl.DataFrame, criteria: Criteria) -> Note | None:
         """What keeps a run in progress from any verdict. `shared` has a row for each question."""
@@ -207,6 +269,13 @@ class Runs:
                 f"shows that their order is random for {listed(ordered, 3)}, and a data set's "
                 f"first questions are often unlike the rest. If it is, add "
                 f"{option('shuffled', True)}.",
+            )
+        if odd := next((model for model in running if model in self._lopsided), None):
+            return Note(
+                "not-a-random-draw",
+                f"Nothing is decided yet: {self._lopsided[odd]} scores very differently on the "
+                f"questions that {odd} has answered than on the rest. Slow ones may be left out, "
+                "or the order may not be random.",
             )
         if running and self._has_quantile:
             text = "Nothing is decided before the end: a quantile's interval allows for one look."

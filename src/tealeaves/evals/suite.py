@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
+from functools import reduce
 
 import numpy as np
 import polars as pl
@@ -58,6 +59,12 @@ def suite_of(details: Sequence[Details], criteria: Criteria) -> Suite | None:
     runs = _joined_runs(evals, rows, shares * sizes.sum() / sizes)
     judged = _joined_judgements(evals, models, shares, questions)
     comparison = criteria.inferred(pooled(parts, scale or UNIT), runs, judged)
+    lost = [
+        weight * each.lost_leads[np.ix_(row, row)]
+        for each, row, weight in zip(details, rows, weights, strict=True)
+        if each.lost_leads is not None
+    ]
+    comparison = criteria.allowing_for(comparison, reduce(np.add, lost) if lost else None)
     alone_in = [part.measured.split[: len(models)] for part in parts]
     plain = np.average([one.mean for one in alone_in], 0, [one.questions for one in alone_in])
     if any(each.statistic for each in evals):

@@ -12,6 +12,7 @@ from tealeaves.evals.grid import Eval, Runs
 from tealeaves.evals.judges import by_answer
 from tealeaves.evals.read.labels import shown
 from tealeaves.evals.read.rows import Rows
+from tealeaves.evals.read.samples import CELL
 from tealeaves.evals.scales import PERCENT, USUAL, scales_of
 from tealeaves.evals.statistic import of_rows
 from tealeaves.messages import listed, option, plural
@@ -42,15 +43,16 @@ def evals_of(
     human_scales = dict.fromkeys(labels, scale) if scale and exactly else scales_of(labels, scale)
     scales = scales_of({name: frames[name] for name in labels}, None)
     scales |= _scales_of_statistics(frames, None if exactly else scale)
+    scales |= {} if exactly else rows.scales
     others = {name: part for name, part in frames.items() if name not in scales}
     scales |= dict.fromkeys(others, scale) if scale and exactly else scales_of(others, scale)
-    evals = [
-        replace(
-            _eval(_errors_as_worst(part, scales[name], lower_is_better), scales[name], rows.source),
-            human_scale=human_scales.get(name),
+    blanks, evals = _blanks(rows), []
+    for name, part in frames.items():
+        one = _eval(
+            _errors_as_worst(part, scales[name], lower_is_better), scales[name], rows.source
         )
-        for name, part in frames.items()
-    ]
+        own = _placed(blanks[name], one) if name in blanks else None
+        evals.append(replace(one, human_scale=human_scales.get(name), blanks=own))
     for one in evals:
         if one.statistic is None or one.statistic.scale is None:
             _check_one_scale(one, rows.source, stated=scale is not None)
@@ -60,6 +62,29 @@ def evals_of(
         else replace(one, cells=replace(one.cells, open_ended=True))
         for one in evals
     ]
+
+
+def _blanks(rows: Rows) -> dict[str, pl.DataFrame]:
+    """By eval, the models and questions that have `samples` with no score."""
+    found = rows.unscored_questions.select(*CELL, samples=pl.lit(1, pl.Int64))
+    if "unscored" in rows.frame:
+        lost = rows.frame.select(*CELL, samples=pl.col("unscored").cast(pl.Int64))
+        found = pl.concat([found, lost.filter(pl.col("samples") > 0)])
+    return {part["eval"][0]: part for part in found.partition_by("eval")}
+
+
+def _placed(blanks: pl.DataFrame, scores: Eval) -> pl.DataFrame:
+    """Those that are in the grid. A model's first run stands for all."""
+    models = np.arange(len(scores.models))
+    first = models if scores.runs is None else np.searchsorted(scores.runs.model, models)
+    row, column = (
+        pl.col(role).cast(pl.String).replace_strict(names, places, default=None)
+        for role, names, places in (
+            ("model", scores.models, first),
+            ("question", scores.questions, np.arange(len(scores.questions))),
+        )
+    )
+    return blanks.select("samples", cell=row * len(scores.questions) + column).drop_nulls()
 
 
 def _scales_of_statistics(

@@ -37,6 +37,7 @@ def pair_row(
         rose=[np.count_nonzero(moves > 1e-12)],
         fell=[np.count_nonzero(moves < -1e-12)],
         **beyond,
+        **({} if comparison.p_scored is None else {"_p_scored": comparison.p_scored}),
         **(judge_differences(details[0]) if len(details) == 1 else {}),
     )
     return pairs_table(comparison, details[0].scores.models).hstack(more)
@@ -60,8 +61,12 @@ def judged(
         p = adjusted(name).over(by or pl.lit(0)) if rows["a"].n_unique() > 1 else pl.col(name)
         return (p < criteria.alpha).fill_null(False)
 
-    rows = rows.with_columns(p_adjusted=adjusted("p"))
     direction = estimates.verdict(criteria.alpha, criteria.lower_is_better)
+    if "_p_scored" in rows:
+        scored = rows.with_columns(p=pl.coalesce("_p_scored", "p"))
+        scored = scored.with_columns(p_adjusted=adjusted("p")).select(direction)
+        rows = rows.drop("_p_scored").with_columns(scored_verdict=scored.to_series())
+    rows = rows.with_columns(p_adjusted=adjusted("p"))
     within = shown("_p_above_loss") & shown("_p_below_gain")
     equivalent = (direction == "not resolved") & within
     claims = {

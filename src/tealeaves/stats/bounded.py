@@ -41,18 +41,21 @@ class Gaps:
     trust: Floats | float = 0
     """From 0 to 1, how much of the noise is of the kind whose skew `drift` measures."""
     look: Look = ONCE
+    slack: tuple[Floats | float, Floats | float] = 0, 0
+    """How much lower the mean could be, and how much higher, for results that are missing."""
 
     def interval(self, alpha: float) -> tuple[Floats, Floats]:
         if not (alpha := self.look.level(alpha)):
             return 0 * self.se - self.width, 0 * self.se + self.width
-        low = self.mean - self._reach(self.width + self.mean, -1, alpha)
-        high = self.mean + self._reach(self.width - self.mean, 1, alpha)
+        low = self.mean - self._reach(self.width + self.mean, -1, alpha) - self.slack[0]
+        high = self.mean + self._reach(self.width - self.mean, 1, alpha) + self.slack[1]
         return np.maximum(low, -self.width), np.minimum(high, self.width)
 
     def p(self, value: float = 0) -> Floats:
         """Two-sided. It is below alpha just where the interval leaves `value` out."""
-        gap, below = np.abs(self.mean - value), value < self.mean
-        room = np.maximum(self.width + np.where(below, value, -value), 1e-300)
+        tested = np.clip(self.mean, value - self.slack[1], value + self.slack[0])
+        gap, below = np.abs(self.mean - tested), value < self.mean
+        room = np.maximum(self.width + np.where(below, tested, -tested), 1e-300)
         variance, growth = self._towards(np.where(below, -1, 1))
         variance = variance + growth * gap + padding(room, self.units)
         df = np.where(self.df > 0, self.df, np.nan)

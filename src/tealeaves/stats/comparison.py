@@ -74,6 +74,8 @@ class Comparison:
     leanings: Leanings | None
     gaps: bounded.Gaps | None
     """Tests of the pairs against any value, where the scores have a scale."""
+    p_scored: Floats | None = None
+    """Where `p` allows for missing results, what it would be on the scored ones alone."""
 
 
 def compare_all(
@@ -172,11 +174,36 @@ def infer(
     models = Estimates(split[alone], se[alone], df[alone], *own)
     pairs = Estimates(split[paired], se[paired], df[paired], *between)
 
-    a, b, holm = a[paired], b[paired], multiple.adjust(p)
-    adjusted = holm if adjust == "holm" else multiple.adjust(p, adjust)
-    ahead = (pairs.split.mean > 0) != lower_is_better
-    ranks = multiple.rank_intervals(count, a, b, ahead, holm < alpha)
-    return Comparison(models, *ranks, a, b, pairs, p, adjusted, measured, runs, leanings, gaps)
+    low, high, adjusted = _tests(count, pairs.split.mean, p, alpha, adjust, lower_is_better)
+    a, b = a[paired], b[paired]
+    return Comparison(models, low, high, a, b, pairs, p, adjusted, measured, runs, leanings, gaps)
+
+
+def allowing_for(
+    comparison: Comparison, lost_leads: Floats, alpha: float, adjust: str, lower_is_better: bool
+) -> Comparison:
+    """With intervals, tests and ranks that hold if each row's lead over each column is so less."""
+    pairs, gaps, a, b = comparison.pairs, comparison.gaps, comparison.a, comparison.b
+    assert gaps is not None
+    down, up = lost_leads[a, b], lost_leads[b, a]
+    gaps = replace(gaps, slack=(up, down) if lower_is_better else (down, up))
+    low = np.maximum(pairs.low - gaps.slack[0], -gaps.width)
+    high = np.minimum(pairs.high + gaps.slack[1], gaps.width)
+    p = gaps.p()
+    first, last, adjusted = _tests(len(lost_leads), gaps.mean, p, alpha, adjust, lower_is_better)
+    tested = replace(comparison, rank_low=first, rank_high=last, p=p, p_adjusted=adjusted)
+    return replace(
+        tested, pairs=replace(pairs, low=low, high=high), gaps=gaps, p_scored=comparison.p
+    )
+
+
+def _tests(
+    models: int, gaps: Floats, p: Floats, alpha: float, adjust: str, lower_is_better: bool
+) -> tuple[Ints, Ints, Floats]:
+    """Each model's best and worst possible rank, and each pair's adjusted p."""
+    holm, (a, b) = multiple.adjust(p), np.triu_indices(models, 1)
+    ranks = multiple.rank_intervals(models, a, b, (gaps > 0) != lower_is_better, holm < alpha)
+    return *ranks, holm if adjust == "holm" else multiple.adjust(p, adjust)
 
 
 def _gaps(measured: Measured, se: Floats, df: Floats, pairs: slice) -> bounded.Gaps:

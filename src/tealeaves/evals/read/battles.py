@@ -16,7 +16,7 @@ import polars as pl
 from tealeaves.errors import InputError, OptionError, check_choice
 from tealeaves.evals.read.columns import SPELLINGS
 from tealeaves.evals.read.in_memory import records_table
-from tealeaves.evals.read.labels import label_of
+from tealeaves.evals.read.labels import PROSE, label_of, with_bytes_as_text
 from tealeaves.evals.read.rows import LABEL, Columns, Sheet
 from tealeaves.evals.read.spellings import folded, slip
 from tealeaves.io import streams, tables
@@ -49,7 +49,6 @@ _TIES = ("tie", "draw", "tie_(bothbad)", "both_bad", "bothbad", "both_good", _BO
 _NO_VOTE = ("error", "n/a", "#n/a", "na", "nan", "null")
 _FLAGS = {"1": 1.0, "1.0": 1.0, "true": 1.0, "0": 0.0, "0.0": 0.0, "false": 0.0}
 _TEXT_COLUMN = r"(prompt|question|instruction|answer|response|conversation|text|output)s?(_\w)?$"
-_PROSE = r"\n|(\S+\s+){8}|.{200}"
 
 
 class BattleOptions(TypedDict, total=False):
@@ -109,7 +108,7 @@ def read_battles(sources: Sequence[Any], options: BattleOptions) -> Battles:
 def slice_names(values: pl.Series, column: str) -> list[str]:
     """Prompts and answers are private, so short labels stand for them."""
     values = values.cast(pl.String)
-    private = values.str.contains(_PROSE).any() or (
+    private = values.str.contains(PROSE).any() or (
         re.search(_TEXT_COLUMN, header_key(column)) and not values.str.contains(r"^\d+$").all()
     )
     return ["(blank)" if one is None else label_of(one) if private else one for one in values]
@@ -135,7 +134,7 @@ def _read(source: Any, options: BattleOptions) -> Battles:
             json_of = partial(records.field_in_file, path, encoding, expect)
         return tables.read_table(
             path,
-            lambda table: _battles(Fields(table, json_of), str(path), options),
+            lambda table: _battles(Fields(with_bytes_as_text(table), json_of), str(path), options),
             encoding=encoding,
             expect=expect,
             sheet=options["sheet"],
@@ -150,7 +149,7 @@ def _read(source: Any, options: BattleOptions) -> Battles:
         if frame is None:
             cause = f"this {type(source).__name__} is not a table"
             raise InputError("battles", cause, "Give a path, a data frame or a list of records")
-        return _battles(Fields(frame.lazy()), "battles", options)
+        return _battles(Fields(with_bytes_as_text(frame.lazy())), "battles", options)
 
 
 def _asked(options: BattleOptions) -> dict[str, str]:
@@ -283,7 +282,7 @@ def _check_models(frame: pl.DataFrame, found: Mapping[str, str], source: str) ->
             row = frame.filter(pl.col(side).is_null())["row"][0]
             cause = f"row {row:,} has nothing in column {found[side]!r}"
             raise InputError(source, cause, "Fill it in, also where cells are merged")
-        if frame[side].unique().cast(pl.String).str.contains(_PROSE).any():
+        if frame[side].unique().cast(pl.String).str.contains(PROSE).any():
             cause = f"column {found[side]!r} holds text, not the names of models"
             remedy = f"Name the column that does with {option('columns', {side: 'NAME'})}"
             raise InputError(source, cause, remedy)

@@ -2,6 +2,8 @@
 
 import hashlib
 import re
+from contextlib import suppress
+from uuid import UUID
 
 import polars as pl
 
@@ -18,6 +20,8 @@ _SECRET = (
 _CREDENTIALS = re.compile(
     r"(://)([^/@\s]+)(?=@)|([?&][\w-]*(?:key|token|secret|password|sig|code)=)([^&\s]+)", re.I
 )
+PROSE = r"\n|(\S+\s+){8}|.{200}"
+"""What makes a name more likely a prompt."""
 IS_LABEL = r"^q-[0-9a-f]{8}$"
 
 
@@ -39,3 +43,24 @@ def holds_free_text(questions: pl.Series) -> bool:
 def shown(question: str) -> str:
     """A question as a message may quote it."""
     return label_of(question) if holds_free_text(pl.Series([question])) else question
+
+
+def with_bytes_as_text(table: pl.LazyFrame) -> pl.LazyFrame:
+    """Parquet keeps UUIDs and hashes as bytes, and some writers keep all text so."""
+    if pl.Binary() not in table.collect_schema().dtypes():
+        return table
+
+    def texts(column: pl.Series) -> pl.Series:
+        distinct = column.drop_nulls().unique()
+        spelled = pl.Series(list(map(_spelled, distinct)), dtype=pl.String)
+        return column.replace_strict(distinct, spelled, default=None, return_dtype=pl.String)
+
+    return table.with_columns(pl.col(pl.Binary).map_batches(texts, pl.String, is_elementwise=True))
+
+
+def _spelled(raw: bytes) -> str:
+    """As a CSV of the same results would have it, so that the two pair."""
+    with suppress(UnicodeDecodeError):
+        if "".join((text := raw.decode()).split()).isprintable():
+            return text
+    return str(UUID(bytes=raw)) if len(raw) == 16 else raw.hex()

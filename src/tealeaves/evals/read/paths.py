@@ -1,17 +1,20 @@
 """Read a file or a folder, whether it holds tables or a harness's logs."""
 
 import re
+from itertools import chain
 from pathlib import Path
 
 import polars as pl
 
 from tealeaves.errors import InputError
 from tealeaves.evals.read.choices import Choices, NoScores
+from tealeaves.evals.read.columns import MAYBE_EVALS, SPELLINGS, asked_columns
 from tealeaves.evals.read.harness.joining import parts_of
 from tealeaves.evals.read.harness.search import FORMATS, Search
+from tealeaves.evals.read.partitions import grouped
 from tealeaves.evals.read.rows import Part, ReadOptions, Rows
 from tealeaves.evals.read.samples import without_repeats
-from tealeaves.evals.read.table import file_rows
+from tealeaves.evals.read.table import file_rows, partitioned_rows
 from tealeaves.io import streams
 from tealeaves.messages import Note, listed
 from tealeaves.options import completed
@@ -73,18 +76,25 @@ class PathReader:
 
     def _tables(self, files: list[Path], skipped: list[InputError]) -> list[Part]:
         parts = []
-        for file in files:
+        asked = (name for one in asked_columns(self._choices).values() for name in one.split("+"))
+        for table in grouped(files, [*chain(*SPELLINGS.values()), *MAYBE_EVALS, *asked]):
+            own, name = (
+                ((table,), table) if isinstance(table, Path) else (table.files, table.source)
+            )
             try:
-                rows = file_rows(file, self._choices)
+                if isinstance(table, Path):
+                    rows = file_rows(table, self._choices)
+                else:
+                    rows = partitioned_rows(table, self._choices)
             except NoScores as error:
                 skipped.append(error)
-                if streams.format_of(file) != ".json":  # Which is how settings are kept.
-                    self.left_out.append(file.name)
+                if streams.format_of(name) != ".json":  # Which is how settings are kept.
+                    self.left_out.append(name.name)
                 continue
-            if streams.format_of(file) == ".xlsx":
+            if streams.format_of(name) == ".xlsx":
                 self._choices.use("sheet")
-            parts.append(table_part(rows, file, _model_of(file), self._notes))
-            parts[-1].files = (file,)
+            parts.append(table_part(rows, own[0], _model_of(name), self._notes))
+            parts[-1].files = own
         return parts
 
     def _note_tables_beside_logs(self, files: list[Path]) -> None:

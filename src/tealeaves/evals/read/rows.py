@@ -19,6 +19,7 @@ import polars as pl
 from tealeaves.evals.statistic import asked_for
 from tealeaves.messages import Note
 from tealeaves.options import Encoding, Input, Option
+from tealeaves.stats.split import Scale
 
 # Identifiers are text, held as codes: `007` is not `7`.
 IDENTIFIERS = (
@@ -143,6 +144,10 @@ class Rows:
     """Those that were asked for, and that no eval was read with."""
     score_names: list[str] = field(default_factory=list)
     """What the inputs call the scores that were read."""
+    plain_evals: list[str] = field(default_factory=list)
+    """Those of tables whose score has no telling name, so that the eval's may say what it is."""
+    scales: Mapping[str, Scale] = field(default_factory=dict)
+    """By eval, where the scores no longer show it."""
     unscored_questions: pl.DataFrame = field(
         default_factory=lambda: pl.DataFrame(schema=dict.fromkeys(_CELL, LABEL))
     )

@@ -10,7 +10,7 @@ from typing import Any
 import polars as pl
 
 from tealeaves.errors import InputError
-from tealeaves.evals.read import lines
+from tealeaves.evals.read import lines, vocabulary
 from tealeaves.evals.read.choices import Choices
 from tealeaves.evals.read.combine import combine
 from tealeaves.evals.read.in_memory import array_table, keyed_scores, records_table
@@ -67,10 +67,18 @@ def read_rows(sources: Sequence[Any], options: ReadOptions) -> Rows:
         left_out=list(dict.fromkeys(reader.left_out)),
         unused_metrics=choices.unused("metric"),
         score_names=choices.score_names,
+        plain_evals=_plain_evals(parts, choices.score_names),
         unscored_questions=unscored,
         schedules=_schedules(parts),
     )
     return with_statistic(rows, options)
+
+
+def _plain_evals(parts: list[Part], score_names: list[str]) -> list[str]:
+    if score_names and not any(map(vocabulary.says_no_direction, score_names)):
+        return []
+    tables = (part for part in parts if not (part.is_log or "prediction" in part.frame))
+    return list(dict.fromkeys(name for part in tables for name in part.distinct("eval")))
 
 
 def _schedules(parts: list[Part]) -> dict[tuple[str, str], Schedule]:

@@ -12,7 +12,8 @@ from tealeaves.evals.read.battles import holds_votes
 from tealeaves.evals.read.choices import Choices, NoScores
 from tealeaves.evals.read.collecting import collect
 from tealeaves.evals.read.columns import Layout
-from tealeaves.evals.read.labels import shown
+from tealeaves.evals.read.labels import shown, with_bytes_as_text
+from tealeaves.evals.read.partitions import Partitioned
 from tealeaves.evals.read.races import as_raced
 from tealeaves.evals.read.rows import IDENTIFIERS, Rows, unanswered
 from tealeaves.evals.read.samples import CELL, without_blanks
@@ -51,7 +52,7 @@ def file_rows(path: Path, choices: Choices) -> Rows:
         typed = records.typed_scanner(path, options["encoding"])
     return tables.read_table(
         path,
-        lambda table: _rows(Fields(table, json_of, typed), str(path), choices),
+        lambda table: _rows(Fields(with_bytes_as_text(table), json_of, typed), str(path), choices),
         encoding=options["encoding"],
         # A sheet that merely has an `id` is no rival to one with scores.
         expect=expect if kind == ".xlsx" else expect + weak,
@@ -60,9 +61,16 @@ def file_rows(path: Path, choices: Choices) -> Rows:
     )
 
 
+def partitioned_rows(table: Partitioned, choices: Choices) -> Rows:
+    encoding = choices.options["encoding"]
+    scans = [tables.scan_table(file, encoding=encoding, even=True) for file in table.files]
+    with streams.reading(table.source):
+        return _rows(Fields(with_bytes_as_text(table.joined(scans))), str(table.source), choices)
+
+
 def frame_rows(frame: pl.DataFrame, source: str, choices: Choices) -> Rows:
     with streams.reading(source):
-        return _rows(Fields(frame.lazy()), source, choices)
+        return _rows(Fields(with_bytes_as_text(frame.lazy())), source, choices)
 
 
 def _document_rows(path: Path, choices: Choices) -> Rows | None:
@@ -97,7 +105,7 @@ def _rows(
     frame = collect(layout, taken | models | texts, [] if "prediction" in layout.roles else values)
     if predictions.are_wanted(layout):
         frame = predictions.with_predictions(frame, layout)
-    elif not models and choices.options.get("lower_is_better"):
+    elif not models:
         frame = _with_errors(frame, layout)
     frame, lower_is_better = as_raced(frame, layout)
     frame = without_total_rows(frame, values, layout)
@@ -233,6 +241,9 @@ def _rates(scores: pl.Series, counts: pl.Series, *, are_passes: bool) -> pl.Data
 
 def _with_errors(frame: pl.DataFrame, layout: Layout) -> pl.DataFrame:
     """Scripts write a score of 0 beside an error, which is the best where lower is better."""
+    options: Mapping[str, object] = layout.choices.options
+    if not (options.get("lower_is_better") or options.get("lower_is_better_on")):
+        return frame
     column = find_column(layout.free, "error", "exception", "error_message")
     if column is None or "score" not in frame or layout.fields.is_nested(column):
         return frame

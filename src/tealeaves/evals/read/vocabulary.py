@@ -26,6 +26,7 @@ _COSTS = _set("""
     characters chars cost duration elapsed latency len length ms runtime sec seconds secs steps
     time timestamp token tokens turns usd words
 """)
+_PLAIN_COSTS = _set("cost duration elapsed latency runtime")
 _OTHER_MEASURES = _set("""
     ari battle cider clarity closedqa confidence contains cosine embedding equivalence flesch
     geval grade grounded guidelines hit humor jaccard label levenshtein logprob mauve metric
@@ -133,11 +134,26 @@ def higher_is_better(name: str) -> bool:
 
 
 def is_loss(name: str) -> bool:
-    return not _LOWER_IS_BETTER.isdisjoint(words_of(name))
+    words = words_of(name)
+    return not _LOWER_IS_BETTER.isdisjoint(words) or words[-2:] == ["error", "rate"]
 
 
 def lower_is_better(name: str) -> bool:
     return is_cost(name) or is_loss(name)
+
+
+def says_no_direction(name: str) -> bool:
+    return "score" in words_of(name)[-1:] or not (higher_is_better(name) or lower_is_better(name))
+
+
+def eval_is_loss(name: str) -> bool:
+    """Most words for a cost also turn up in names such as `ms_marco` or `time_qa`."""
+    is_plain = _COSTS.issuperset(words := words_of(name)) or not _PLAIN_COSTS.isdisjoint(words)
+    return is_loss(name) or (is_cost(name) and is_plain)
+
+
+def eval_is_gain(name: str) -> bool:
+    return higher_is_better(name) and not says_no_direction(name)
 
 
 def beside_metric(name: str, metric: str) -> str | None:
