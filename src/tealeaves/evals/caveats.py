@@ -13,7 +13,9 @@ from tealeaves.stats.comparison import Comparison
 _FEW_CLUSTERS = 10
 _FEW_JUDGES = 5
 _CARRYING = 0.25
-UNDETECTABLE = Note("undetectable", "No difference is detectable at this size, however large.")
+UNDETECTABLE = Note(
+    "undetectable", "There are too few questions to show any difference, however large."
+)
 
 
 def caveats(details: Details) -> Iterator[Note]:
@@ -24,14 +26,16 @@ def caveats(details: Details) -> Iterator[Note]:
     elif scores is not details.samples:
         yield Note(
             "averaged-samples",
-            "Each question's samples make one score here, so its noise cannot be split.",
+            "Each question's samples make one score here, so this cannot show what more samples "
+            "would gain.",
         )
     elif len(single := scores.models.filter(cells.count.max(1) < 2)):
         who = "every model" if len(single) == len(scores.models) else listed(single, 3)
         yield Note(
             "one-sample",
-            f"One scored sample per question for {who}: the total noise is known, but not its "
-            "split. Two would show the split, and cut the error by up to 29%.",
+            "A second sample of each question could narrow the intervals by up to 29%, and would "
+            "show whether more samples or more questions help most. There is one scored sample "
+            f"for {who}.",
         )
     alike = split.prediction == 0
     if scores.statistic is not None and cells.variance is not None:
@@ -39,15 +43,16 @@ def caveats(details: Details) -> Iterator[Note]:
     if len(copies := scores.models.filter(alike)):
         yield Note(
             "identical-samples",
-            f"Repeated samples never differ for {listed(copies, 3)}. "
-            "They may be cached copies or greedy decoding.",
+            f"More samples would not help: repeats never differ for {listed(copies, 3)}. They may "
+            "be cached copies or greedy decoding.",
         )
     if len(partial := scores.models.filter(split.questions < len(scores.questions))):
         gaps = np.count_nonzero(cells.count.min(0) == 0)
         yield Note(
             "questions-not-shared",
-            f"Only some models answered {plural(gaps, 'question')} (not {listed(partial, 3)}). "
-            "Each pair is compared on the questions it shares; scores cover different questions.",
+            "Go by the gaps, not the scores: only some models answered "
+            f"{plural(gaps, 'question')} (not {listed(partial, 3)}). Each pair is compared on the "
+            "questions that both answered.",
         )
     pairs = comparison.pairs.split
     if scores.statistic and (
@@ -55,8 +60,8 @@ def caveats(details: Details) -> Iterator[Note]:
     ):
         yield Note(
             "no-shared-statistic",
-            f"{plural(lost, 'pair')} cannot be compared: the shared questions are too few, or too "
-            f"alike, for {scores.statistic.title}.",
+            f"{plural(lost, 'pair')} cannot be compared: the questions that both answered are too "
+            f"few, or too similar, to give {scores.statistic.title}.",
         )
     if apart := np.count_nonzero(comparison.pairs.split.questions < 2):
         yield Note(
@@ -84,18 +89,19 @@ def caveats(details: Details) -> Iterator[Note]:
         if len(unknown):
             yield Note(
                 "run-noise-unknown",
-                f"Run noise cannot be measured for {listed(unknown, 3)}: it takes two runs on the "
-                "same questions. Against a model that has several, its runs are taken to vary as "
-                "much. Otherwise the errors hold for these weights only.",
+                f"Training {listed(unknown, 3)} again could give another result: it takes two "
+                "runs on the same questions to measure by how much. Against a model with several "
+                "runs, it is taken to vary as much as that one. Otherwise the intervals hold for "
+                "these weights only.",
             )
 
 
 def _about_judges(count: int) -> Note:
-    text = f"Errors allow for other judges leaning otherwise than these {count:,}."
+    text = f"The intervals allow for other judges favouring other models than these {count:,} do."
     if count < _FEW_JUDGES:
         text += (
-            f" So few leave that uncertain. {option('fixed_judges', True)} narrows the claim to "
-            "these judges, and suits repeats of one judge."
+            f" So few can make them wide. {option('fixed_judges', True)} narrows the "
+            "claim to these judges, and suits repeats of one judge."
         )
     return Note("judges", text)
 
@@ -118,8 +124,9 @@ def _about_the_scale(details: Details) -> Iterator[Note]:
     if len(heavy := scores.models.filter(sizes[:, -few:].sum(1) > _CARRYING * sizes.sum(1))):
         yield Note(
             "heavy-tail",
-            f"A twentieth of the questions carry over {_CARRYING:.0%} of the mean for "
-            f"{listed(heavy, 3)}. With no upper bound on such scores, no interval is sure to hold.",
+            f"The intervals may be too narrow for {listed(heavy, 3)}: a twentieth of the "
+            f"questions make up over {_CARRYING:.0%} of the mean, and the scores have no upper "
+            "bound.",
         )
 
 
@@ -127,16 +134,16 @@ def _about_clusters(sizes: Ints, comparison: Comparison) -> Iterator[Note]:
     if len(sizes) == 1:
         yield Note(
             "one-cluster",
-            "All questions are in one cluster, so no error can be estimated. It takes two.",
+            "No verdict is possible: all questions are in one cluster, and an interval takes two.",
         )
         return
     worth = 1 / ((sizes / sizes.sum()) ** 2).sum()
     uneven = f", so unequal that they count as about {worth:.0f}" if worth < len(sizes) / 2 else ""
-    text = f"Errors allow for {plural(len(sizes), 'cluster')} of related questions{uneven}."
+    text = f"The intervals allow for {plural(len(sizes), 'cluster')} of related questions{uneven}."
     if worth < _FEW_CLUSTERS and len(comparison.a) > 1:
         text += (
-            " So few can hardly resolve many pairs at once: test the one pair that matters, or "
-            "leave clusters out if the claim is about these clusters only."
+            " With so few, most gaps among many models are too close to call: compare the one "
+            "pair that matters, or leave clusters out if the claim is about these clusters only."
         )
     yield Note("clusters", text)
     pairs = comparison.pairs

@@ -258,8 +258,9 @@ def gathered_notes(evals: Sequence[Eval], notes: Iterable[Iterable[Note]]) -> li
     for scores, texts in zip(evals, notes, strict=True):
         for text in texts:
             where.setdefault(text, {})[scores.name] = None
+    count = len({each.name for each in evals})
     return [
-        text if len(names) == len({each.name for each in evals}) else text.about(listed(names, 3))
+        text if len(names) == count else text.about(listed(names, 3))
         for text, names in where.items()
     ]
 

@@ -37,9 +37,9 @@ def planner_from(
         notes.append(
             Note(
                 "plan-one-model",
-                "The pilot has one model, so the other is taken to be as noisy and unrelated to "
-                "it. "
-                "A pilot of both would show what pairing saves.",
+                "The plan may ask for more than you need: the pilot has one model, so the other "
+                "is taken to find quite different questions hard. A pilot of both would show "
+                "what is saved.",
             )
         )
     split = with_split(estimates.split[kept])
@@ -60,8 +60,8 @@ def planner_from(
         notes.append(
             Note(
                 "plan-no-repeats",
-                "The pilot lacks repeated samples, so what they would save is unknown and the plan "
-                "counts on nothing from them. A pilot with two samples per question would show it.",
+                "The plan counts on no gain from more samples, since the pilot has no repeats to "
+                "show it. A pilot with two samples of each question would.",
             )
         )
     elif data < doubt:
@@ -69,9 +69,9 @@ def planner_from(
         notes.append(
             Note(
                 "plan-small-pilot",
-                "The pilot is too small to tell its data noise from zero, so the plan takes one "
-                "standard error of that estimate instead. Samples alone may save less than it "
-                "seems.",
+                "More samples alone may gain less than shown. The pilot is too small to measure "
+                "how much the choice of questions matters, so the plan uses a cautious figure "
+                "for that.",
             )
         )
     run_variance, run_df = 0.0, 1.0
@@ -82,7 +82,8 @@ def planner_from(
             notes.append(
                 Note(
                     "plan-keeps-runs",
-                    "The plan keeps the pilot's runs. Only more runs can lower run noise.",
+                    "The plan keeps the pilot's number of training runs. Only more runs reduce "
+                    "the luck of training.",
                 )
             )
     leaning, judges = 0.0, judgements
@@ -91,9 +92,7 @@ def planner_from(
         leaning = judgements * float(leanings.variance[entries].mean())
         judges = float(np.median(leanings.df[entries])) + 1
         if leaning:
-            text = (
-                "The plan allows for judges' leanings, which only judgements by more judges lower."
-            )
+            text = "The plan allows for judges favouring some models. Only more judges reduce that."
             notes.append(Note("plan-judges", text))
     measured = comparison.measured
     asked = measured.split.questions

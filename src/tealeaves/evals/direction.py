@@ -26,7 +26,8 @@ def in_one_direction(rows: Rows, options: Mapping[str, Any]) -> Rows:
     if lower and (higher or named):
         other = "higher_is_better" if higher else _ON
         raise OptionError(other, "lower is said to be better everywhere", "Give one of them")
-    named, hinted = as_list(named), [*filter(vocabulary.eval_is_loss, rows.plain_evals)]
+    named, plain = as_list(named), _evals(rows) if rows.has_plain_scores else []
+    hinted = [*filter(vocabulary.eval_is_loss, plain)]
     if not (named or rows.lower_is_better or higher):
         _check_names(rows, hinted, lower)
     if not named:
@@ -55,7 +56,7 @@ def _evals(rows: Rows) -> list[str]:
 
 def _check_names(rows: Rows, hinted: list[str], lower: bool) -> None:
     if lower:
-        if hinted and (gains := [*filter(vocabulary.eval_is_gain, rows.plain_evals)]):
+        if hinted and (gains := [*filter(vocabulary.eval_is_gain, _evals(rows))]):
             cause = f"the name of the eval {gains[0]!r} suggests that higher is better there"
             raise OptionError("lower_is_better", cause, f"Give {reversing(hinted)} in its place")
         return
@@ -102,6 +103,6 @@ def _reversed(rows: Rows, names: list[str], stated: Scale | None) -> Rows:
         scales={new[one]: scales[one] for one in names},
         notes=[
             *rows.notes,
-            Note("reversed", f"So that higher is better throughout, showed {shown}."),
+            Note("reversed", f"Higher is better throughout, since this shows {shown}."),
         ],
     )

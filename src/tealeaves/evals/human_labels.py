@@ -109,8 +109,8 @@ class HumanLabels:
             )
         yield Note(
             "labels-at-random",
-            "Among answers that the judge scored alike, the labelled ones are taken to be a "
-            "random sample.",
+            "The corrected scores hold only if people labelled a random sample of the answers, "
+            "or of those with each score from the judge.",
         )
 
     @cached_property
@@ -210,7 +210,10 @@ class HumanLabels:
         if not np.isin(self._run[unlabelled], self._run[rows][labelled]).all():
             return "some runs' answers"
         if np.isin(scores, self._score[rows][labelled]).any():
-            return "the answers that the judge scored as it did the other models', or unlike them"
+            return (
+                "the answers on which the judge scored the models the same, or those on which it "
+                "did not"
+            )
         if len(distinct := np.unique(scores)) > 3:
             return (
                 f"the answers that the judge scored from {scores.min():.3g} to {scores.max():.3g}"

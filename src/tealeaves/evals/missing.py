@@ -50,7 +50,8 @@ class Missing:
         return lost if self._whole.statistic is None else lost + abstentions(self._whole)
 
     def at_worst(self, model: int) -> Floats:
-        return np.nan_to_num(self.scores[model]) * (1 - self._share(model))
+        kept: Floats = np.nan_to_num(self.scores[model]) * (1 - self._share(model))
+        return kept
 
     def lost_score(self) -> float:
         """By the first model, on every question."""
@@ -69,7 +70,7 @@ class Missing:
     def lost_leads(self) -> Floats:
         """What each row's lead over each column loses by its blanks on the column's questions."""
         losses = np.zeros((len(self.scores),) * 2)
-        models = np.flatnonzero(self._blanks.any(1))
+        models = np.flatnonzero(self._blanks.any(1)).tolist()
         asked = self._present[models] | (self._blanks[models] > 0)
         if self._whole.statistic is not None:
             for model, own in zip(models, asked, strict=True):
@@ -87,12 +88,12 @@ class Missing:
     def _share(self, model: int) -> Floats:
         """Only in a mean does a sample have a fixed share. Otherwise it may decide its question."""
         blanks = self._blanks[model]
-        if not self._is_mean:
-            return (blanks > 0).astype(float)
-        return blanks / np.maximum(blanks + self._whole.cells.count[model], 1)
+        scored = self._whole.cells.count[model] if self._is_mean else 0
+        share: Floats = blanks / np.maximum(blanks + scored, 1)
+        return share
 
     def _score_at_worst(self) -> float:
-        return float(self.at_worst(0).sum()) / (self.scores.shape[1] + self._unanswered)
+        return float(self.at_worst(0).sum() / (self.scores.shape[1] + self._unanswered))
 
     @cached_property
     def _answers(self) -> Answers:

@@ -170,14 +170,15 @@ def plan(*results: Results, **options: Unpack[PlanOptions]) -> PlanResult:
             said.append(
                 Note(
                     "plan-paying-samples",
-                    "The number of samples is where twice as many would save under a tenth of the "
-                    f"questions. {option('samples')} sets another, and costs find the cheapest.",
+                    "More samples than this would gain little: twice as many would save under a "
+                    f"tenth of the questions. {option('samples')} sets another number, and with "
+                    "costs the cheapest is found.",
                 )
             )
         if scores.statistic is not None and scores.statistic.formula is None:
             text = (
-                "A quantile's noise is taken to fall with the square root of the questions. With "
-                "tied scores it falls in steps, so the plan is rough."
+                "This plan is rough if many scores are tied, since a median or percentile then "
+                "settles in steps, and not steadily, as questions are added."
             )
             said.append(Note("plan-quantile", text))
         if scores.clusters is not None:
@@ -234,8 +235,9 @@ def _by_rule_of_thumb(options: PlanOptions) -> PlanResult:
     notes = [
         Note(
             "plan-rule-of-thumb",
-            "With no pilot, this is a rule of thumb: two close models at accuracy p differ by "
-            "sqrt(p(1-p)/N) from noise alone. Unrelated models differ by up to 1.4 times that.",
+            "With no pilot, this is a rule of thumb for similar models, and very different ones "
+            "may need twice the questions. It assumes that chance moves a gap by sqrt(p(1-p)/N) "
+            "at accuracy p.",
         ),
         Note(
             "plan-no-repeats",

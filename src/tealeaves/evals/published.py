@@ -63,8 +63,9 @@ def published(
     models, pairs = map(pl.concat, zip(*parts, strict=True))
     note = Note(
         "predicted-noise",
-        "The noise is predicted, not measured: sqrt(p(1-p)/N) for a gap between close models, "
-        "at one sample per question. With question-level results, tealeaves noise measures it.",
+        "These verdicts are estimates: they go by the noise that is usual between close models "
+        "with one sample a question, sqrt(p(1-p)/N). With question-level results, tealeaves "
+        "noise measures it.",
     )
     signature = Signature("published", {"alpha": alpha, "adjust": "holm"})
     return PublishedResult(

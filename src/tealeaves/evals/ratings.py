@@ -9,7 +9,7 @@ import polars as pl
 
 from tealeaves import estimates
 from tealeaves.arrays import Bools, Floats, Ints
-from tealeaves.messages import Note, listed, option, plural
+from tealeaves.messages import Note, listed, option
 from tealeaves.result import table
 from tealeaves.stats import bradley_terry, multiple, sandwich
 from tealeaves.stats.bradley_terry import Votes
@@ -138,7 +138,7 @@ class Ratings:
             names = listed(self.names.filter([why == reason for why in self._why_unrated]))
             remedy = "Votes against the rated models would place them"
             if "met" not in reason:
-                remedy = "Such votes set no bound on a rating"
+                remedy = "Such votes do not show how far apart they are"
             yield Note("unrated", f"No rating for {names}: {reason}. {remedy}.")
         yield from self._about_groups()
         remedy = (
@@ -148,11 +148,11 @@ class Ratings:
         if self._confounded:
             yield Note(
                 "position-confounded",
-                "These votes cannot tell the first position's advantage from the models' own, so "
-                f"ratings include it, and gaps that it could explain are not judged. {remedy}",
+                "Some gaps get no verdict, as being shown first could explain them. These votes "
+                f"cannot measure that advantage, so the ratings include it. {remedy}",
             )
         elif self._estimates.widened:
-            text = "Some models mostly sat on one side, and allowing for that widens the intervals."
+            text = "The intervals are wider because some models were mostly shown on one side."
             yield Note("position-uneven", f"{text} {remedy}")
 
     def _about_groups(self) -> Iterator[Note]:
@@ -165,15 +165,16 @@ class Ratings:
                 f"are too narrow: name its column with {option('columns', {'question': 'NAME'})}.",
             )
         elif count == 1:
-            text = f"All votes are in one {unit}, so no error can be estimated. It takes two."
+            text = (
+                f"No verdict is possible: all votes are in one {unit}, and an interval takes two."
+            )
             yield Note("one-cluster", text)
             return
         elif count < _FEW_GROUPS and self.votes.models > 2:
             yield Note(
                 "few-clusters",
-                f"Errors allow for only {plural(count, unit)}. So few can hardly resolve many "
-                "pairs "
-                f"at once, however many votes they get: add {unit}s.",
+                f"Add {unit}s: with only {count:,}, most gaps among many models are too close to "
+                "call, however many votes they get.",
             )
         if judges > 1 and "judge" not in crossed and "cluster" not in self.groups:
             yield Note(

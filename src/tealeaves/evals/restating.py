@@ -6,6 +6,7 @@ from dataclasses import dataclass, fields, replace
 from typing import Any
 
 import numpy as np
+import polars as pl
 
 from tealeaves.arrays import Bools, Floats, Ints
 from tealeaves.errors import InputError
@@ -74,8 +75,7 @@ def restated(scores: Eval, criteria: Criteria) -> Restated:
     pairs = len(scores.models) * (len(scores.models) - 1) // 2
     whole = _on_own_questions(scores, criteria, pairs)
     measured = whole.measurement
-    for entries, models, shared in _partly_shared(scores):
-        own = scores.of_questions(shared).of_models(scores.models.gather(models))
+    for entries, models, own in _partly_shared(scores):
         try:
             again = _on_own_questions(own, criteria, pairs).measurement
         except Undefined:
@@ -116,7 +116,7 @@ def shortfall(
     formula, parts, question = statistic.formula, answers.parts, answers.question
 
     def of(rows: Bools) -> float:
-        return statistic.of(parts[rows], answers.share[rows]) if rows.any() else np.nan
+        return _value(statistic, parts[rows], answers.share[rows]) if rows.any() else np.nan
 
     kept = answers.share * ours * (1 - lost[question])
     if formula is None:
@@ -128,7 +128,7 @@ def shortfall(
         return 0, 0
     # Nothing is known of the questions that no model answered, so they are taken to be typical.
     weight = np.concatenate([kept, lost + unanswered / len(lost)])
-    at_worst = statistic.of(np.vstack([parts, worst])[weight > 0], weight[weight > 0])
+    at_worst = _value(statistic, np.vstack([parts, worst])[weight > 0], weight[weight > 0])
     theirs = ~ours
     shared = (np.bincount(question, ours) * np.bincount(question, theirs) > 0)[question]
     lead = of(ours & shared) - of(theirs & shared) - (at_worst - of(theirs))
@@ -172,6 +172,12 @@ def _statistic(scores: Eval) -> Statistic:
     return scores.statistic
 
 
+def _value(statistic: Statistic, parts: Floats, weight: Floats) -> float:
+    if statistic.formula is None:
+        return Quantile.of(statistic.level, parts[:, 0], weight).value
+    return statistic.formula.of(parts, weight)
+
+
 def _check(scores: Eval, criteria: Criteria) -> None:
     about = f"{scores.name} is scored by {_statistic(scores).title}"
     if criteria.average != "mean":
@@ -181,7 +187,7 @@ def _check(scores: Eval, criteria: Criteria) -> None:
         cause = f"{about}, and people's labels can correct only a mean"
         raise InputError(option("statistic"), cause, f"Add {option('judge_only', True)}")
     if scores.judgements is not None and not criteria.fixed_judges:
-        cause = f"{about}, and judges' leanings can be allowed for only in a mean"
+        cause = f"{about}, and only a mean can allow for judges favouring some models"
         raise InputError(option("statistic"), cause, f"Add {option('fixed_judges', True)}")
 
 
@@ -283,7 +289,7 @@ def _too_few(scores: Eval, model: int, asked: int, size: int, alpha: float) -> U
     )
 
 
-def _partly_shared(scores: Eval) -> Iterator[tuple[Ints, Ints, Bools]]:
+def _partly_shared(scores: Eval) -> Iterator[tuple[Ints, Ints, Eval]]:
     """The entries of pairs that differ in their questions, their models, and what they share."""
     present, count = scores.cells.count > 0, len(scores.models)
     if present.all():
@@ -292,8 +298,18 @@ def _partly_shared(scores: Eval) -> Iterator[tuple[Ints, Ints, Bools]]:
     for entry, (a, b) in enumerate(zip(*np.triu_indices(count, 1), strict=True), count):
         if (packed[a] != packed[b]).any() and (shared := packed[a] & packed[b]).any():
             found[shared.tobytes()].append((entry, a, b))
+    # Each pair may have questions of its own, and must not cost a pass over all models' answers.
+    assert scores.parts is not None
+    owner = scores.places(scores.parts)[0]
+    parts = scores.parts.with_columns(model=owner).sort("model", maintain_order=True)
+    by_model = parts.partition_by("model", include_key=False)
     for members in map(np.array, found.values()):
-        yield members[:, 0], np.unique(members[:, 1:]), present[members[0, 1:]].all(0)
+        models, shared = np.unique(members[:, 1:]), present[members[0, 1:]].all(0)
+        own = replace(
+            scores, parts=pl.concat(by_model[m] for m in models), answers=None, blanks=None
+        )
+        own = own.of_models(scores.models.gather(models))
+        yield members[:, 0], models, own.of_questions(shared[present[models].any(0)])
 
 
 def _spliced(measured: Measured, entries: Ints, again: Measured | None, places: Ints) -> Measured:

@@ -16,6 +16,8 @@ _STANDARD_ERRORS = 4
 
 def passed_over(own: pl.Series, others: pl.Series) -> pl.Series:
     """The `others` questions that come before the last of `own`, if both are in one order."""
+    if own[: len(others)].equals(others[: len(own)]):
+        return others.clear()
     turns = own.replace_strict(others, np.arange(len(others)), default=None).drop_nulls().to_numpy()
     count, last = len(turns), int(turns.max(initial=0))
     if count < FEWEST or count > last:
@@ -43,5 +45,5 @@ def _log_ways(size: int, chosen: int) -> float:
 
 def _is_sorted(questions: pl.Series) -> bool:
     """Tables that were sorted by question agree in order however they were run."""
-    padded = questions.str.pad_start(len(max(questions, key=len)))
+    padded = questions.str.pad_start(questions.str.len_chars().to_numpy().max())
     return questions.is_sorted() or padded.is_sorted()

@@ -31,7 +31,7 @@ def slices_of(
     kinds = {each.statistic and each.statistic.name for each in evals}
     # Each eval numbers its classes its own way.
     if len(evals) > 1 and (len(kinds) > 1 or kinds <= {"macro-f1", "weighted-f1", "mcc"}):
-        cause = "a slice would mix evals whose statistics cannot be pooled"
+        cause = "a slice would mix evals whose statistics cannot be combined"
         raise OptionError("by", cause, "Slice each eval apart")
     scales = {each.name: each.human_scale or each.scale for each in evals}
     column = "score" if evals[0].labelled is None else "human"
@@ -82,7 +82,7 @@ def _with_enough_labels(slices: list[Eval]) -> tuple[list[Eval], list[Note]]:
         raise OptionError("by", cause, f"Label more, or add {option('judge_only', True)}")
     names = {each.name for each in kept}
     left_out = [each.name for each in slices if each.name not in names]
-    text = f"Slices left out for want of people's labels: {listed(left_out)}."
+    text = f"Slices left out, having too few labels from people: {listed(left_out)}."
     return kept, [Note("slices-without-labels", text)] if left_out else []
 
 

@@ -145,9 +145,9 @@ class Runs:
         for model, rival in self._rivals.items():
             own, theirs = (_by_eval(self._asked[m].drop_nulls("score")) for m in (model, rival))
             for name in (name for name in own if name in theirs):
-                left = passed_over(own[name], theirs[name]).to_frame()
-                left = left.select(eval=pl.lit(name), model=pl.lit(model), question="question")
-                found.append(left.join(self._asked[model], CELL, "anti"))
+                if len(left := passed_over(own[name], theirs[name])):
+                    cells = pl.DataFrame({"eval": name, "model": model, "question": left})
+                    found.append(cells.join(self._asked[model], CELL, "anti"))
         return pl.concat(found)
 
     def with_skipped(self) -> Rows:
@@ -185,12 +185,15 @@ class Runs:
         parts = frame.partition_by("eval") if "statistic" in frame else []
         return any(own and own.formula is None for own in map(of_rows, parts))
 
-    def sizes(self, model: str) -> dict[str, int]:
-        """Its questions, by eval."""
-        return dict(self._asked[model]["eval"].value_counts().rows())
+    @cached_property
+    def _sizes(self) -> dict[str, dict[str, int]]:
+        """Each model's questions, by eval."""
+        return {
+            model: dict(own["eval"].value_counts().rows()) for model, own in self._asked.items()
+        }
 
     def _schedules(self, model: str) -> dict[str, Schedule | None]:
-        return {name: self.rows.schedules.get((name, model)) for name in self.sizes(model)}
+        return {name: self.rows.schedules.get((name, model)) for name in self._sizes[model]}
 
     def epochs(self, model: str) -> int:
         return max(one.epochs if one else 1 for one in self._schedules(model).values())
@@ -247,17 +250,18 @@ class Runs:
         running = [model for model in models if not self.is_finished(model)]
         if reason := self.unfit(running, criteria):
             return reason
-        evals = dict.fromkeys(name for model in models for name in self.sizes(model))
+        evals = dict.fromkeys(name for model in models for name in self._sizes[model])
         sizes = dict(shared["eval"].value_counts().rows())
-        few = [name for name in evals if sizes.get(name, 0) < self._fewest(name, models)]
+        finished = [model for model in models if model not in running]
+        few = [name for name in evals if sizes.get(name, 0) < self._fewest(name, finished)]
         if few:
             where = f" of {listed(few, 3)}" if len(evals) > 1 else ""
             return Note("too-early", f"Nothing is decided before {FEWEST} questions{where}.")
         return None
 
-    def _fewest(self, name: str, models: Sequence[str]) -> int:
+    def _fewest(self, name: str, finished: Sequence[str]) -> int:
         """An eval may be smaller than the fewest questions that are looked at."""
-        whole = (self.sizes(one).get(name, FEWEST) for one in models if self.is_finished(one))
+        whole = (self._sizes[one].get(name, FEWEST) for one in finished)
         return min([FEWEST, *whole])
 
     def unfit(self, running: Sequence[str], criteria: Criteria) -> Note | None:
@@ -278,14 +282,18 @@ class Runs:
                 "or the order may not be random.",
             )
         if running and self._has_quantile:
-            text = "Nothing is decided before the end: a quantile's interval allows for one look."
+            text = (
+                "Nothing is decided before the end: a median or percentile can be tested only once."
+            )
             return Note("quantile-running", text)
         if criteria.average != "mean" and any(self.epochs(model) > 1 for model in running):
             text = f"Nothing is decided before the last epoch ends: {criteria.average} needs all."
             return Note("epochs-running", text)
-        several = any(len(self.sizes(model)) > 1 for model in running)
+        several = any(len(self._sizes[model]) > 1 for model in running)
         if criteria.weights == "questions" and several and not self.shuffled:
-            text = "Nothing is decided before the end: the evals' weights grow as they run."
+            text = (
+                "Nothing is decided before the end: how much each eval counts changes as it runs."
+            )
             return Note("weights-running", text)
         return None
 
@@ -296,6 +304,6 @@ class Runs:
         sizes = shared["eval"].value_counts().rows()
         for name, count in sizes if len(sizes) > 1 else ():
             logs = (self.rows.schedules.get((name, model)) for model in models)
-            whole = [self.sizes(model)[name] for model in models]
+            whole = [self._sizes[model][name] for model in models]
             shares.append(count / max(*whole, *(one.questions for one in logs if one)))
         return min(shares)

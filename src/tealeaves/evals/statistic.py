@@ -9,7 +9,6 @@ import polars as pl
 from tealeaves.arrays import Floats
 from tealeaves.errors import OptionError
 from tealeaves.stats import whole_set
-from tealeaves.stats.quantiles import Quantile
 from tealeaves.stats.split import Scale
 
 OF_CLASSES = ("f1", "macro-f1", "mcc")
@@ -36,11 +35,6 @@ class Statistic:
     @property
     def is_open_ended(self) -> bool:
         return self.scale is not None and self.scale.high == np.inf
-
-    def of(self, parts: Floats, weight: Floats) -> float:
-        if self.formula is None:
-            return Quantile.of(self.level, parts[:, 0], weight).value
-        return self.formula.of(parts, weight)
 
 
 _UNIT, _PERCENT = Scale(0, 1), Scale(0, 100)

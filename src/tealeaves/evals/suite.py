@@ -86,14 +86,14 @@ def suite_notes(evals: Sequence[Eval], suite: Suite | None) -> Iterator[Note]:
         scales = listed({str(each.scale): None for each in evals})
         yield Note(
             "suite-rescaled",
-            f"The evals have unlike scales ({scales}), so each is put on 0 to 1 before they are "
-            "averaged. The overall figures, slices, margin and floor are on that scale.",
+            f"The evals have different scales ({scales}), so each is put on 0 to 1 before they are "
+            "averaged. The overall figures, slices, margin and minimum score are on that scale.",
         )
     if pl.concat(each.questions for each in evals).is_duplicated().any():
         yield Note(
             "suite-shares-questions",
-            "Questions with one identifier in several evals count as one draw in the suite's "
-            "errors.",
+            "A question whose identifier is in several evals counts as one piece of evidence for "
+            "the overall score, not several.",
         )
 
 

@@ -4,11 +4,9 @@ This is the CR2 estimator with Bell and McCaffrey's degrees of freedom. For a me
 only on each cluster's total and its share of the questions.
 """
 
-from collections.abc import Iterator
-
 import numpy as np
 
-from tealeaves.arrays import Floats, Ints
+from tealeaves.arrays import Bools, Floats, Ints
 from tealeaves.stats.split import Differences, ratio, without_rounding
 
 
@@ -50,19 +48,49 @@ def _complete(differences: Differences, clusters: Ints) -> tuple[Floats, Floats]
 
 
 def _with_gaps(differences: Differences, clusters: Ints) -> tuple[Floats, Floats]:
-    """A cluster's share now differs from pair to pair, so each cluster takes its own products."""
-    a, b = differences.a, differences.b
-    squares, shares = np.zeros(len(a)), np.zeros((3, len(a)))
-    for members in _members(clusters):
-        present = differences.present[:, members].astype(float)
-        size = (present @ present.T)[a, b]
-        totals = differences.centred[:, members] @ present.T
-        residual = totals[a, b] - totals[b, a] - size * differences.centred_mean
-        share = ratio(size, differences.questions)
-        squares += ratio(residual**2, 1 - share)
-        shares += _share_terms(share)
-    return squares, shares
+    """A cluster's share now differs from pair to pair. Only its gaps cost a pass of their own."""
+    sizes = np.bincount(clusters)
+    totals, counts = (
+        np.array([np.bincount(clusters, row) for row in rows])
+        for rows in (differences.centred, differences.present)
+    )
+    partly = (counts > 0) & (counts < sizes)
+    terms = _of_partial_clusters(differences, clusters, partly)
+    for size in np.unique(sizes):
+        alike = sizes == size
+        whole = (counts[:, alike] == size).astype(float)
+        terms += _of_whole_clusters(differences, totals[:, alike] * whole, whole, size)
+    return terms[0], terms[1:]
 
 
-def _members(clusters: Ints) -> Iterator[Ints]:
-    yield from np.split(np.argsort(clusters), np.bincount(clusters).cumsum()[:-1])
+def _of_whole_clusters(
+    differences: Differences, totals: Floats, whole: Floats, size: int
+) -> Floats:
+    """Each pair's sums over the clusters of one size that both models answered in `whole`."""
+    a, b, expected = differences.a, differences.b, size * differences.centred_mean
+    count, sums, squares = (values @ whole.T for values in (whole, totals, totals**2))
+    residuals = squares[a, b] + squares[b, a] - 2 * (totals @ totals.T)[a, b]
+    residuals += expected * (count[a, b] * expected - 2 * (sums[a, b] - sums[b, a]))
+    share = ratio(np.array(size), differences.questions)
+    terms = np.vstack([ratio(residuals, 1 - share), count[a, b] * _share_terms(share)])
+    return np.where(count[a, b] > 0, terms, 0)
+
+
+def _of_partial_clusters(differences: Differences, clusters: Ints, partly: Bools) -> Floats:
+    """The same over the clusters that either model answered only `partly`."""
+    a, b, models = differences.a, differences.b, len(partly)
+    mean, questions = np.zeros((2, models, models))
+    mean[a, b], mean[b, a] = differences.centred_mean, -differences.centred_mean
+    questions[a, b] = questions[b, a] = differences.questions
+    terms = np.zeros((4, models, models))
+    members = np.split(np.argsort(clusters), np.bincount(clusters).cumsum()[:-1])
+    for cluster in np.flatnonzero(partly.any(0)):
+        rows, own = np.flatnonzero(partly[:, cluster]), members[cluster]
+        present, values = differences.present[:, own].astype(float), differences.centred[:, own]
+        size = present[rows] @ present.T
+        residual = values[rows] @ present.T - present[rows] @ values.T - size * mean[rows]
+        share = ratio(size, questions[rows])
+        found = np.array([ratio(residual**2, 1 - share), *_share_terms(share)])
+        found[:, :, rows] /= 2  # A pair of these is met from both sides.
+        terms[:, rows] += found
+    return terms[:, a, b] + terms[:, b, a]

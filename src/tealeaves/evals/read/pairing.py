@@ -141,7 +141,9 @@ def _ambiguous(rows: pl.DataFrame, column: str, meaning: str) -> pl.Series:
 
 
 def _too_alike(name: str, source: str) -> InputError:
-    cause = f"in {name}, the runs order their questions differently, and many are logged alike"
+    cause = (
+        f"in {name}, the runs order their questions differently, and many look the same in the logs"
+    )
     return InputError(source, cause, "Give each question an id of its own, or do not shuffle them")
 
 

@@ -144,8 +144,8 @@ class Rows:
     """Those that were asked for, and that no eval was read with."""
     score_names: list[str] = field(default_factory=list)
     """What the inputs call the scores that were read."""
-    plain_evals: list[str] = field(default_factory=list)
-    """Those of tables whose score has no telling name, so that the eval's may say what it is."""
+    has_plain_scores: bool = False
+    """Whether a table's score has no telling name, so that its eval's may say what it is."""
     scales: Mapping[str, Scale] = field(default_factory=dict)
     """By eval, where the scores no longer show it."""
     unscored_questions: pl.DataFrame = field(

@@ -67,18 +67,16 @@ def read_rows(sources: Sequence[Any], options: ReadOptions) -> Rows:
         left_out=list(dict.fromkeys(reader.left_out)),
         unused_metrics=choices.unused("metric"),
         score_names=choices.score_names,
-        plain_evals=_plain_evals(parts, choices.score_names),
+        has_plain_scores=_has_plain_scores(parts, choices.score_names),
         unscored_questions=unscored,
         schedules=_schedules(parts),
     )
     return with_statistic(rows, options)
 
 
-def _plain_evals(parts: list[Part], score_names: list[str]) -> list[str]:
-    if score_names and not any(map(vocabulary.says_no_direction, score_names)):
-        return []
-    tables = (part for part in parts if not (part.is_log or "prediction" in part.frame))
-    return list(dict.fromkeys(name for part in tables for name in part.distinct("eval")))
+def _has_plain_scores(parts: list[Part], names: list[str]) -> bool:
+    any_table = any(not (part.is_log or "prediction" in part.frame) for part in parts)
+    return any_table and (not names or any(map(vocabulary.says_no_direction, names)))
 
 
 def _schedules(parts: list[Part]) -> dict[tuple[str, str], Schedule]:

@@ -76,17 +76,18 @@ def frame_rows(frame: pl.DataFrame, source: str, choices: Choices) -> Rows:
 def _document_rows(path: Path, choices: Choices) -> Rows | None:
     """None for a plain list of records, which is read with no Python object for each."""
     from tealeaves.evals.read.documents import Document
+    from tealeaves.evals.read.json_tables import Finder
     from tealeaves.io import records
 
     asked, source = columns.asked_columns(choices), str(path)
-    document = Document(source, asked, choices.asked("metric"), columns.asked_pair(choices))
-    content = records.load_document(path, choices.options["encoding"], document.wraps_tables)
-    if content is None or (found := document.records(content)) is None:
+    finder = Finder(source, asked, choices.asked("metric"), columns.asked_pair(choices))
+    content = records.load_document(path, choices.options["encoding"], finder.wraps_tables)
+    if content is None or (found := Document(finder).records(content)) is None:
         return None
     with streams.reading(path):
         lines = records.as_lines(found)
         fields = Fields(records.scan_lines(lines, path), partial(records.field_in, lines, path))
-        return _rows(fields, source, choices, document.stated)
+        return _rows(fields, source, choices, finder.stated)
 
 
 def _rows(

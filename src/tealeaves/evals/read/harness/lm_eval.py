@@ -278,7 +278,7 @@ def _repeats(file: File) -> Iterator[Note]:
         yield Note(
             "one-score-kept",
             f"{len(first)} answers were drawn for each question, but the harness kept one score, "
-            "so more repeats cannot measure sampling noise. For that, run it again with another "
+            "so more repeats cannot show the luck of sampling. For that, run it again with another "
             "seed and give both runs one name, as NAME=FOLDER.",
         )
 
