@@ -30,6 +30,12 @@ def with_blanks(rows):
     return rows.with_columns(score=pl.when(~one_in(100)).then("score"))
 
 
+def gated(rows):
+    """The baseline fails half of the questions outright, so that the gate is met."""
+    weak = (_model == 0) & one_in(2)
+    return with_blanks(rows.with_columns(score=pl.when(weak).then(0).otherwise("score")))
+
+
 def evals(count, models=20):
     return grid(eval=count, model=models, question=300)
 
@@ -75,12 +81,17 @@ def accuracies(count, models):
 # What grows, the smaller size, the input of a size, and the command. Pairs grow as models squared.
 SHAPES = [
     ("evals that share questions", 30, evals, ("noise",)),
-    ("evals, gated", 30, lambda n: with_blanks(evals(n, 2)), (*_COMPARE, "--each")),
+    ("evals, gated", 30, lambda n: gated(evals(n, 2)), (*_COMPARE, "--each")),
     ("evals, planned", 30, partial(evals, models=2), (*_COMPARE, *_PLANNED)),
     ("evals of a pilot", 30, partial(evals, models=5), ("plan", "--difference", "0.01")),
     ("slices", 30, partial(slices, models=10), ("noise", *_SLICED)),
-    ("slices, gated", 30, lambda n: with_blanks(slices(n)), (*_COMPARE, *_SLICED, "--each")),
-    ("candidates", 20, lambda n: grid(model=n, question=1000), (*_COMPARE, "--require", "better")),
+    ("slices, gated", 30, lambda n: gated(slices(n)), (*_COMPARE, *_SLICED, "--each")),
+    (
+        "candidates",
+        20,
+        lambda n: gated(grid(model=n, question=1000)),
+        (*_COMPARE, "--require", "better"),
+    ),
     ("clusters, one cell missing", 200, lambda n: clusters(800, n)[1:], ("noise",)),
     ("clusters, 1% missing", 200, lambda n: clusters(200, n).remove(one_in(100)), ("noise",)),
     ("models, 1% blank", 50, lambda n: with_blanks(grid(model=n, question=1000)), ("noise",)),

@@ -94,7 +94,7 @@ def test_runs_count_equally_whatever_their_samples(long):
 def test_one_run_is_said_in_words(long, passes):
     result = noise(long(passes([0.4, 0.6], 30)).with_columns(run=1))
     assert result.models["se_run"].to_list() == [None, None]
-    assert any("Run noise cannot be measured" in note for note in result.notes)
+    assert any("again could give another result" in note for note in result.notes)
 
 
 def test_questions_cannot_buy_down_run_noise(long):

@@ -28,7 +28,7 @@ def test_one_sample_leaves_the_split_unknown(passes):
     result = noise(passes([0.4, 0.6], 30))
     for rows in (result.evals, result.models, result.pairs):
         assert set(rows["se_data", "se_prediction"].rows()) == {(None, None)}
-    assert "Two would show the split" in result.notes[0]
+    assert "A second sample of each question" in result.notes[0]
 
 
 def test_intervals_agree_with_p(passes):

@@ -66,14 +66,16 @@ def test_the_cheapest_design_is_near_the_closed_form(pilot):
 def test_a_pilot_without_data_noise_promises_no_free_lunch():
     result = plan([[[0, 1]] * 30, [[1, 0]] * 29 + [[1, 1]]], questions=30, samples=10**6)
     assert result.plans["floor"].item() > 0.1
-    assert any("from zero" in note for note in result.notes)
+    assert any("pilot is too small" in note for note in result.notes)
 
 
 def test_one_sample_pilots_credit_samples_with_nothing(passes):
     scores = passes([0.5, 0.5], 200)
     one, many = (answer(scores, difference=0.05, samples=k) for k in (1, 16))
     assert (many["questions"], many["floor"]) == (one["questions"], None)
-    assert "unknown" in repr(plan(scores, difference=0.05, questions=200))
+    assert "no gain from more samples" in " ".join(
+        repr(plan(scores, difference=0.05, questions=200)).split()
+    )
 
 
 def test_without_a_pilot_the_rule_of_thumb_is_used_and_named(command):

@@ -133,7 +133,7 @@ def test_no_gap_between_pass_rates_is_over_one():
     assert results[1].next_steps["detectable"][0] is None
     assert results[2].plans["difference"][0] is None
     for result in [*results, tealeaves.plan(questions=2)]:
-        assert any("No difference is detectable" in note for note in result.notes)
+        assert any("too few questions to show any difference" in note for note in result.notes)
         assert result.to_html()
 
 

@@ -268,7 +268,7 @@ def test_inspect_questions_with_one_prompt_are_told_apart_or_refused(read, tmp_p
 
     rows = read(runs("wxyz")).rows
     assert {row[1:] for row in rows[:4]} == {row[1:] for row in rows[4:]}
-    with pytest.raises(InputError, match="many are logged alike"):
+    with pytest.raises(InputError, match="many look the same"):
         read(runs("xxyy"))
 
 

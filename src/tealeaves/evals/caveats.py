@@ -50,7 +50,7 @@ def caveats(details: Details) -> Iterator[Note]:
         gaps = np.count_nonzero(cells.count.min(0) == 0)
         yield Note(
             "questions-not-shared",
-            "Go by the gaps, not the scores: only some models answered "
+            "The scores cover different questions: only some models answered "
             f"{plural(gaps, 'question')} (not {listed(partial, 3)}). Each pair is compared on the "
             "questions that both answered.",
         )

@@ -213,7 +213,7 @@ def compare(*results: Results, **options: Unpack[CompareOptions]) -> CompareResu
     if (
         (first.stage is None or first.stage.finished)
         and tables["next_steps"]["detectable"].has_nulls()
-        and tables["pairs"]["se"].fill_null(0).gt(0).all()
+        and decided.get("suite_pairs", tables["pairs"])["se"].fill_null(0).gt(0).all()
     ):
         notes.append(UNDETECTABLE)
     tables |= decided

@@ -140,7 +140,8 @@ def blanks_notes(*pairs: pl.DataFrame | None) -> Iterator[Note]:
         return
     yield Note(
         "blanks-decide",
-        f"Blank scores could overturn a lead of {listed(leaders.unique(maintain_order=True), 3)}, "
-        "so it is not called better there: a blank may be a time-out or a crash. Fill them in, or "
-        f"if they have nothing to do with the model, add {option('ignore_blanks', True)}.",
+        f"A lead of {listed(leaders.unique(maintain_order=True), 3)} does not hold if the blank "
+        "scores were failures, such as time-outs, and more questions may not settle that. Fill "
+        "them in, or if they have nothing to do with the model, add "
+        f"{option('ignore_blanks', True)}.",
     )

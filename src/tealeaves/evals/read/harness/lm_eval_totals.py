@@ -40,7 +40,9 @@ class Reading:
 
     @property
     def score(self) -> float:
-        return named(self.signature).of(self.parts, np.ones(len(self.parts)))
+        formula = named(self.signature).formula
+        assert formula is not None
+        return formula.of(self.parts, np.ones(len(self.parts)))
 
     @property
     def columns(self) -> dict[str, Any]:
