@@ -14,7 +14,7 @@ import polars as pl
 from tealeaves.arrays import Bools, Floats, Ints
 from tealeaves.result import table
 from tealeaves.topics.cohesion import bonds, core, filler_words
-from tealeaves.topics.evidence import Evidence
+from tealeaves.topics.evidence import Counts, Evidence
 from tealeaves.topics.measures.associations import smooth_npmi
 from tealeaves.topics.measures.base import ranked_pairs
 from tealeaves.topics.measures.table import HEADLINE_WINDOW
@@ -57,20 +57,21 @@ def diagnose(
     by_counts = np.full(len(words), None)
     weakest: list[str | None] = [None] * len(words)
     unseen = np.full(len(words), np.nan)
-    associations: list[Floats] = [np.full((len(topic),) * 2, np.nan) for topic in words]
+    associations: list[Floats] = [np.broadcast_to(np.nan, (len(topic),) * 2) for topic in words]
     for positions, ids in terms.groups():
         if evidence is None or len(words[positions[0]]) < 2:
             continue
-        counts = evidence.counts(HEADLINE_WINDOW, ids, whole_only=True)
-        strengths = smooth_npmi(counts)[0]
-        present = counts.present[0].diagonal(axis1=1, axis2=2)
-        unseen[positions] = ranked_pairs(counts.both[0] == 0).mean(-1)
+        both = evidence.symmetric(HEADLINE_WINDOW, ids, _strength_and_meetings, whole_only=True)
+        strengths, meetings = both
+        alone = evidence.counts(HEADLINE_WINDOW, ids.reshape(-1, 1), whole_only=True)
+        present = alone.a.reshape(ids.shape) > 0
+        unseen[positions] = ranked_pairs(meetings == 0).mean(-1)
         to_others = strengths.sum(-1) - strengths.diagonal(axis1=1, axis2=2)
         weak = np.where(present, to_others, np.inf).argmin(-1)
-        everywhere = (counts.a > _EVERYWHERE * counts.total)[0, :, :, 0]
+        everywhere = (alone.a > _EVERYWHERE * alone.total).reshape(ids.shape)
         own_filler, frequency = filler[positions, : ids.shape[1]], evidence.occurrences[ids]
         by_counts[positions] = _kinds(strengths, frequency, own_filler, everywhere, limits.core)
-        shown = np.where(counts.present[0], strengths, np.nan)
+        shown = np.where(present[:, :, None] & present[:, None, :], strengths, np.nan)
         for row, (topic, enough) in enumerate(zip(positions, present.sum(-1), strict=True)):
             associations[topic] = shown[row]
             weakest[topic] = words[topic][weak[row]] if enough > 2 else None
@@ -91,6 +92,10 @@ def diagnose(
         twin=pl.Series(twins, dtype=pl.String),
     )
     return frame, associations
+
+
+def _strength_and_meetings(counts: Counts) -> Floats:
+    return np.concatenate([smooth_npmi(counts), counts.both])
 
 
 def _twins(terms: Terms) -> list[int | None]:
@@ -159,6 +164,8 @@ def _within(links: Bools, steps: int) -> Ints:
     """How many words each reaches in `steps` links (rounded up to a power of two), itself too."""
     reach = (links | np.eye(links.shape[-1], dtype=bool)).astype(np.float32)
     for _ in range((steps - 1).bit_length()):
-        reach = np.minimum(reach @ reach, 1)
+        nearer, reach = reach, np.minimum(reach @ reach, 1)
+        if np.array_equal(nearer, reach):
+            break
     reached: Ints = (reach > 0).sum(-1)
     return reached

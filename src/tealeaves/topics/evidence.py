@@ -1,5 +1,6 @@
 """Everything that measures need from a corpus, gathered in one pass."""
 
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
 from functools import cached_property, partial
 from typing import Any, Literal
@@ -20,9 +21,12 @@ from tealeaves.corpus.unspaced import check_spaced
 from tealeaves.corpus.windows import DOCUMENT, Pairs, Window, WindowCounts
 from tealeaves.errors import InputError
 from tealeaves.messages import option
-from tealeaves.topics.terms import Terms
+from tealeaves.parallel import cores, limited_to
+from tealeaves.topics.terms import CELLS_AT_ONCE, Terms
 
 MAX_PAIRS = 10_000_000
+# Each thread counts on its own, so with very many pairs fewer are used.
+_TALLY_BYTES = 2 << 30
 
 # Where two words count as together.
 Span = Window | Literal["context"]
@@ -136,21 +140,55 @@ class Evidence:
         assert self._log
         return self._log.drain(self.occurrences)
 
-    def counts(self, span: Span, terms: Ints, *, whole_only: bool = False) -> Counts:
+    def counts(
+        self, span: Span, terms: Ints, *, whole_only: bool = False, rows: slice = slice(0, None)
+    ) -> Counts:
+        """Of the words in `rows`, by the first of them and all that follow it."""
+
         def summed(by_block: Ints | Floats) -> Floats:
             return replicates(by_block.sum(0, keepdims=True) if whole_only else by_block)
 
+        first, second = terms[..., rows], terms[..., rows.start :]
         if span == "context":
             assert self.near
-            both, single, total = map(summed, self.near.of(terms))
+            both, single, total = map(summed, self.near.of(second))
+            both = both[..., : first.shape[-1], :]
             meeting = np.full(len(total), 1 / PLACES)
         else:
             counted = next(c for c in self._windows if span in c.windows)
-            both, single, total = map(summed, counted.of(span, terms))
-            meetings, shared = summed(counted.meetings[:, counted.windows.index(span)]).T
+            column = counted.windows.index(span)
+            cells = counted.pairs.rows(first[..., :, None], second[..., None, :])
+            both = summed(counted.holding[:, cells, column])
+            single, total = map(summed, counted.of(span, second[..., None])[1:])
+            single = single[..., 0]
+            meetings, shared = summed(counted.meetings[:, column]).T
             meeting = np.maximum(shared, 1) / np.maximum(meetings, 1)
         of_corpus = total[:, None, None, None], meeting[:, None, None, None]
-        return Counts(both, single[..., :, None], single[..., None, :], *of_corpus)
+        return Counts(both, single[..., : first.shape[-1], None], single[..., None, :], *of_corpus)
+
+    def strips(
+        self, span: Span, terms: Ints, *, whole_only: bool = False
+    ) -> Iterator[tuple[slice, Counts]]:
+        """The counts on and above the diagonal, in rows few enough to work on in the cache."""
+        size, start = terms.shape[-1], 0
+        while start < size:
+            # Counts in context come only as whole matrices.
+            height = size if span == "context" else max(CELLS_AT_ONCE // (size - start), 1)
+            rows = slice(start, start := start + height)
+            yield rows, self.counts(span, terms, whole_only=whole_only, rows=rows)
+
+    def symmetric(
+        self, span: Span, terms: Ints, of: Callable[[Counts], Floats], *, whole_only: bool = False
+    ) -> Floats:
+        """Words by words, for a function of their counts that is the same either way round."""
+        size = terms.shape[-1]
+        for rows, counts in self.strips(span, terms, whole_only=whole_only):
+            strip = of(counts)
+            if not rows.start:
+                matrix = np.empty((*strip.shape[:-2], size, size))
+            matrix[..., rows.start :, rows] = strip.mT
+            matrix[..., rows, rows.start :] = strip
+        return matrix
 
 
 @dataclass(frozen=True)
@@ -166,10 +204,12 @@ class Reference:
         pairs = _pairs(terms.spellings, [terms.ids, *needs.word_sets])
         words = [word for topic in terms.top_words() for word in topic]
         look = partial(check_spaced, self.corpus.name, self.tokenizer, terms=list(set(words)))
+        threads = max(_TALLY_BYTES // (8 * blocks * len(pairs) * max(len(needs.spans), 1)), 1)
 
         def count(corpus: Corpus, originals: Originals | None) -> Evidence:
             new_tally = partial(Evidence, needs, matcher, pairs, blocks, originals)
-            return scan(corpus, Counting(self.tokenizer, new_tally, look), self.scheduler)
+            with limited_to(threads if threads < cores() else None):
+                return scan(corpus, Counting(self.tokenizer, new_tally, look), self.scheduler)
 
         recording = Recording(self.corpus)
         evidence = count(recording.corpus, None)
@@ -188,11 +228,16 @@ class Reference:
         return evidence
 
 
-def _pairs(spellings: list[tuple[Spelling, ...]], word_sets: list[Ints]) -> Pairs:
-    asked = sum(rows.size * (rows.shape[1] - 1) // 2 for rows in word_sets)
+def check_pairs(word_sets: list[Ints], times: int = 1, remedy: str = "") -> None:
+    asked = times * sum(rows.size * (rows.shape[1] - 1) // 2 for rows in word_sets)
     if asked > MAX_PAIRS:
         cause = f"{asked:,} pairs of words is over the limit of {MAX_PAIRS:,}"
-        raise InputError("topics", cause, f"Give a lower {option('top')}, or fewer topics at once")
+        usual = f"Give a lower {option('top')}, or fewer topics at once"
+        raise InputError("topics", cause, usual + remedy)
+
+
+def _pairs(spellings: list[tuple[Spelling, ...]], word_sets: list[Ints]) -> Pairs:
+    check_pairs(word_sets)
     firsts, seconds = [], []
     for rows in word_sets:
         above, below = np.triu_indices(rows.shape[1], 1)

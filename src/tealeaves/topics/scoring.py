@@ -12,7 +12,7 @@ from tealeaves.errors import OptionError
 from tealeaves.messages import Note, listed, option, plural
 from tealeaves.stats.jackknife import widened
 from tealeaves.topics.chance import DRAWS, random_topics
-from tealeaves.topics.evidence import Evidence, Needs, Reference
+from tealeaves.topics.evidence import Evidence, Needs, Reference, check_pairs
 from tealeaves.topics.lists import Topic
 from tealeaves.topics.measures.base import Measure, Scores
 from tealeaves.topics.measures.table import HEADLINE_WINDOW
@@ -49,6 +49,11 @@ def score_all(
     *,
     chance: bool,
 ) -> tuple[list[Scored], Evidence | None]:
+    # Before any work, and with or without a corpus.
+    check_pairs([terms.ids])
+    if chance:
+        remedy = f"; or leave out {option('chance', True)}, which scores {DRAWS} times as many"
+        check_pairs([terms.ids], DRAWS, remedy)
     needs = _needs(terms, measures, tops)
     evidence = None
     if reference is not None:
@@ -113,7 +118,7 @@ def caveats(
         yield Note(
             "uneven-topics",
             f"Topics have from {min(lengths)} to {max(lengths)} distinct words, and shorter ones "
-            f"tend to score higher. {option('top', min(lengths))} would put them on one footing.",
+            f"tend to score higher. {option('top', min(lengths))} scores them all on as many.",
         )
     elif lengths and max(asked := scored[-1].tops) > max(longest := max(lengths), USUAL_TOP):
         text = f"{option('top', max(asked))} scored {longest} words, as the topics have no more."
@@ -123,10 +128,12 @@ def caveats(
     for (measure,), part in missing.group_by("measure", maintain_order=True):
         absent = tuple(part["missing_words"].unique(maintain_order=True))
         lacking.setdefault(absent, []).append(str(measure))
+    of_corpus = {entry.measure.name for entry in scored if entry.uses_corpus}
     for absent, measures in lacking.items():
+        place = "not in the corpus" if of_corpus.issuperset(measures) else "not known"
         yield Note(
             "absent-words",
-            f"{plural(len(absent), 'word')} absent, and so scored as unrelated to the rest, in "
+            f"{plural(len(absent), 'word')} {place}, and so scored as unrelated to the rest by "
             f"{listed(measures)}: {listed(absent, 12)}.",
         )
     unscored: dict[tuple[str, str], dict[str, None]] = {}
@@ -138,5 +145,5 @@ def caveats(
         yield Note(
             "unscored-topics",
             f"No score for {named} in {listed(by)}: a topic needs {requirement}. "
-            "Such topics still count in their model's mean, as absent words do.",
+            "Such topics still count in their model's mean, as if their words were unrelated.",
         )

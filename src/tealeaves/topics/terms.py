@@ -14,7 +14,7 @@ from tealeaves.topics.lists import Fit, Topic
 
 # Term 0 occurs nowhere. It pads short topics.
 NO_TERM = 0
-_CELLS_AT_ONCE = 8192
+CELLS_AT_ONCE = 8192
 
 
 @dataclass(frozen=True)
@@ -77,6 +77,14 @@ class Terms:
     def top_words(self) -> list[list[str]]:
         return [words[: self.ids.shape[1]] for words in self.words]
 
+    def written(self) -> list[str]:
+        """For each term, a word that stands for it; empty if it is not among the top ones."""
+        words = [""] * len(self.spellings)
+        for terms, given in zip(self.listed, self.top_words(), strict=True):
+            for term, word in zip(terms, given, strict=False):
+                words[term] = word
+        return words
+
     def by_fit(self) -> list[Ints]:
         """The positions of each fit's topics."""
         order = np.argsort(self.fits, kind="stable")
@@ -91,7 +99,7 @@ class Terms:
         for size in np.unique(sizes).tolist():
             positions = np.flatnonzero(sizes == size)
             ids = self.ids[positions, :size] if size > 1 else self.ids[positions] * NO_TERM
-            step = max(1, _CELLS_AT_ONCE // ids.shape[1] ** 2)
+            step = max(1, CELLS_AT_ONCE // ids.shape[1] ** 2)
             for start in range(0, len(positions), step):
                 yield positions[start : start + step], ids[start : start + step]
 

@@ -1,5 +1,6 @@
 """What a measure is, how most are composed, and the simplest of the rest."""
 
+import math
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from typing import Protocol
@@ -7,6 +8,8 @@ from typing import Protocol
 import numpy as np
 
 from tealeaves.arrays import Bools, Floats, Ints
+from tealeaves.errors import InputError
+from tealeaves.messages import option
 from tealeaves.topics.evidence import Counts, Evidence, Needs, Span
 from tealeaves.topics.terms import NO_TERM, Terms
 
@@ -70,26 +73,37 @@ def over_groups(terms: Terms, values_of: Callable[[Ints, Ints], Floats]) -> Floa
 
 
 def ranked_pairs(matrix: Floats) -> Floats:
-    """Each pair once, with word a ranked above word b."""
-    above, below = np.triu_indices(matrix.shape[-1], 1)
+    """Each pair once, with word a ranked above word b. It may be a matrix's first rows."""
+    above, below = np.triu_indices(matrix.shape[-2], 1, matrix.shape[-1])
     return matrix[..., above, below]
 
 
 @dataclass(frozen=True)
 class Composed(Scorer):
-    """Count in `span`, associate each two words, pair, and aggregate."""
+    """Count in `span`, associate each two words, pair, and aggregate.
+
+    Any pairing but `ranked_pairs` needs an association that is the same either way round.
+    """
 
     span: Span
     association: Association
     pairing: Pairing
     aggregate: str
     constants: Fields = field(default_factory=dict)
+    most_triples: float = math.inf
+    """For a pairing that compares each two words over all the rest."""
 
     @property
     def fields(self) -> Fields:
         return {"window": self.span, **self.constants, "aggregate": self.aggregate}
 
     def ask(self, terms: Terms, needs: Needs) -> None:
+        if (triples := int((terms.sizes**3).sum())) > self.most_triples:
+            cause = (
+                f"a measure that compares each two words over all the rest would have {triples:,} "
+                f"triples of words, which is over the limit of {self.most_triples:,}"
+            )
+            raise InputError("topics", cause, f"Give a lower {option('top')}, or another measure")
         needs.spans.add(self.span)
 
     def score(self, terms: Terms, evidence: Evidence | None) -> Scores:
@@ -97,9 +111,7 @@ class Composed(Scorer):
         unseen, weakest = np.empty((2, len(terms.ids)))
 
         def values_of(positions: Ints, ids: Ints) -> Floats:
-            counts = evidence.counts(self.span, ids)
-            unseen[positions] = ranked_pairs(counts.both[0] == 0).mean(-1)
-            parts = self._parts(counts)
+            parts, unseen[positions] = self._parts(evidence, ids)
             least = parts[0].min(-1, keepdims=True)
             weakest[positions] = self._total(np.broadcast_to(least, parts[0].shape))
             return self._total(parts)
@@ -108,13 +120,28 @@ class Composed(Scorer):
         # Not by occurrences: a phrase that is longer than the window is never in one.
         alone = evidence.counts(self.span, terms.ids.reshape(-1, 1), whole_only=True)
         known = alone.a.reshape(terms.ids.shape) > 0
-        nothing = evidence.counts(self.span, terms.ids[:1] * NO_TERM, whole_only=True)
         unseen[terms.sizes < 2] = np.nan
-        by_rule = self._total(self._parts(nothing)).item()
+        nothing, _ = self._parts(evidence, terms.ids[:1] * NO_TERM, whole_only=True)
+        by_rule = self._total(nothing).item()
         return Scores(values, known, unseen=unseen, by_rule=by_rule, weakest=weakest)
 
-    def _parts(self, counts: Counts) -> Floats:
-        return self.pairing(self.association(counts))
+    def _parts(
+        self, evidence: Evidence, ids: Ints, *, whole_only: bool = False
+    ) -> tuple[Floats, Floats]:
+        """What each topic's score sums up, and the share of its pairs that never meet."""
+        unseen = []
+
+        def associate(counts: Counts) -> Floats:
+            unseen.append(ranked_pairs(counts.both[0] == 0).sum(-1))
+            return self.association(counts)
+
+        if self.pairing is ranked_pairs:
+            strips = evidence.strips(self.span, ids, whole_only=whole_only)
+            parts = np.concatenate([ranked_pairs(associate(counts)) for _, counts in strips], -1)
+        else:
+            matrix = evidence.symmetric(self.span, ids, associate, whole_only=whole_only)
+            parts = self.pairing(matrix)
+        return parts, np.sum(unseen, 0) / math.comb(ids.shape[1], 2)
 
     def _total(self, parts: Floats) -> Floats:
         return AGGREGATES[self.aggregate](parts, axis=-1)

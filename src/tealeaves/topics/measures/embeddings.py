@@ -68,7 +68,11 @@ class Embeddings:
         known: Bools = np.abs(vectors).sum(1) > 0
 
         def compare(a: Ints, b: Ints) -> Floats:
-            cosines = [np.vecdot(vectors[x], vectors[y]) for x, y in zip(a, b, strict=True)]
+            cosines = np.empty(a.shape)
+            for row, both in zip(cosines, np.stack([a, b], 1), strict=True):
+                # A topic has far fewer words than pairs.
+                own, places = np.unique(both, return_inverse=True)
+                row[:] = (vectors[own] @ vectors[own].T)[tuple(places)]
             return np.where(known[a] & known[b], cosines, np.nan)
 
         return known, compare

@@ -48,18 +48,22 @@ class Intrusion(Scorer):
 
         rankers = np.zeros((len(shown), 3 * SHOWN))
         for topics in terms.by_fit():
-            whole = features(topics, whole_only=True)[0]
+            whole = np.concatenate([features(few, whole_only=True)[0] for few in _shares(topics)])
             rankers[topics] = _cross_validated(whole, answers[topics], valid[topics])
         trained = rankers.any(1)
 
         found = []
-        for topics in np.array_split(np.arange(len(shown)), len(shown) // _TOPICS_AT_ONCE + 1):
+        for topics in _shares(np.arange(len(shown))):
             ranks = np.einsum("rtkwf,tf->rtkw", features(topics, whole_only=False), rankers[topics])
             wins = of_step_function(partial(_intruder_wins, answers[topics]), ranks)
             found.append(wins * valid[topics])
         values = np.concatenate(found, axis=1).sum(-1) / np.maximum(valid.sum(-1), 1)
         needed = f"{SHOWN} words, some in the corpus, and other topics to draw intruders from"
         return Scores(values, evidence.occurrences[terms.ids] > 0, valid.any(1) & trained, needed)
+
+
+def _shares(topics: Ints) -> list[Ints]:
+    return np.array_split(topics, len(topics) // _TOPICS_AT_ONCE + 1)
 
 
 def _intruder_wins(answers: Ints, ranks: Floats) -> Floats:

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Iterator, Sequence
 from functools import partial
+from math import inf
 from typing import Annotated, Literal, TypedDict
 
 import numpy as np
@@ -22,7 +23,7 @@ from tealeaves.topics.measures.embeddings import Embeddings
 from tealeaves.topics.measures.intrusion import Intrusion
 from tealeaves.topics.measures.reduced_space import ReducedSpace, ReducedSpaceScorer
 from tealeaves.topics.measures.similarity import FunctionSpace, MeasureChoice, Similarity
-from tealeaves.topics.measures.vectors import SIMILARITIES, Overlap, centroid, overlaps
+from tealeaves.topics.measures.vectors import SIMILARITIES, of_rows
 from tealeaves.topics.measures.wordnet import WordNet
 
 HEADLINE_WINDOW = Window(50)
@@ -34,6 +35,8 @@ _DEFINITIONS = 2
 _GENSIM_NAMES = {"c_npmi": "npmi", "c_uci": "uci", "u_mass": "umass"}
 _EPSILON = {"epsilon": of.EPSILON}
 _SPACES = {"tws": "Topic Word Space", "rss": "Reduced Semantic Space"}
+# A thousand topics of a hundred words.
+_MOST_TRIPLES = 10**9
 _tuning = partial(Option, group="Tuning the measures")
 
 
@@ -80,7 +83,9 @@ def _window_measures(options: MeasureOptions) -> Iterator[Measure]:
     sliding = partial(_sliding, options)
     wide, lau = sliding(HEADLINE_WINDOW.size), sliding(20, padded=True)
     smooth = pairs(wide, of.smooth_npmi, smoothing="meeting")
-    c_v = Composed(sliding(110), _npmi_products, centroid, options["aggregate"], _EPSILON)
+    c_v = Composed(
+        sliding(110), of.npmi, partial(of_rows, "centroid"), options["aggregate"], _EPSILON
+    )
     summed = "sum" if options["aggregate"] == "mean" else options["aggregate"]
     add_one = {"smoothing": "add-one"}
     mimno = Composed(DOCUMENT, of.add_one_log_conditional, ranked_pairs, summed, add_one)
@@ -106,20 +111,18 @@ def _window_measures(options: MeasureOptions) -> Iterator[Measure]:
     return (Measure(*row) for row in rows)
 
 
-def _npmi_products(counts: Counts) -> Floats:
-    return overlaps(of.npmi(counts), "products")
-
-
 def _context_measures(options: MeasureOptions) -> Iterator[Measure]:
-    def topic_space(weight: Association, kind: Overlap, counts: Counts) -> Floats:
+    def topic_space(weight: Association, counts: Counts) -> Floats:
         # Negative weights are dropped: an even power would turn repulsion into attraction.
-        return overlaps(np.maximum(weight(counts), 0) ** options["gamma"], kind)
+        weights: Floats = np.maximum(weight(counts), 0) ** options["gamma"]
+        return weights
 
     for weighting, weight in (("pmi", of.seen_pmi), ("npmi", of.seen_npmi)):
         reduced = ReducedSpace(weighting == "npmi", options["gamma"], options["delta"])
-        for similarity, (kind, pairing) in SIMILARITIES.items():
-            association, gamma = partial(topic_space, weight, kind), {"gamma": options["gamma"]}
-            in_topic = Composed("context", association, pairing, options["aggregate"], gamma)
+        for similarity, (kind, _) in SIMILARITIES.items():
+            association, gamma = partial(topic_space, weight), {"gamma": options["gamma"]}
+            pairing, most = partial(of_rows, similarity), _MOST_TRIPLES if kind == "minima" else inf
+            in_topic = Composed("context", association, pairing, options["aggregate"], gamma, most)
             in_reduced = ReducedSpaceScorer(reduced, similarity, options["aggregate"])
             for space, scorer in (("tws", in_topic), ("rss", in_reduced)):
                 name = f"{space}_{weighting}_{similarity}"
@@ -196,11 +199,17 @@ def choose_measures(
 
 
 def signature(
-    measure: Measure, tops: Sequence[int], tokenizer: Tokenizer, evidence: Evidence | None
+    measure: Measure,
+    tops: Sequence[int],
+    tokenizer: Tokenizer,
+    evidence: Evidence | None,
+    *,
+    split_phrases: bool = False,
 ) -> Signature:
     """Scores are comparable only if this is equal. `evidence` is None if no corpus was used."""
     fields = {
         "top": ",".join(map(str, tops)),
+        "phrases": "split" if split_phrases else None,
         "tokenizer": tokenizer.name,
         "stop": fingerprint(tokenizer.stop_words) if tokenizer.stop_words else None,
         "match": tokenizer.forms.name if tokenizer.forms else None,

@@ -38,8 +38,11 @@ def cosine(products: Floats) -> Floats:
 
 def centroid(products: Floats) -> Floats:
     """Each word's cosine with the sum of them all."""
-    with_sum = products.sum(-1)
-    squared_lengths = _own(products)[0][..., 0] * with_sum.sum(-1, keepdims=True)
+    return _to_sum(products.sum(-1), products.diagonal(axis1=-2, axis2=-1))
+
+
+def _to_sum(with_sum: Floats, with_itself: Floats) -> Floats:
+    squared_lengths = with_itself * with_sum.sum(-1, keepdims=True)
     return _share(with_sum, np.sqrt(np.maximum(squared_lengths, 0)))
 
 
@@ -59,3 +62,12 @@ SIMILARITIES: dict[str, tuple[Overlap, Pairing]] = {
     "jaccard": ("minima", jaccard),
     "centroid": ("products", centroid),
 }
+
+
+def of_rows(similarity: str, vectors: Floats) -> Floats:
+    """One of `SIMILARITIES`, between the rows of each matrix."""
+    if similarity == "centroid":  # It needs no product of two different rows.
+        total = vectors.sum(-2, keepdims=True)
+        return _to_sum(np.vecdot(vectors, total), np.vecdot(vectors, vectors))
+    kind, pairing = SIMILARITIES[similarity]
+    return pairing(overlaps(vectors, kind))
