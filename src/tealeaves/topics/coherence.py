@@ -17,19 +17,21 @@ from tealeaves.result import Result, table
 from tealeaves.signature import Signature
 from tealeaves.stats.jackknife import standard_error
 from tealeaves.topics import stability
+from tealeaves.topics.as_given import AsGiven, check_first_rows, with_phrases_split
 from tealeaves.topics.by_form import as_fitted, by_form
 from tealeaves.topics.chance import against_chance
 from tealeaves.topics.diagnosis import diagnose
 from tealeaves.topics.error_bars import Models, compare_models, enough_for_error_bars, no_error_bars
 from tealeaves.topics.evidence import Reference
-from tealeaves.topics.fairness import checked, word_forms
+from tealeaves.topics.fairness import checked
 from tealeaves.topics.measures.similarity import MeasureChoice
 from tealeaves.topics.measures.table import MeasureOptions, choose_measures, signature
 from tealeaves.topics.read import TopicsInput, Vocabulary, read_topics
-from tealeaves.topics.reading import choose_reading, share_a_vocabulary
+from tealeaves.topics.reading import choose_reading
 from tealeaves.topics.scoring import USUAL_TOP, Scored, caveats, score_all
 from tealeaves.topics.terms import Terms
 
+MAX_MODELS = 1000
 _TOP = "How many of each topic's words to score."
 _known = partial(check_encoding, parameter="topics_encoding")
 _top = partial(Option, USUAL_TOP, least=2, most=1000)
@@ -81,6 +83,9 @@ class CoherenceOptions(TopicOptions, total=False):
     top: Annotated[int | Iterable[int], _top(f"{_TOP} Several add their mean.", several="repeated")]
     chance: Annotated[
         bool, Option(False, "Also score random words of like frequency, in a second pass.")
+    ]
+    split_phrases: Annotated[
+        bool, Option(False, "Score a phrase as its words, to compare with a model of single words.")
     ]
 
 
@@ -140,12 +145,17 @@ def coherence(
     # Words of one form count once, so the next ones are needed to fill the top.
     wanted = tops[-1] if options["match"] in (None, "exact") else 3 * tops[-1]
     lists = read_topics(topics, words=wanted, encoding=encoding, vocabulary=options["vocabulary"])
+    if (count := len({topic.model for topic in lists.topics})) > MAX_MODELS:
+        cause = f"{count:,} models is over the limit of {MAX_MODELS:,}, as each two are compared"
+        raise InputError("topics", cause, "Give the runs of one model one name, or fewer at once")
     options |= as_fitted(lists, options)
     source = None
     if corpus is not None:
         source = open_corpus(corpus, options).with_language(options)
         source = source.for_several_passes() if chance else source
     reading = choose_reading(lists, source, options["vocabulary"], options)
+    if options["split_phrases"]:
+        lists = with_phrases_split(lists, reading.tokenizer)
     reading, stemmed = by_form(reading, lists, options)
     source, splitter = reading.corpus, reading.tokenizer
     terms = Terms.of(lists.topics, splitter, tops[-1], reading.tokenised, stemmed)
@@ -154,6 +164,8 @@ def coherence(
         raise InputError(where, "no topic has two words", "Give each topic's top words")
     reference = Reference(source, splitter, options["scheduler"]) if source else None
     scored, evidence = score_all(terms, measures, tops, reference, chance=chance)
+    if evidence:
+        check_first_rows(lists.topics, terms, evidence)
 
     labels = table(
         model=[topic.model for topic in lists.topics],
@@ -162,24 +174,25 @@ def coherence(
     )
     models = Models.of(lists.topics, terms)
     measurable = evidence is not None and enough_for_error_bars(evidence.documents)
-    forms = None if splitter.forms or share_a_vocabulary(lists) else word_forms(terms, models)
     longest = [max(len(terms.words[at]) for run in runs for at in run) for runs in models.runs]
     diagnosis, associations = diagnose(terms, evidence, labels["topic"].to_list())
+    given = AsGiven.of(lists, terms, models, splitter, evidence, associations)
     duplicate = diagnosis["twin"].is_not_null().to_numpy()
     parts, signatures = [], list[Signature]()
     for entry in scored:
         in_corpus = evidence if entry.uses_corpus else None
         # A signature tells what was scored, and a model may have fewer words than were asked for.
+        sign = partial(signature, entry.measure, split_phrases=options["split_phrases"])
         signed = {
-            size: signature(entry.measure, [min(n, size) for n in entry.tops], splitter, in_corpus)
-            for size in longest
+            size: sign([min(n, size) for n in entry.tops], splitter, in_corpus)
+            for size in dict.fromkeys(longest)
         }
         signatures += signed.values()
         written = [str(signed[size]) for size in longest]
         by_topic, by_model, by_pair = _tables(
             entry, terms, labels, models, measurable, written, alpha
         )
-        judged = checked(by_model, by_pair, entry, terms, models, forms, duplicate)
+        judged = checked(by_model, by_pair, entry, terms, models, given, duplicate)
         parts.append((by_topic, *judged))
     topic_rows, model_rows, pair_rows = map(pl.concat, zip(*parts, strict=True))
     topic_rows = topic_rows.sort("position", maintain_order=True).drop("position")
@@ -188,7 +201,7 @@ def coherence(
         stability.of_models(stable), "model", "left", maintain_order="left"
     )
     notes = [*lists.notes, *(source.notes if source else ()), *reading.notes]
-    notes += caveats(lists.topics, terms, scored, topic_rows)
+    notes += [*caveats(lists.topics, terms, scored, topic_rows), *given.notes(terms)]
     if evidence and not measurable:
         notes.append(no_error_bars(int(evidence.documents.sum())))
     return CoherenceResult(

@@ -1,19 +1,20 @@
 """Withhold the verdict on a pair whose gap says nothing of which model has the better topics."""
 
-from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from statistics import fmean
 from typing import NamedTuple
 
 import numpy as np
 import polars as pl
-from scipy.special import bdtr
 
 from tealeaves.arrays import Bools, Floats
 from tealeaves.estimates import NOT_COMPARABLE, RESOLVED
-from tealeaves.messages import listed, option
+from tealeaves.messages import for_caller, listed, option
 from tealeaves.result import table
 from tealeaves.stats.multiple import rank_intervals
+from tealeaves.topics.as_given import AsGiven, case_remedy
+from tealeaves.topics.endings import WordForms, irregular_in, more_inflected, reduced_in
 from tealeaves.topics.error_bars import Models
 from tealeaves.topics.measures.base import Diversity
 from tealeaves.topics.scoring import Scored
@@ -26,26 +27,11 @@ _SOME, _MOST = 0.05, 2 / 3
 # Sound models differ by less than this, as their topics share common words.
 _COPIED = 0.25
 _SHORTER = 0.8
-# A language's commonest endings are its inflections.
-_ENDINGS, _LONGEST_ENDING, _SHORTEST_BASE = 3, 3, 3
-# Words as written are inflected many times as often as lemmas seem to be.
-_FORMS_RATIO, _FORMS_P = 3, 0.05
-# So many changed topics show what kind of change it is.
-_TOPICS_COMPARED = 20
-_LONGEST_INFLECTION = 4
 
 
 class Flaw(NamedTuple):
     kind: str
     reason: str
-
-
-class Forms(NamedTuple):
-    """A model's distinct words, and those that are another word with a common ending."""
-
-    words: int
-    inflected: list[str]
-    topics: frozenset[frozenset[str]] = frozenset()
 
 
 @dataclass(frozen=True)
@@ -78,33 +64,21 @@ class Side:
     known_pairs: float
     forgone: float
     """What it would gain if each topic's absent words did as well as its known ones."""
-    forms: Forms
-
-
-def word_forms(terms: Terms, models: Models) -> list[Forms]:
-    """Judged on tokens, so that forms which the tokenizer has made alike are alike."""
-    tokens = [runs[0][0] if runs and len(runs[0]) == 1 else "" for runs in terms.spellings]
-    used = (np.unique(terms.ids[np.concatenate(runs)]).tolist() for runs in models.runs)
-    by_model = [[tokens[term] for term in own if tokens[term]] for own in used]
-    every = set[str]().union(*by_model)
-    extended = [
-        (word, word[-cut:])
-        for word in sorted(every)
-        for cut in range(1, _LONGEST_ENDING + 1)
-        if len(word) - cut >= _SHORTEST_BASE and word[:-cut] in every and not word[-1].isdigit()
-    ]
-    common = dict(Counter(ending for _, ending in extended).most_common(_ENDINGS))
-    inflected = {word for word, ending in extended if ending in common}
-    phrases = [" ".join(runs[0]) if runs else "" for runs in terms.spellings]
-    topics = [frozenset(phrases[term] for term in ids) - {""} for ids in terms.ids.tolist()]
-    return [
-        Forms(
-            len(own),
-            [word for word in own if word in inflected],
-            frozenset(topics[number] for number in np.concatenate(runs)),
-        )
-        for own, runs in zip(by_model, models.runs, strict=True)
-    ]
+    miscased_share: float
+    phrase_share: float
+    strength: float
+    """Its smoothed NPMI, which shows for any measure whether phrases are what sets it apart."""
+    of_phrases: float
+    """What they add to that."""
+    header: Sequence[str]
+    """The words of a first row that may be a header, if it is the weakest of its file."""
+    without_header: float
+    """What it would gain without such rows."""
+    runs: list[dict[int, float]]
+    """Each run's scores, by a number that topics share if they have the same words."""
+    is_whole_fit: bool
+    forms: WordForms | None
+    stemmed: bool
 
 
 def checked(
@@ -113,15 +87,11 @@ def checked(
     entry: Scored,
     terms: Terms,
     models: Models,
-    forms: Sequence[Forms] | None,
+    given: AsGiven,
     duplicate: Bools,
 ) -> tuple[pl.DataFrame, pl.DataFrame]:
-    """The same tables: models with their `diversity`, and pairs with any `flaw` and `reason`.
-
-    `forms` is None where they are known to be alike.
-    """
-    forms = forms or [Forms(0, [])] * model_rows.height
-    sides = list(_sides(model_rows, entry, terms.top(entry.tops[-1]), models, forms, duplicate))
+    """The same tables: models with their `diversity`, and pairs with any `flaw` and `reason`."""
+    sides = list(_sides(model_rows, entry, terms.top(entry.tops[-1]), models, given, duplicate))
     number = {side.name: place for place, side in enumerate(sides)}
     a, b = (np.array([number[name] for name in pair_rows[side]], int) for side in "ab")
     # With no error bar, the higher score is all that a reader has to go by.
@@ -145,7 +115,7 @@ def _sides(
     entry: Scored,
     terms: Terms,
     models: Models,
-    forms: Sequence[Forms],
+    given: AsGiven,
     duplicate: Bools,
 ) -> Iterator[Side]:
     values, sizes = entry.scores.values[0], terms.sizes
@@ -158,13 +128,28 @@ def _sides(
         weakest = np.full(len(values), entry.scores.by_rule)
     absent_per_known = (1 - known_pairs) / np.where(known_pairs > 0, known_pairs, np.inf)
     forgone = (values - entry.scores.by_rule) * absent_per_known
-    each = np.array(
-        [weakest, unique, unique * sizes, repeated, repeated * values, known_pairs, forgone]
+    miscased, phrases = (
+        flags[terms.ids].sum(1) / np.maximum(sizes, 1)
+        for flags in (given.is_miscased, given.is_phrase)
     )
+    each = np.array([
+        weakest, unique, unique * sizes, repeated, repeated * values, known_pairs, forgone,
+        miscased, phrases, *given.strength,
+    ])  # fmt: skip
+    identity = np.unique(np.sort(terms.ids), axis=0, return_inverse=True)[1].ravel()
+    forms: Sequence[WordForms | None] = given.forms or [None] * rows.height
     for row, runs, means, own_forms in zip(
         rows.rows(named=True), models.runs, models.means(each).tolist(), forms, strict=True
     ):
-        least, diversity, own_words, repeats, of_repeats, pairs, gain = means
+        least, diversity, own_words, repeats, of_repeats, pairs, gain, in_case, in_phrases = means[
+            :-2
+        ]
+        strength, of_single_words = means[-2:]
+        headed = [
+            run
+            for run in runs
+            if given.may_be_header[run[0]] and len(run) > 1 and values[run].argmin() == 0
+        ]
         own = np.concatenate(runs)
         originals, lengths = own[~duplicate[own]], sizes[own][sizes[own] > 1]
         yield Side(
@@ -184,21 +169,33 @@ def _sides(
             missing_share=row["missing_share"],
             known_pairs=pairs,
             forgone=gain,
+            miscased_share=in_case,
+            phrase_share=in_phrases,
+            strength=strength,
+            of_phrases=strength - of_single_words,
+            header=terms.words[headed[0][0]] if headed else (),
+            without_header=sum(values[r[1:]].mean() - values[r].mean() for r in headed) / len(runs),
+            runs=[dict(zip(identity[r].tolist(), values[r].tolist(), strict=True)) for r in runs],
+            is_whole_fit=bool(given.is_whole_fit[own].all()),
             forms=own_forms,
+            stemmed=given.stemmed,
         )
 
 
 def _flaws(a: Side, b: Side, entry: Scored, is_lead: bool) -> Iterator[Flaw]:
     if a.score is None or b.score is None:
-        which = listed([side.name for side in (a, b) if side.score is None])
-        yield Flaw(
-            "no score",
-            f"No topic of {which} has a score: a topic needs {entry.scores.requirement}.",
+        unscored = [side for side in (a, b) if side.score is None]
+        text = (
+            f"No topic of {listed([side.name for side in unscored])} has a score: a topic needs "
+            f"{entry.scores.requirement}."
         )
+        if entry.uses_corpus and any(map(_lacks_for_case, unscored)):
+            text += f" Capitals seem to be why the corpus lacks the words. {case_remedy()}"
+        yield Flaw("no score", text)
         return
     if isinstance(entry.measure.scorer, Diversity):
         return
-    for check in (_absent_words, _repeats, _word_forms, _lengths):
+    for check in (_header, _phrases, _absent_words, _repeats, _word_forms, _lengths, _chosen):
         yield from check(a, b, a.score - b.score, entry, is_lead)
         yield from check(b, a, b.score - a.score, entry, is_lead)
 
@@ -214,6 +211,35 @@ def _explains(effect: float, gap: float) -> bool:
 
 def _percent(share: float) -> str:
     return f"{share:.1%}" if 0 < share < 0.01 else f"{share:.0%}"
+
+
+def _header(own: Side, _: Side, gap: float, __: Scored, is_lead: bool) -> Iterator[Flaw]:
+    if is_lead and own.header and _explains(-own.without_header, gap):
+        yield Flaw(
+            "header row",
+            f"{own.name} loses because of its file's first row ({listed(own.header, 4)}), which "
+            "may be a header. If so, remove it; if it is a topic, put a header above it: "
+            "word1, word2, ...",
+        )
+
+
+def _phrases(own: Side, rival: Side, _: float, __: Scored, is_lead: bool) -> Iterator[Flaw]:
+    """A phrase is rarer and narrower than a word, which moves every measure one way or another."""
+    if own.phrase_share - rival.phrase_share < _SOME:
+        return
+    excess = _excess((1 - own.phrase_share) ** 2, (1 - rival.phrase_share) ** 2)
+    effect = own.of_phrases - rival.of_phrases
+    if excess >= _MOST or (is_lead and _explains(effect, own.strength - rival.strength)):
+        yield Flaw(
+            "phrases",
+            f"{_percent(own.phrase_share)} of {own.name}'s terms are phrases, against "
+            f"{_percent(rival.phrase_share)} of {rival.name}'s, and phrases do not score like "
+            f"single words. {option('split_phrases', True)} scores both on single words.",
+        )
+
+
+def _lacks_for_case(side: Side) -> bool:
+    return 2 * side.miscased_share >= side.missing_share > 0
 
 
 def _absent_words(
@@ -233,24 +259,31 @@ def _absent_words(
     if own.pairless - rival.pairless > max(own.missing_share - rival.missing_share, 0):
         yield Flaw(
             ABSENT,
-            f"{_percent(own.pairless)} of {own.name}'s topics have fewer than two words and are "
-            "scored by rule. Give them their words, or leave them out.",
+            f"{_percent(own.pairless)} of {own.name}'s topics have fewer than two words, and "
+            "so get a fixed score. Give them their words, or leave them out.",
         )
         return
-    remedy = (
-        f"Give {option('corpus')} one that has them, such as the text that {own.name} was fitted "
-        f"on; or, if they are stems, {option('match', 'stem')}"
-    )
     if not entry.uses_corpus:
-        remedy = (
-            f"{option('measure', 'smooth_npmi')} on the text that {own.name} was fitted on would "
-            "have them"
+        place, remedy = (
+            f"unknown to {entry.measure.name}",
+            (f"Use {option('measure', 'smooth_npmi')} on the text that {own.name} was fitted on."),
+        )
+    elif _lacks_for_case(own):
+        place, remedy = "not in the corpus", f"Capitals seem to be why. {case_remedy()}"
+    else:
+        place, remedy = (
+            "not in the corpus",
+            (
+                f"Use a {option('corpus')} that has them, such as the text that {own.name} was "
+                "fitted "
+                f"on; or, if they are stems, {option('match', 'stem')}."
+            ),
         )
     yield Flaw(
         ABSENT,
-        f"{_percent(own.missing_share)} of {own.name}'s words are absent and scored by rule, "
-        "against "
-        f"{_percent(rival.missing_share)} of {rival.name}'s. {remedy}.",
+        f"{_percent(own.missing_share)} of {own.name}'s words are {place}, against "
+        f"{_percent(rival.missing_share)} of {rival.name}'s, and such words get a fixed score. "
+        f"{remedy}",
     )
 
 
@@ -284,49 +317,29 @@ def _gap_without_duplicates(own: Side, rival: Side) -> float:
     return total / (own.originals + spared) - rival.of_originals
 
 
-def _more_inflected(own: Forms, rival: Forms) -> list[str]:
-    """Its inflected words, if it has clearly more of them."""
-    many, few = len(own.inflected), len(rival.inflected)
-    if many <= _SOME * own.words or many / own.words < _FORMS_RATIO * few / rival.words:
-        return []
-    p = bdtr(few, few + many, rival.words / (own.words + rival.words))
-    return own.inflected if p < _FORMS_P else []
-
-
-def _inflects(word: str, base: str) -> bool:
-    """The ending may replace a last letter, as in `studies` and `driving`."""
-    stem = base[: max(len(base) - 1, _SHORTEST_BASE)]
-    is_longer = _SHORTEST_BASE <= len(base) < len(word) <= len(base) + _LONGEST_INFLECTION
-    return is_longer and word.startswith(stem) and not word[-1].isdigit()
-
-
-def _reduced_in(own: Forms, rival: Forms) -> list[str]:
-    """The words that lost an ending, if that is mostly how the rival's topics differ from these."""
-    changed, reduced = 0, []
-    for topic in sorted(own.topics - rival.topics, key=sorted)[:_TOPICS_COMPARED]:
-        shared = [len(topic & other) for other in rival.topics]
-        most = max(shared)
-        nearest = (other for other, n in zip(rival.topics, shared, strict=True) if n == most)
-        twin = min(nearest, key=sorted)
-        changed += len(topic - twin)
-        reduced += [word for word in topic - twin if any(_inflects(word, base) for base in twin)]
-    return sorted(set(reduced)) if 2 * len(reduced) >= changed else []
-
-
 def _word_forms(own: Side, rival: Side, _: float, entry: Scored, is_lead: bool) -> Iterator[Flaw]:
     """A corpus as written favours words as written, and a corpus of lemmas favours lemmas."""
-    if not (entry.uses_corpus and rival.forms.words):
+    if not (entry.uses_corpus and own.forms and rival.forms and rival.forms.words):
         return
-    inflected = _more_inflected(own.forms, rival.forms)
+    if own.stemmed:
+        if is_lead and (pairs := irregular_in(own.forms, rival.forms)):
+            yield Flaw(
+                "word forms",
+                f"{own.name} and {rival.name} differ mostly in forms of the same words, which "
+                f"stemming leaves apart ({', '.join(pairs[:3])}). "
+                f"{option('match', 'lemma')} counts those as one word.",
+            )
+        return
+    inflected = more_inflected(own.forms, rival.forms)
     if is_lead and not inflected:
-        inflected = _reduced_in(own.forms, rival.forms)
+        inflected = reduced_in(own.forms, rival.forms)
     if inflected:
         yield Flaw(
             "word forms",
-            f"{own.name} has inflected words ({', '.join(inflected[:3])}) where {rival.name} seems "
-            "to have lemmas or stems, and a corpus suits only one of them. "
-            f"{option('match', 'lemma')} reduces both, and the corpus, alike; "
-            f"for stems, {option('match', 'stem')}.",
+            f"{own.name} has words with endings ({', '.join(inflected[:3])}) where {rival.name} "
+            "seems to have lemmas or stems, and the corpus favours one kind. "
+            f"{option('match', 'lemma')} counts all forms of a word as one; "
+            f"for stems, use {option('match', 'stem')}.",
         )
 
 
@@ -343,4 +356,31 @@ def _lengths(own: Side, rival: Side, gap: float, _: Scored, is_lead: bool) -> It
             f"{own.name} is scored on {own.size:.3g} words a topic and {rival.name} on "
             f"{rival.size:.3g}, and fewer tend to score higher. "
             f"{option('top', int(min(own.shortest, rival.shortest)))} scores both on as many.",
+        )
+
+
+def _chosen(own: Side, rival: Side, gap: float, _: Scored, is_lead: bool) -> Iterator[Flaw]:
+    """Leaving out a model's weak topics raises its mean, and makes no topic better."""
+    few, many = (sum(map(len, side.runs)) / len(side.runs) for side in (own, rival))
+    if not is_lead or own.is_whole_fit or few >= many:
+        return
+    shared = effect = 0.0
+    for run in own.runs:
+        source = max(rival.runs, key=lambda other: len(run.keys() & other.keys()))
+        if len(common := run.keys() & source.keys()) < _MOST * len(run) or len(run) >= len(source):
+            continue
+        rest = fmean(score for topic, score in source.items() if topic not in common)
+        effect += (1 - len(run) / len(source)) * (fmean(run.values()) - rest) / len(own.runs)
+        shared += len(common) / len(own.runs)
+    if _explains(effect, gap):
+        sizes = round(few), round(many)
+        command = for_caller(
+            shell="tealeaves fit CORPUS --topics {} --topics {}",
+            python="tealeaves.fit(corpus, topics=[{}, {}])",
+        ).format(*sizes)
+        yield Flaw(
+            "chosen topics",
+            f"{own.name} has {round(shared):,} of {rival.name}'s {sizes[1]:,} topics, and the gap "
+            "comes from which were left out. Give all of each model's topics; or, to choose a "
+            f"number of topics, fit a model of each size: `{command}`.",
         )

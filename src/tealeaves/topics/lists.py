@@ -18,6 +18,8 @@ class Topic:
     """Most probable first, spelled as given. May be empty."""
     run: str | None = None
     """Which fit of the model this is, where there are several."""
+    may_be_header: bool = False
+    """Whether it is the first row of a table in which no header was found."""
 
 
 @dataclass(frozen=True)

@@ -70,6 +70,14 @@ def share_a_vocabulary(lists: TopicLists) -> bool:
     return len(sources) == 1 and None not in sources
 
 
+def is_whole_fit(origin: Any) -> bool:
+    """Whether topics come from a model itself, and not from a list that someone may have cut."""
+    model = origin[0] if fitted.is_pair(origin) else origin
+    if isinstance(model, Path):
+        return saved.is_saved(model)
+    return isinstance(model, saved.SavedModel) or fitted.is_model(model)
+
+
 def _header_of(origin: Any) -> saved.Header | None:
     if isinstance(origin, Path) and saved.is_saved(origin):
         return saved.load_header(origin)

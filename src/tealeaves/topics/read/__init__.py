@@ -64,7 +64,7 @@ def read_topics(
     models = saved.apart_by_fitter([(model, entry) for model, _, entry, _ in found], shared)
     topics, origins = [], {}
     for model, (_, run, entry, source) in zip(models, found, strict=True):
-        topics.append(Topic(model, str(entry.label), tuple(entry.terms), run))
+        topics.append(Topic(model, str(entry.label), tuple(entry.terms), run, entry.may_be_header))
         origins[model, run] = entry.origin or source.content
     return TopicLists(topics, list(dict.fromkeys(shared.notes)), origins)
 

@@ -39,6 +39,7 @@ class Entry:
     """The saved model that it is from, where a source may hold several."""
     fitter: tuple[str, int] | None = None
     """That saved model's method, and which way of fitting it."""
+    may_be_header: bool = False
 
 
 @dataclass(frozen=True)

@@ -11,7 +11,7 @@ from tealeaves.errors import InputError
 from tealeaves.io import records, streams, tables
 from tealeaves.io.delimited import scan_delimited
 from tealeaves.io.headers import header_key
-from tealeaves.messages import option
+from tealeaves.messages import listed, option
 from tealeaves.topics.read import frames, saved
 from tealeaves.topics.read.entries import WEIGHT, Entry, ReadContext
 from tealeaves.topics.read.lines import LABEL, read_lines
@@ -24,6 +24,10 @@ MAX_TEXT_BYTES = 128 << 20
 _PICKLES = (".pkl", ".pickle", ".joblib", ".model", ".gensim", ".bin", ".pt", ".npy", ".npz")
 _PICKLE_START = re.compile(rb"\x80[\x02-\x05]")
 _COUNTER = r"\d+(st|nd|rd|th)?|_[a-z]$|first|second|third|(four|fif|six|seven|eigh|nin|ten)th"
+_SERIES = (
+    "a b c", "i ii iii", "one two three", "alpha beta gamma", "primary secondary tertiary",
+    "first second third",
+)  # fmt: skip
 _HEAD, _HEAD_ROWS = 1 << 20, 12
 
 
@@ -200,12 +204,21 @@ def _delimited(path: Path, text: str, context: ReadContext) -> list[Entry]:
     if _is_borne_out(entries) and (longest > 3 or len(rows[0]) < 3 or not only_words):
         return entries
     if not _has_header(rows, readable=failure is None):
-        context.note("no-header", f"{path} has no header, so it was read as lines of text.")
-        return _read_text(_unquoted(text), context)
+        return _without_header(text, context)
     if only_words:
         raise context.error("its first row could be a header or a topic", frames.HEADER_REMEDY)
     if failure:
         raise failure
+    return entries
+
+
+def _without_header(text: str, context: ReadContext) -> list[Entry]:
+    entries = _read_text(_unquoted(text), context)
+    said = f"{context.source} seems to have no header, so each row was read as a topic."
+    if entries and entries[0].label is None:
+        entries[0].may_be_header = True
+        said += f" If its first row ({listed(entries[0].terms, 4)}) is a header, remove it."
+    context.note("no-header", said)
     return entries
 
 
@@ -236,10 +249,16 @@ def _has_header(rows: list[list[str]], *, readable: bool) -> bool:
     words = str([row[1:] for row in below])  # The first column may hold the topics' names.
     capitals = all(cell != cell.lower() for cell in first) and words == words.lower()
     stems = {re.sub(_COUNTER, "", key) for key in keys[1:]}
-    numbered = len(stems) == 1 < len(keys) - 1
+    numbered = len(stems) == 1 < len(keys) - 1 or _is_a_series(keys)
     if readable:
         return len(first) < 3 or not below or capitals or numbered
     return known[0] or 3 * sum(known) >= len(keys) or capitals or numbered
+
+
+def _is_a_series(keys: list[str]) -> bool:
+    """Such as `a, b, c` or `kw_one, kw_two, kw_three`, perhaps after a column of names."""
+    ends = f" {' '.join(key.rpartition('_')[2] for key in keys[:4])} "
+    return any(f" {start} " in ends for start in _SERIES)
 
 
 def _are_single_words(rows: list[list[str]]) -> bool:
