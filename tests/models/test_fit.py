@@ -355,7 +355,7 @@ def test_a_result_or_a_glob_stands_for_the_models(corpus, tmp_path):
 
 def test_one_run_speaks_for_its_fits_only(corpus, tmp_path):
     text = " ".join(str(quick(corpus, tmp_path / "models", topics=[2, 4])).split())
-    assert "clear of every other setting, for these fits only" in text
+    assert "clearly better than every other setting, for these fits only" in text
 
 
 def test_holding_nothing_out_is_named_as_the_cause(corpus, tmp_path):

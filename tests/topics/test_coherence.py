@@ -83,7 +83,7 @@ def test_chance_tells_themes_from_filler():
     )
     again = coherence(models, CORPUS[::-1], measure="smooth_npmi", chance=True, threads=1)
     assert again.topics.equals(result.topics)
-    assert "Random words of like frequency" in str(result)
+    assert "4 of themes's 4 topics score above every set" in str(result)
 
 
 def test_the_weakest_word_and_unseen_pairs():

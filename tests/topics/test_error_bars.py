@@ -63,7 +63,7 @@ def test_runs_add_their_spread_and_make_it_a_verdict_on_methods(write):
     assert pair["se_run"] == pytest.approx(by_hand, rel=0.02)
     assert pair["se"] == pytest.approx(np.hypot(pair["se_run"], pair["se_corpus"]))
     assert (pair["about"], pair["p"] > 0.05, pair["runs_to_settle"] > 3) == ("methods", True, True)
-    assert "Run noise leads" in " ".join(str(result).split())
+    assert "Most of the noise comes from the seed" in " ".join(str(result).split())
 
 
 def test_runs_to_settle_follows_cohens_table():
@@ -94,7 +94,7 @@ def test_a_lead_that_rests_on_absent_words_says_so():
     real = [f"x{n}" for n in range(10)]
     models = {"real": [real], "holes": [real[:3] + [f"zz{n}" for n in range(7)]]}
     text = str(coherence(models, themed_corpus(200, length=8), measure="npmi"))
-    assert "70% of holes's words are absent" in " ".join(text.split("\n\n")[0].split())
+    assert "70% of holes's words are not in" in " ".join(text.split("\n\n")[0].split())
 
 
 def test_equal_scores_are_not_a_lead():

@@ -61,7 +61,7 @@ def test_invented_words_do_not_beat_real_intruders():
 def test_one_absent_word_decides_nothing():
     holed = [[*GRADED[0][:7], "zz"], *GRADED[1:]]
     pair = coherence({"holed": holed, "whole": GRADED}, CORPUS).pairs.row(0, named=True)
-    assert pair["reason"].startswith("0.5% of holed's words are absent")
+    assert pair["reason"].startswith("0.5% of holed's words are not in the corpus")
 
 
 def test_empty_topics_are_not_blamed_on_the_corpus():
@@ -83,7 +83,8 @@ def test_the_top_that_is_advised_settles_uneven_lengths():
 
 
 def test_the_answer_says_when_a_leader_only_has_fewer_topics():
-    assert "whose best 3 score" in said(coherence({"few": GRADED[:3], "many": GRADED}, CORPUS))
+    few = mixed_topics(0, 1)[:3]
+    assert "whose best 3 score" in said(coherence({"few": few, "many": GRADED}, CORPUS))
     assert "whose best" not in said(coherence({"few": GRADED[:3], "many": GRADED[3:]}, CORPUS))
 
 
@@ -168,7 +169,9 @@ def test_the_answer_says_when_other_measures_disagree():
     models = {"rare": [["yin", "yang"]], "common": [["the", "of"]]}
     result = coherence(models, corpus + [["the"]] * 60, measure=["uci", "umass"])
     assert result.pairs["verdict"].to_list() == ["better", "worse"]
-    assert result.verdicts[0].text.endswith("The measures disagree: common is better by umass.")
+    assert result.verdicts[0].text.endswith(
+        "The measures disagree: common is clearly better by umass."
+    )
 
 
 def test_the_summary_shows_each_models_size_and_diversity():

@@ -11,9 +11,10 @@ from tealeaves.arrays import Floats, Ints
 from tealeaves.estimates import NOT_COMPARABLE
 from tealeaves.messages import for_caller, listed, option, plural
 from tealeaves.presenters import paper
-from tealeaves.presenters.columns import TOPIC_NAME, Row, precision, rank_column, words_column
+from tealeaves.presenters.columns import TOPIC_NAME, Row, precision, rank_column
 from tealeaves.presenters.pairs import Contest, gap_chart, leader_first, pair_table, place
 from tealeaves.presenters.ranking import MOST_MODELS, Ranking
+from tealeaves.presenters.topic_rows import STABILITY, kinds_explained, word_lists, words_column
 from tealeaves.report import blocks, charts, theme
 from tealeaves.report.blocks import Block, Column, Heading, Paragraph, Part, Table, Verdict
 from tealeaves.report.charts import CHOICE, Chart
@@ -23,12 +24,13 @@ from tealeaves.report.paper import PaperTable
 from tealeaves.report.presenter import Presenter
 from tealeaves.stats.power import POWER
 from tealeaves.topics.coherence import CoherenceResult
-from tealeaves.topics.stability import STABLE
 
+_BRIEF = 5
 _MOST_PAIRS = 15
 _LONGEST_NAME = 20
 _MOST_WORDS = 20
 _MOST_CELLS = 120_000
+_WIDEST_WORDS = 400
 _STRONG = 0.4
 # A leader with at most this share of its rival's topics is checked against the rival's best.
 _FEWER = 0.8
@@ -36,12 +38,6 @@ _TWO_LINES: Chart = {
     "labelExpr": "split(replace(datum.label, ' − ', '|||− '), '|||')",
     "labelOffset": -6,
 }
-
-STABILITY = Paragraph(
-    "The topics of two runs are matched one to one, so that they share the most top words. A "
-    "topic's stability is the mean share of its words that its matches have. It is said to come "
-    f"back if that is {STABLE:g} or more."
-)
 
 
 class CoherencePresenter(Presenter[CoherenceResult]):
@@ -67,12 +63,15 @@ class CoherencePresenter(Presenter[CoherenceResult]):
         verdict, absent = self.contest.verdict(), self.best["missing_share"]
         cautions = []
         if verdict.outcome in ("better", "not resolved") and (dissent := self._dissent()):
-            cautions.append(f"The measures disagree: {verdict.models[1]} is better by {dissent}.")
+            cautions.append(
+                f"The measures disagree: {verdict.models[1]} is clearly better by {dissent}."
+            )
         if verdict.outcome == "better":
             cautions += self._fewer_topics()
         if absent >= 0.1 and verdict.outcome not in ("tied", NOT_COMPARABLE):
             cautions.append(
-                f"But {absent:.0%} of {self.best['model']}'s words are absent, and scored by rule."
+                f"But {absent:.0%} of {self.best['model']}'s words are absent, "
+                "and such words get a fixed score."
             )
         yield replace(verdict, text=" ".join([verdict.text, *cautions]))
 
@@ -113,13 +112,12 @@ class CoherencePresenter(Presenter[CoherenceResult]):
     def summary(self) -> Iterator[Block]:
         yield from self._opening()
         yield from self._scores()
-        if self.contest.models.height > 2 and self.pairs["se"].count():
-            yield Heading(f"Pairs by {self.measure}, closest first")
-            yield pair_table(self.pairs, self.number, self.alpha)
+        if self.contest.models.height > 2:
+            yield from self._pairs()
         yield from self._weakest()
         others = f" ({for_caller(shell='--json', python='result.signatures')} has the others)"
         several = self.result.models.height > self.ranked.height
-        yield Heading(f"Signature{others if several else ''}")
+        yield Heading(f"Signature, to quote with the score{others if several else ''}")
         # One unbroken word, so that it is never cut or wrapped, and can be copied.
         yield Paragraph(self.best["signature"])
 
@@ -139,7 +137,8 @@ class CoherencePresenter(Presenter[CoherenceResult]):
             yield self._differences(picker)
 
     def page(self) -> list[Part]:
-        return [*self._opening(), *self.figures(), *self._scores(), *self._every_topic()]
+        tables = [*self._scores(), *self._pairs(), *self._reasons()]
+        return [*self._opening(), *self.figures(), *tables, *self._every_topic()]
 
     def paper_table(self) -> PaperTable:
         return paper.of_coherence(self.result)
@@ -151,15 +150,19 @@ class CoherencePresenter(Presenter[CoherenceResult]):
     def method(self) -> Iterator[Paragraph]:
         if self.result.documents:
             yield Paragraph(
-                "Errors come from a jackknife over blocks of the reference documents, and from the "
-                "spread between runs where a model has several. Topics are never paired across "
-                "models. A gap is resolved if its p, adjusted by Holm's method, is below "
-                f"{self.alpha:g}. The diagnosis is a rule applied to the word-by-word "
-                "associations: a pointer for reading, not a proof."
+                "Coherence is how often a topic's top words occur near each other in the corpus. "
+                "Its error bars show how far it would move with other documents of the same kind "
+                "(a jackknife over blocks of them) and, where a model has several runs, with "
+                "another seed. A model is clearly better if the gap's p, adjusted for the number "
+                f"of pairs by Holm's method, is below {self.alpha:g}. A topic's kind comes from a "
+                "rule of thumb: use it to choose what to read."
             )
         if self.result.stability.height:
             yield STABILITY
-        yield Paragraph("Scores can be compared only if their signatures are equal.")
+        yield Paragraph(
+            "A signature records the settings and corpus behind a score. Compare scores only if "
+            "their signatures are equal."
+        )
 
     def _opening(self) -> Iterator[Block]:
         (verdict,), best, number = self.verdicts(), self.best, self.number
@@ -169,24 +172,29 @@ class CoherencePresenter(Presenter[CoherenceResult]):
         elif verdict.outcome == "one model" and best["se_run"] is not None:
             yield Paragraph(_which_noise_leads(best, number))
         elif verdict.outcome == "one model" and best["se"] is not None:
-            yield Paragraph("The interval covers the choice of reference documents, not refitting.")
+            yield Paragraph(
+                "The interval allows for other documents in the corpus, but not for another seed."
+            )
         yield from self._unfair_pairs()
         if best.get("chance") is not None:
             beaten = self.result.topics.filter(self.leading, model=best["model"], beats_chance=1)
             yield Paragraph(
-                f"Random words of like frequency score {number(best['chance'])} ± "
-                f"{number(best['chance_sd'])}. Of {best['model']}'s "
-                f"{plural(best['topics'], 'topic')}, {beaten.height:,} beat every one of their "
-                "random sets."
+                f"{beaten.height:,} of {best['model']}'s {plural(best['topics'], 'topic')} score "
+                "above every set of random words drawn for them. Random words that are about as "
+                f"common score {number(best['chance'])} ± {number(best['chance_sd'])}."
             )
         elif self.ranked.height == 1 and self.result.documents and "chance" not in best:
-            advice = f"{option('chance', True)} scores random words of like frequency beside it."
+            advice = f"{option('chance', True)} shows what random words would score."
             yield Paragraph(f"Is that good? {advice}")
 
     def _scores(self) -> Iterator[Block]:
         result = self.result
         size = f"{plural(result.documents, 'document')}, {plural(result.tokens, 'token')}"
-        yield Heading(f"Scores ± standard error, on {size}" if result.documents else "Scores")
+        yield Heading(
+            f"Scores ± standard error (higher is better), on {size}"
+            if result.documents
+            else "Scores (higher is better)"
+        )
         yield _score_table(result.models, self.ranked)
         if (repeated := self.ranked.drop_nulls("stability")).height:
             shares = [f"{share:.0%}" for share in repeated["stable_share"]]
@@ -201,19 +209,31 @@ class CoherencePresenter(Presenter[CoherenceResult]):
                 20,
             )
 
+    def _pairs(self) -> Iterator[Block]:
+        if self.pairs["se"].count():
+            yield Heading(f"Pairs by {self.measure}, closest first")
+            yield pair_table(leader_first(self.pairs, self.ranked), self.number, self.alpha)
+
+    def _reasons(self) -> Iterator[Block]:
+        pairs = self.result.pairs.filter(self.leading, verdict=NOT_COMPARABLE)
+        if pairs.height > 1:
+            rows = pairs.select(model="a", against="b", reason="reason")
+            yield blocks.More("why pairs are not comparable", [Table(list(map(Column.text, rows)))])
+
     @cached_property
     def _topics(self) -> pl.DataFrame:
-        """Each topic's leading score beside its diagnosis, in input order."""
+        """Each topic's leading score and diagnosis: the unscored first, then the weakest."""
         keys = ["model", "run", "topic"]
         stable = self.result.stability.unique(keys)
         topics = self.result.diagnosis.join(stable, keys, "left", maintain_order="left")
         scores = self.result.topics.filter(self.leading).select("score", "missing_words")
         name = TOPIC_NAME if topics.select("model", "run").n_unique() > 1 else "topic"
         told = pl.coalesce(pl.format("{} of {}", "kind", "twin"), "kind")
-        return topics.hstack(scores).with_columns(name=name, told=told).with_row_index("place")
+        topics = topics.hstack(scores).with_columns(name=name, told=told).with_row_index("place")
+        return topics.sort("score", nulls_last=False, maintain_order=True)
 
     def _weakest(self) -> Iterator[Block]:
-        topics = self._topics.sort("score", maintain_order=True)
+        topics = self._topics
         scores = Column(self.measure, Precision(min(self.number.decimals, 3)).each(topics["score"]))
         columns = [Column.text(topics["name"], "topic"), scores]
         if self.result.documents or topics["kind"].count():
@@ -221,28 +241,35 @@ class CoherencePresenter(Presenter[CoherenceResult]):
         if self.result.documents:
             columns.append(Column.text(topics["weakest_word"]))
         yield _topics_heading(topics)
-        yield Table([*columns, words_column(topics, 64)], 5)
+        yield Table([*columns, words_column(topics, 64)], _BRIEF)
+        yield from self._kinds(topics.head(_BRIEF + 2))
+
+    def _kinds(self, topics: pl.DataFrame) -> Iterator[Paragraph]:
+        return kinds_explained(topics["kind"], has_corpus=self.result.documents > 0)
 
     def _every_topic(self) -> Iterator[Part]:
         scores = self._by_measure(self.result.topics).sort(CHOICE, maintain_order=True)
-        topics = self._topics.sort("score", nulls_last=True, maintain_order=True)
+        topics = self._topics
         lead, *others = (
             Column(own["name"][0], Precision(3).each(own["score"].gather(topics["place"])))
             for own in scores.partition_by(CHOICE)
         )
-        words, absent = (topics[name].list.join(" ") for name in ("words", "missing_words"))
-        columns = [Column.text(topics["name"], "topic"), lead, Column.text(words)]
+        columns = [Column.text(topics["name"], "topic"), lead, words_column(topics, _WIDEST_WORDS)]
         if self.result.documents or topics["kind"].count():
-            columns.insert(2, Column.text(topics["told"], "diagnosis"))
+            columns.insert(2, Column.text(topics["told"], "kind"))
         if self.result.documents:
             columns.append(Column.text(topics["weakest_word"]))
         if topics["stability"].count():
             columns.insert(2, Column("stability", Precision(2).each(topics["stability"])))
         if topics["missing_words"].list.len().sum():
-            columns.append(Column.text(absent, "absent words", unknown=""))
+            absent = word_lists(topics["missing_words"], _WIDEST_WORDS)
+            columns.append(Column("absent words", absent, numeric=False))
         yield _topics_heading(topics)
+        yield from self._kinds(topics)
         if self.result.documents:
-            yield Paragraph("Click a header to sort, or a topic to see it word by word below.")
+            yield Paragraph(
+                "Choose a header to sort by it, or a topic to see it word by word below."
+            )
             yield blocks.PickerTable(
                 Table(columns), _associations(self.result.associations, topics)
             )
@@ -267,8 +294,9 @@ class CoherencePresenter(Presenter[CoherenceResult]):
         rows = self._by_measure(rows.join(self.result.models, "model", maintain_order="left"))
         rows = rows.select(CHOICE, "model", "score", "ci_low", "ci_high").drop_nulls("score")
         caption = (
-            f"The mean over each model's topics, with its own {confidence(self.alpha)} interval "
-            "where one can be measured. Higher is better."
+            "Higher is better. Each dot is the mean over a model's topics, and its line the "
+            f"{confidence(self.alpha)} interval, where one can be measured. One model can be "
+            "clearly better even where the lines overlap."
         )
         if self.ranked.height > MOST_MODELS:
             caption += f" Shown: the best {MOST_MODELS}."
@@ -281,8 +309,8 @@ class CoherencePresenter(Presenter[CoherenceResult]):
         name = pl.format("{} − {}", "a", "b").alias("pair")
         rows = pairs.select(CHOICE, name, "difference", "ci_low", "ci_high", "verdict")
         caption = (
-            "The first model minus the second. Both are scored on the same documents, so the "
-            f"{confidence(self.alpha)} interval is paired."
+            f"The first model minus the second, with a {confidence(self.alpha)} interval. Right of "
+            "zero, the first scores higher."
         )
         chart = gap_chart(rows, "pair", "difference")
         chart["height"] = 36 * pairs.height // self._measures.height
@@ -300,23 +328,29 @@ def _measure_name(rows: pl.DataFrame) -> pl.Expr:
 def _scope(pair: Row, number: Precision) -> str:
     if pair["about"] == "topic lists":
         return (
-            "This is about these topic lists only. Another seed gives other topics, so a claim "
-            "about the methods needs several runs of each."
+            "This holds for these topics only. Another seed gives other topics, so to compare "
+            "the methods, give several runs of each."
         )
-    text = f"This is about the methods, over their runs. {_which_noise_leads(pair, number)}"
-    if pair["verdict"] == "better":
-        return text
-    if (runs := pair["runs_to_settle"]) is None:
-        return f"{text} More runs alone would not settle a gap this small."
-    return f"{text} If the gap is as seen, {runs} runs of each would settle it ({POWER:.0%} power)."
+    text, runs = "This holds for the methods, since each has several runs.", pair["runs_to_settle"]
+    if pair["verdict"] != "better" and runs is None:
+        text = f"More runs alone would not settle a gap this small. {text}"
+    elif pair["verdict"] != "better":
+        text = (
+            f"If the gap is real, {runs} runs of each would have an {POWER:.0%} chance of showing "
+            f"it. {text}"
+        )
+    return f"{text} {_which_noise_leads(pair, number)}"
 
 
 def _which_noise_leads(row: Row, number: Precision) -> str:
     run, corpus = row["se_run"], row["se_corpus"]
     if corpus is None:
-        return f"All the noise is from runs: {number(run)}."
-    leader = "Run" if run > corpus else "Corpus"
-    return f"{leader} noise leads: {number(run)} from runs and {number(corpus)} from the corpus."
+        return f"All the noise comes from the seed (standard error {number(run)})."
+    source = "the seed" if run > corpus else "the choice of documents"
+    return (
+        f"Most of the noise comes from {source} (standard error {number(run)} from seeds, "
+        f"{number(corpus)} from documents)."
+    )
 
 
 def _score_table(scores: pl.DataFrame, ranked: pl.DataFrame) -> Table:
@@ -347,7 +381,8 @@ def _score_table(scores: pl.DataFrame, ranked: pl.DataFrame) -> Table:
 
 def _topics_heading(topics: pl.DataFrame) -> Heading:
     kinds = topics["kind"].drop_nulls().value_counts().sort("count", "kind", descending=True)
-    tally = ", ".join(f"{count:,} {kind}" for kind, count in kinds.rows())
+    unscored = [("with no score", count)] if (count := topics["score"].null_count()) else []
+    tally = ", ".join(f"{count:,} {kind}" for kind, count in [*kinds.rows(), *unscored])
     return Heading(f"Topics, weakest first ({tally})" if tally else "Topics, weakest first")
 
 
@@ -355,37 +390,49 @@ def _associations(matrices: Sequence[Floats], topics: pl.DataFrame) -> Figure:
     longest = max(map(len, matrices))
     size = min(_MOST_WORDS, longest)
     shown = topics.head(_MOST_CELLS // size**2)
-    rows, columns, cells = [], [], []
-    for row, topic in zip(shown["place"], shown["words"].to_list(), strict=True):
-        strengths = matrices[row][:size, :size]
+    rows, columns, cells, marked = [], [], [], []
+    for row, topic, weakest in shown.select("place", "words", "weakest_word").rows():
+        kept = np.arange(min(size, len(topic)))
+        if weakest is not None:
+            kept[-1] = max(kept[-1], topic.index(weakest))
+        strengths = matrices[row][np.ix_(kept, kept)]
         absent = np.isnan(strengths.diagonal())
         order = _neighbours_together(strengths)
-        labels = [f"{topic[at]} (absent)" if absent[at] else topic[at] for at in order]
+        words = [topic[at] for at in kept[order]]
+        labels = [
+            f"{word} (absent)" if is_absent else f"{word} (weakest)" if word == weakest else word
+            for word, is_absent in zip(words, absent[order], strict=True)
+        ]
         ordered = strengths[np.ix_(order, order)]
         np.fill_diagonal(ordered, np.nan)
         rows += [label for label in labels for _ in labels]
-        columns += labels * len(labels)
+        columns += words * len(words)
         cells.append(ordered.ravel())
+        marked.append(None if weakest is None else labels[words.index(weakest)])
     choice = np.arange(len(cells)).repeat(list(map(len, cells)))
     npmi = pl.Series(np.concatenate(cells).round(3), nan_to_null=True)
     frame = pl.DataFrame({CHOICE: choice, "word": rows, "with": columns, "NPMI": npmi})
     axes = charts.grid_axes("with", "word")
-    shade = charts.shades("NPMI", "association (NPMI)", -_STRONG, _STRONG, diverging=True)
+    shade = charts.shades("NPMI", "occur together (NPMI)", -_STRONG, _STRONG, diverging=True)
     # Drawn for every pair, so that an absent word keeps its row.
     outline = {"type": "rect", "fill": theme.PAPER, "stroke": theme.GRID}
     empty = {"data": frame, "mark": outline, "encoding": axes}
     filled = charts.marks(frame, {"type": "rect", "stroke": theme.PAPER}, color=shade, **axes)
+    weak = pl.DataFrame({"word": marked}, {"word": pl.String}).with_row_index(CHOICE).drop_nulls()
+    box = {"type": "rect", "filled": False, "stroke": theme.INK, "strokeWidth": 1.5}
+    boxed = {"data": weak, "mark": box, "encoding": {"y": axes["y"]}}
     caption = (
-        "Blue pairs occur together. A good topic is one block, a chain is a band along the "
-        "diagonal, and an intruder is a row with no blue."
+        "Blue pairs occur together, and orange ones avoid each other. A good topic is blue all "
+        "over. The boxed row is its weakest word, which goes least with the rest."
     )
     if longest > size:
-        caption += f" Shown: the first {size} words."
+        caption += f" Shown: {size} words, the top ones and the weakest."
     if shown.height < topics.height:
-        caption += f" Offered: the weakest {shown.height:,} topics."
+        caption += f" Only the weakest {shown.height:,} topics can be chosen."
     side = max(8, size) * (32 if size <= 12 else 22)
-    chart = {"layer": [empty, filled], "height": side, "width": side + 150}
-    picker = Picker("Topic", shown["name"].to_list())
+    chart = {"layer": [empty, filled, boxed], "height": side, "width": side + 150}
+    # A topic with no score has nothing to draw.
+    picker = Picker("Topic", shown["name"].to_list(), shown["score"].is_null().arg_min() or 0)
     return Figure("associations", "Word by word", caption, chart, picker)
 
 

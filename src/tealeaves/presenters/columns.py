@@ -1,7 +1,6 @@
 """Columns and cells that several analyses show."""
 
 from collections.abc import Iterable
-from textwrap import shorten
 from typing import Any
 
 import polars as pl
@@ -53,8 +52,3 @@ def rank_column(models: pl.DataFrame) -> Column:
     ranks = models.select("rank_low", "rank_high").rows()
     cells = ("" if a is None else str(a) if a == b else f"{a}-{b}" for a, b in ranks)
     return Column("rank", list(cells))
-
-
-def words_column(topics: pl.DataFrame, width: int) -> Column:
-    words = [shorten(text, width, placeholder=" …") for text in topics["words"].list.join(" ")]
-    return Column("words", words, numeric=False)

@@ -18,4 +18,7 @@ class IndexPresenter(Presenter[IndexResult]):
     def summary(self) -> Iterator[Block]:
         yield from self.verdicts()
         name = self.result.index["tokenizer"][0]
-        yield Paragraph(f"Give that folder as {option('corpus')}. It keeps its tokenizer, {name}.")
+        yield Paragraph(
+            f"Give that folder as {option('corpus')} to score topics without reading the text "
+            f"again. It always uses the tokenizer that it was built with: {name}."
+        )

@@ -14,11 +14,18 @@ class MeasuresPresenter(Presenter[MeasuresResult]):
 
     def summary(self) -> Iterator[Block]:
         rows = self.result.measures
-        better = rows["direction"].str.split(" ").list.first().alias("better")
-        shown = rows.select("measure", "description", "source", "range", better)
-        yield Table(list(map(Column.text, shown)))
+        shown = rows.select("measure", "description", "source", "range")
         call = for_caller(
             shell="tealeaves coherence --measure NAME",
             python="tealeaves.coherence(..., measure=NAME)",
         )
-        yield Paragraph(f"Choose with `{call}`. The first five are the default.")
+        yield Paragraph(
+            f"If in doubt, use {rows['measure'][0]}. Higher is better for all. By default the "
+            f"first five are scored, and the first decides. Choose others with `{call}`."
+        )
+        yield Table(list(map(Column.text, shown)))
+        yield Paragraph(
+            "PMI is how much more often two words occur together than they would by chance, on a "
+            "log scale. NPMI is PMI scaled from -1 (never together) through 0 (chance) to 1 "
+            "(always)."
+        )

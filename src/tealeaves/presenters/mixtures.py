@@ -7,7 +7,7 @@ from rich.cells import cell_len, set_cell_size
 
 from tealeaves.messages import for_caller, option, plural
 from tealeaves.models.mixtures import MixturesResult
-from tealeaves.presenters.columns import words_column
+from tealeaves.presenters.topic_rows import word_lists, words_column
 from tealeaves.report.blocks import Block, Column, Heading, More, Paragraph, Table, Verdict
 from tealeaves.report.numbers import Precision
 from tealeaves.report.presenter import Presenter
@@ -26,20 +26,20 @@ class MixturesPresenter(Presenter[MixturesResult]):
         counted = plural(documents["topic"].count(), "document")
         if documents["topic"].has_nulls():
             counted += f" with a topic, out of {documents.height:,}"
+        words = word_lists(self.topics["words"].list.head(5))[0]
         text = (
-            f"Of {counted}, the largest share, "
-            f"{largest['share']:.0%}, goes to topic {largest['topic']} of {setting}, run {run}: "
-            f"{' '.join(largest['words'][:5])}."
+            f"The largest topic of {setting}, run {run}, is topic {largest['topic']} ({words}). "
+            f"It makes up {largest['share']:.0%} of the average document, over {counted}."
         )
         yield Verdict(text, "done", models=(setting,))
 
     def summary(self) -> Iterator[Block]:
         yield from self.verdicts()
         topics = self.topics
-        yield Heading("Topics, largest first")
+        yield Heading("Topics, largest first, and how many documents are mainly about each")
         names = Column("topic", list(map(str, topics["topic"])))
         shares = Column("share", [f"{share:.1%}" for share in topics["share"]])
-        leads = Column.count(topics["documents"], "documents led")
+        leads = Column.count(topics["documents"], "main topic in")
         yield Table([names, shares, leads, words_column(topics, 80)], 10)
         yield from best_documents(self.result.best_documents, topics, 10)
 
@@ -49,11 +49,13 @@ def best_documents(best: pl.DataFrame | None, topics: pl.DataFrame, brief: int) 
     if best is None:
         where = for_caller(shell="--json and --export have", python="result.documents has")
         yield Paragraph(
-            f"{where} each document's topic; {option('show_documents', 3)} shows each topic's best."
+            f"{where} each document's topic; {option('show_documents', 3)} shows each topic's "
+            "best documents."
         )
         return
     rows = topics.select("topic", "words").join(best, "topic", maintain_order="left_right")
-    named = pl.format("{} {}", "topic", pl.col("words").list.head(2).list.join(" "))
+    starts = pl.Series(word_lists(rows["words"].list.head(2)), dtype=pl.String)
+    named = pl.format("{} {}", "topic", starts)
     names = rows.select(pl.when(rank=1).then(named).otherwise(pl.lit(""))).to_series()
     columns = [
         Column.text(names, "topic"),

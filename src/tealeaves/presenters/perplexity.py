@@ -15,11 +15,15 @@ from tealeaves.report.paper import PaperTable
 from tealeaves.report.presenter import Presenter
 
 COMPLETION = Paragraph(
-    "Perplexity is by document completion: a held-out document's mixture is inferred from every "
-    "other token, and the rest are scored. All models get the same documents, words and "
-    "estimator. Errors cover the choice of documents and, where there are several runs, the seed."
+    "Perplexity is how surprised a model is by documents that it was not fitted on: 1,000 is like "
+    "guessing each word among 1,000. The model sees every other word of a document and predicts "
+    "the rest (document completion). All models get the same documents and words. Error bars "
+    "allow for other documents and, where there are several runs, for another seed."
 )
-_THESE_FITS = Paragraph("This is about these fits only. A claim about methods needs several runs.")
+_THESE_FITS = Paragraph(
+    "This holds for these fits only. Another seed gives another fit, so to compare the methods, "
+    "give several runs of each."
+)
 
 
 class PerplexityPresenter(Presenter[PerplexityResult]):
@@ -37,14 +41,14 @@ class PerplexityPresenter(Presenter[PerplexityResult]):
     def summary(self) -> Iterator[Block]:
         yield from self._opening()
         yield from self._tables()
-        yield Heading("Signature")
+        yield Heading("Signature, to quote with the score")
         yield Paragraph(self.models["signature"][0])
 
     def figures(self) -> Iterator[Figure]:
         rows = self.models.select("model", "runs", "perplexity", "ci_low", "ci_high")
         caption = (
             f"Lower is better; lines are {confidence(self.alpha)} intervals. Models are compared "
-            "on the same documents, so two whose lines overlap may still be resolved."
+            "on the same documents, so one can be clearly better even where the lines overlap."
         )
         chart = charts.intervals(rows, "model", "perplexity")
         yield Figure("models", "Held-out perplexity", caption, chart)
@@ -67,16 +71,15 @@ class PerplexityPresenter(Presenter[PerplexityResult]):
     def _tables(self) -> Iterator[Block]:
         result, models = self.result, self.models
         yield Heading(
-            f"Perplexity (lower is better) on {plural(result.tokens, 'token')} of "
-            f"{plural(result.documents, 'document')}; guessing among the words gives "
-            f"{result.words:,}"
+            f"Perplexity (lower is better; blind guessing scores {result.words:,}), on "
+            f"{plural(result.documents, 'document')}, {plural(result.tokens, 'token')}"
         )
         columns = [
             Column.text(models["model"]),
             Column.count(models["runs"]),
             Column("perplexity", self.number.each(models["perplexity"])),
             interval_column(models, self.number, self.alpha),
-            Column.count(models["words"]),
+            Column.count(models["words"], "vocabulary"),
             Column("unknown tokens", [f"{share:.1%}" for share in models["unknown_share"]]),
         ]
         if models["rank_low"].count() > 2:

@@ -8,9 +8,10 @@ import polars as pl
 
 from tealeaves.messages import plural
 from tealeaves.presenters import paper
-from tealeaves.presenters.columns import TOPIC_NAME, Row, interval_column, precision, words_column
+from tealeaves.presenters.columns import TOPIC_NAME, Row, interval_column, precision
 from tealeaves.presenters.judge import against_people, correction_method
 from tealeaves.presenters.pairs import Contest, leader_first, pair_table
+from tealeaves.presenters.topic_rows import words_column
 from tealeaves.report import charts, theme
 from tealeaves.report.blocks import Block, Column, Heading, More, Paragraph, Table, Verdict
 from tealeaves.report.charts import quantity
