@@ -117,7 +117,7 @@ def test_tables_sort_by_value_and_search(opened):
     result = tealeaves.compare(TOY, baseline="toy-medium", candidate="toy-large", margin=0.01)
     with opened(result, scheme="dark") as page:
         table = page.locator(".searchable")
-        table.get_by_text("difference").click()
+        table.get_by_text("gap (points)").click()
         changes = [float(cell) for cell in column(table, 4)]
         assert changes == sorted(changes)
         assert changes[0] < 0 < changes[-1]
