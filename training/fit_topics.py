@@ -101,6 +101,10 @@ def main():
             top = [word.replace(" ", "_") for word in words[np.argsort(-topic)[:10]]]
             rows.append((corpus, f"{method} {vocabulary} {size}", " ".join(top)))
         print(corpus, vocabulary, method, size, file=sys.stderr)
+    print_shuffled(rows)
+
+
+def print_shuffled(rows):
     topics = pl.DataFrame(rows, ["corpus", "fit", "words"], orient="row")
     distinct = topics.unique("words", keep="first", maintain_order=True)
     print(distinct.sample(fraction=1, shuffle=True, seed=0).write_csv(), end="")

@@ -16,13 +16,20 @@ from tealeaves.topics.measures.table import HEADLINE_WINDOW
 from tealeaves.topics.terms import Terms
 
 LABELS = Path(__file__).with_name("model-labelled-topics.csv")
+# Of well-fitted models alone, and with no faults marked.
+CONVERGED = LABELS.with_name("model-labelled-converged.csv")
 # Cross-validation holds out whole corpora, since topics of one corpus are often near-copies.
 _FOLD = pl.when(pl.col("corpus").is_in(["wikipedia", "us-news"])).then("corpus")
 
 
-def counted():
+def read(*files):
+    each = [pl.read_csv(file).with_columns(converged=file == CONVERGED) for file in files]
+    return pl.concat(each, how="diagonal").with_columns(fold=_FOLD.otherwise(pl.lit("others")))
+
+
+def counted(labels=None):
     """Rows of labels, their terms and their evidence, for each reference corpus in turn."""
-    labels = pl.read_csv(LABELS).with_columns(fold=_FOLD.otherwise(pl.lit("others")))
+    labels = read(LABELS) if labels is None else labels
     yield count(labels.with_columns(reference=pl.lit("whole")), WIKIPEDIA)
     for (name,), rows in labels.group_by("corpus", maintain_order=True):
         # An eighth of Wikipedia, so that no topic is counted twice in the same text.

@@ -11,8 +11,9 @@ from scipy.stats import spearmanr
 from tealeaves import coherence
 from tealeaves.topics.measures import blend
 from tealeaves.topics.measures.embeddings import DEFAULT_MODEL, Embeddings
+from tealeaves.topics.measures.table import HEADLINE_WINDOW
 from training import blend as training
-from training.labelled import LABELS
+from training.labelled import CONVERGED, LABELS, count, read
 
 FARM = ["cow", "sheep", "pig", "horse", "goat", "barn"]
 MUSIC = ["piano", "violin", "drum", "guitar", "flute", "song"]
@@ -25,7 +26,7 @@ def scored(topics, corpus=CORPUS, **options):
 
 
 def test_the_labels_are_2000_or_more_distinct_topics_on_the_raters_scale():
-    labels = pl.read_csv(LABELS)
+    labels = read(LABELS, CONVERGED)
     assert labels["words"].n_unique() == labels.height >= 2000
     assert labels["rating"].is_between(1, 3).all()
     assert (labels["words"].str.split(" ").list.len() == 10).all()
@@ -41,6 +42,23 @@ def test_the_fit_recovers_known_weights():
     assert blend.rating({"together": features}, weights) == pytest.approx(ratings, abs=0.01)
 
 
+def test_the_shared_directions_are_the_longest_axes_whichever_way_they_point():
+    vectors = np.diag([1.0, -7, 2, 6, -5, 3, 4])
+    expected = np.eye(7)[[1, 3, 4, 6, 5]]
+    assert training.shared_directions(vectors) == pytest.approx(expected)
+    assert training.shared_directions(-vectors) == pytest.approx(expected)
+
+
+def test_words_that_share_only_a_style_are_not_alike(write):
+    # The first coordinate is the style. By plain cosine, each two words are at 0.64 or more.
+    vectors = write("vectors.txt", "cow 4 3 0\npig 4 3 0\ndrum 4 0 3\n")
+    rows = pl.DataFrame({"words": ["cow drum", "cow pig"]})
+    _, terms, evidence = count(rows, write("corpus.txt", "cow pig drum\n"))
+    parts = blend.ingredients(terms, evidence, HEADLINE_WINDOW, Embeddings(vectors), np.eye(1, 3))
+    assert parts["alike"][0] == pytest.approx(np.array([[0, 0.3]] * 3))
+    assert parts["style"][0, 0] == pytest.approx([0.8, 0.8])
+
+
 @pytest.mark.usefixtures("_default_model")
 class TestWithTheModel:
     def test_the_shipped_weights_are_what_training_gives(self, data):
@@ -49,7 +67,7 @@ class TestWithTheModel:
         shipped = json.loads(blend.WEIGHTS.read_bytes())
         assert list(shipped) == list(refitted)
         for name, weights in refitted.items():
-            assert shipped[name] == pytest.approx(weights, abs=5e-4), name
+            assert np.array(shipped[name]) == pytest.approx(np.array(weights), abs=5e-4), name
 
     def test_it_agrees_with_people_better_than_the_headline(self, data):
         rated = pl.read_csv(data / "topics/rated/lau-topics.csv")
@@ -65,6 +83,11 @@ class TestWithTheModel:
     def test_a_theme_beats_a_mixture_and_numbers(self):
         theme, *others = scored([FARM, FARM[:3] + MUSIC[:3], DIGITS]).topics["score"]
         assert 3 > theme > 2.5 > max(others) > min(others) > 1
+
+    def test_a_familiar_category_beats_vague_words_that_meet_as_often(self):
+        vague = ["example", "various", "typically", "form", "aspect", "certain"]
+        theme, other = scored([FARM, vague], CORPUS + [vague] * 20).topics["score"]
+        assert theme > other + 0.5
 
     def test_the_signature_follows_the_weights(self, monkeypatch, write):
         before = str(scored([FARM]).signatures[0])

@@ -23,7 +23,7 @@ WEIGHTS = Path(__file__).with_name("blend.json")
 PROBE = "topic"
 
 # Words closer than this are mostly forms of one word, which add nothing to a theme.
-_CLOSEST = 0.5
+_CLOSEST = 0.3
 _LONGEST = 9
 # The topics that it learned from have this many words.
 _WORDS_AS_TEXT = 10
@@ -57,7 +57,7 @@ class Blend(Scorer):
 
     def score(self, terms: Terms, evidence: Evidence | None) -> Scores:
         assert evidence
-        parts = ingredients(terms, evidence, self.window, self._embeddings)
+        parts = ingredients(terms, evidence, self.window, self._embeddings, _stored()["directions"])
         return Scores(rating(parts, _stored()), evidence.occurrences[terms.ids] > 0)
 
 
@@ -69,9 +69,13 @@ def rating(parts: dict[str, Floats], weights: dict[str, Floats]) -> Floats:
 
 
 def ingredients(
-    terms: Terms, evidence: Evidence, window: Window, embeddings: Embeddings
+    terms: Terms, evidence: Evidence, window: Window, embeddings: Embeddings, directions: Floats
 ) -> dict[str, Floats]:
-    """Each is replicates by features by topics; one replicate where the corpus plays no part."""
+    """Each is replicates by features by topics; one replicate where the corpus plays no part.
+
+    `directions` are the few that all words' vectors share. They tell a word's style, such as
+    everyday, abstract or a name, so along them words are alike whatever their subject.
+    """
     words = terms.top_words()
     boilerplate, generic = filler_words(terms)
     filler = boilerplate | generic
@@ -89,7 +93,9 @@ def ingredients(
 
     def alike(topics: Ints, ids: Ints) -> Floats:
         found = vectors(topics, ids.shape[1])
-        return _summaries(np.minimum(found @ found.mT, _CLOSEST)[None])
+        subjects = found - found @ directions.T @ directions
+        subjects /= np.maximum(np.linalg.norm(subjects, axis=-1, keepdims=True), 1e-300)
+        return _summaries(np.minimum(subjects @ subjects.mT, _CLOSEST)[None])
 
     def meaning(topics: Ints, ids: Ints) -> Floats:
         means: Floats = vectors(topics, ids.shape[1]).mean(1).T[None]
@@ -100,11 +106,13 @@ def ingredients(
     texts = [" ".join(topic[:_WORDS_AS_TEXT]) for topic in words]
     # All at once, which is faster than a group at a time.
     embeddings.unit_vectors([word for topic in words for word in topic])
+    meanings = over_groups(terms, meaning)
     return {
         "together": over_groups(terms, together),
         "alike": over_groups(terms, alike),
         "spelling": spelling[None],
-        "meaning": over_groups(terms, meaning),
+        "style": directions @ meanings,
+        "meaning": meanings,
         "text": embeddings.unit_vectors(texts).T[None],
     }
 
