@@ -23,7 +23,7 @@ def opened(browser, tmp_path):
     """Open a result's page. It must draw every chart, log nothing and ask for nothing."""
 
     @contextmanager
-    def show(result, width=1000, scheme="light", touch=False):
+    def show(result, width=1000, scheme="light", touch=False, only=None):
         path, trouble = tmp_path / "report.html", []
         result.to_html(path)
         size = {"width": width, "height": 800}
@@ -31,6 +31,11 @@ def opened(browser, tmp_path):
         page.on("console", lambda message: trouble.append(message.text))
         page.on("pageerror", lambda error: trouble.append(error.message))
         page.on("request", lambda asked: asked.url == path.as_uri() or trouble.append(asked.url))
+        if only is not None:  # Large figures are slow to draw.
+            others = f"document.querySelectorAll('figure:not([data-name={only}])')"
+            page.add_init_script(
+                f"document.onreadystatechange = () => {others}.forEach(one => one.remove())"
+            )
         page.goto(path.as_uri())
         settle(page)
         assert not trouble
@@ -289,7 +294,7 @@ def test_the_button_saves_what_python_does_even_from_a_dark_phone(opened):
     random = np.random.default_rng(0)
     result = tealeaves.noise(random.random((200, 30)) < random.random((200, 1)))
     last = result.models["model"][-1]
-    with opened(result, width=320, scheme="dark", touch=True) as page:
+    with opened(result, width=320, scheme="dark", touch=True, only="differences") as page:
         chart = figure(page, "differences")
         chart.locator("select").select_option(label=last)
         with page.expect_download() as saving:
@@ -309,10 +314,9 @@ def test_every_row_prints_and_in_ink(opened, tmp_path):
     random = np.random.default_rng(0)
     names = [f"model{number:03}" for number in range(123)]
     result = tealeaves.noise({name: random.random(20) for name in names})
-    with opened(result, scheme="dark") as page:
+    with opened(result, scheme="dark", only="leaderboard") as page:
         ink = "document.querySelector('.chart svg').style.backgroundColor"
         page.evaluate(f"addEventListener('beforeprint', () => window.paper = {ink})")
-        page.evaluate("document.querySelectorAll('figure').forEach((one, at) => one.hidden = at)")
         page.pdf(path=tmp_path / "page.pdf")
         assert page.evaluate("paper") == "rgb(255, 255, 255)"
         assert page.locator("details[open]").count() == 0

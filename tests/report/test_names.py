@@ -24,6 +24,12 @@ def test_the_part_that_differs_is_kept():
     assert shortened(names[:1], 18) == {names[0]: "Qwen2.5-C…uct-GPTQ"}
 
 
+def test_names_that_differ_in_two_places_keep_both():
+    ends = [f"{side}-T{heat}" for side in ("input", "output") for heat in (0.2, 0.8)]
+    labels = shortened([f"CRUXEval-{end}" for end in ends], 18).values()
+    assert [label.partition("…")[2] for label in labels] == ends
+
+
 def test_names_that_differ_all_over_are_numbered():
     names = ["x" * 30 + "".join(f"{bit}{'x' * 30}" for bit in f"{n:06b}") for n in range(64)]
     assert len(set(shortened(names, 18).values())) == 64

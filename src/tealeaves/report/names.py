@@ -2,7 +2,7 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from itertools import count, takewhile
 
 from rich.cells import cell_len, set_cell_size
@@ -30,24 +30,42 @@ def shortened(names: Iterable[str], size: int) -> dict[str, str]:
 
 def _telling(names: Sequence[str], size: int) -> dict[str, str]:
     """Keep both ends of each name or, where those are alike, the part that differs."""
-    alike = defaultdict(list)
-    for name in names:
-        alike[_ends(name, size)].append(name)
-    labels: dict[str, str] = {}
-    for label, group in alike.items():
-        if len(group) == 1 or size < _FEWEST:
-            labels |= dict.fromkeys(group, label)
-            continue
-        start = _shared_words(group, size // 4)
-        end = _shared_words([name[start:][::-1] for name in group], size // 4)
-        middles = {name: name[start : len(name) - end] for name in group}
-        tail = _CUT if end else ""
-        spare = size - len(tail) - max(map(cell_len, middles.values()))
-        head = _start(group[0][:start], max(spare, size // 4))
-        inner = _telling([*middles.values()], size - max(1, cell_len(head + tail)))
-        for name, middle in middles.items():
-            labels[name] = name if cell_len(name) <= size else head + inner[middle] + tail
-    return {name: labels[name] for name in names}
+    labels = {name: _ends(name, size) for name in names}
+    if size < _FEWEST:
+        return labels
+    families = {name: group for group in _alike(labels) for name in group}
+    for group in _alike(labels):
+        labels |= _middles(group, size)
+    # Names that differ in two places, such as a size and a version, are cut as one family.
+    joined = {
+        frozenset(kin for name in group for kin in families.get(name, ()))
+        for group in _alike(labels)
+    }
+    for family in sorted(map(sorted, joined - {frozenset(own) for own in families.values()})):
+        labels |= _middles(family, size)
+    return labels
+
+
+def _alike(labels: Mapping[str, str]) -> list[list[str]]:
+    groups = defaultdict(list)
+    for name, label in labels.items():
+        groups[label].append(name)
+    return [group for group in groups.values() if len(group) > 1]
+
+
+def _middles(group: Sequence[str], size: int) -> dict[str, str]:
+    """Labels that spend little on the start and end that these names share."""
+    start = _shared_words(group, size // 4)
+    end = _shared_words([name[start:][::-1] for name in group], size // 4)
+    if not (start or end):
+        return {}
+    middles = {name: name[start : len(name) - end] for name in group}
+    tail = _CUT if end else ""
+    spare = size - len(tail) - max(map(cell_len, middles.values()))
+    head = _start(group[0][:start], max(spare, size // 4))
+    inner = _telling([*middles.values()], size - max(1, cell_len(head + tail)))
+    long = (name for name in group if cell_len(name) > size)
+    return {name: head + inner[middles[name]] + tail for name in long}
 
 
 def _shared_words(names: Sequence[str], longest: int) -> int:

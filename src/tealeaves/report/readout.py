@@ -97,5 +97,5 @@ def _decimals(values: pl.Series) -> int:
     known = values.filter(values.is_finite()).to_numpy()
     if (known == known.round()).all():
         return 0
-    sizes = (known.max() - known.min(), abs(known[known != 0]).mean())
-    return Precision.for_noise([min(size for size in sizes if size) / 10]).decimals
+    sizes = ((known.max() - known.min()) / 2, abs(known[known != 0]).mean() / 10)
+    return Precision.for_noise([min(size for size in sizes if size)]).decimals

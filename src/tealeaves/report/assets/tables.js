@@ -59,7 +59,8 @@ function pinNames(table, rows) {
   columns.forEach((column, place) => {
     const cells = [...table.rows].map((row) => row.cells[column]);
     const classes = ["name", place ? "second" : "first"];
-    if (cells.some((cell) => cell.textContent.length > 10)) classes.push("narrows");
+    const fitting = columns.length > 1 ? 10 : 15;
+    if (cells.some((cell) => cell.textContent.length > fitting)) classes.push("narrows");
     for (const cell of cells) cell.classList.add(...classes);
   });
   const first = table.rows[0].cells[columns[0]];
