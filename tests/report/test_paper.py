@@ -116,6 +116,15 @@ def test_candidates_are_not_called_tied_with_one_they_never_met():
     assert "§: not tested against the best" in table.caption
 
 
+def test_a_candidate_that_skipped_the_hard_eval_has_no_overall_score():
+    rows = suite(
+        easy={"base": passing(70), "whole": passing(80), "part": passing(75)},
+        hard={"base": passing(10), "whole": passing(30)},
+    )
+    found = scores(tealeaves.compare(rows, baseline="base").paper_table())
+    assert [found[name][0] for name in ("base", "whole", "part")] == ["40.0", "*55.0*", "–"]
+
+
 def test_a_published_table_tells_likely_gaps_from_clear_ones():
     # At 1,000 questions a gap has an error of 1.6 points, or 2.2 if mistakes are unrelated.
     accuracies = {"a": 55.0, "b": 54.0, "c": 50.5, "d": 30.0}

@@ -78,8 +78,11 @@ def of_compare(result: "CompareResult") -> PaperTable | None:
         for (name,), pairs in result.pairs.group_by("eval", maintain_order=True)
         for column in columns(name, pairs, unit_of(result.details[name]))
     ]
-    if result.suite_pairs is not None:
-        overall, gaps = columns(_OVERALL, result.suite_pairs, unit_of(*result.details.values()))
+    # A mean over fewer evals cannot stand in one column with the others.
+    complete = result.pairs.filter(pl.len().over("a") == pl.col("eval").n_unique())["a"]
+    if result.suite_pairs is not None and len(complete):
+        suite = result.suite_pairs.filter(pl.col("a").is_in(complete.implode()))
+        overall, gaps = columns(_OVERALL, suite, unit_of(*result.details.values()))
         found = [replace(overall, remark=_and_weights(overall, result)), gaps, *found]
     opening = f"{_scores_are(result)} on the questions shared with {baseline}, and the gap to it"
     opening += "." if held else f" with its paired {confidence(criteria.alpha)} interval."

@@ -1,5 +1,6 @@
 """A table for a paper: models down the side, scores with their intervals, and the best marked."""
 
+import math
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from enum import Enum
@@ -13,7 +14,7 @@ from tealeaves.report.numbers import UNKNOWN
 
 T = TypeVar("T")
 # What one page of print holds. The numbers of columns are even, since some come in twos.
-_MOST_ROWS, _MOST_LETTERS = 40, 120
+_MOST_ROWS, _MOST_LETTERS = 36, 120
 _NARROW_COLUMNS, _WIDE_COLUMNS = 6, 4
 
 
@@ -161,10 +162,11 @@ class PaperTable:
         Returns:
             LaTeX for the booktabs and graphicx packages.
         """
+        pages = math.ceil(len(self.models) / _MOST_ROWS)
         parts = [
             (models, columns)
             for columns in _pieces(self.columns, self._columns_a_page())
-            for models in _pieces(self.models, _MOST_ROWS)
+            for models in _pieces(self.models, math.ceil(len(self.models) / pages))
         ]
         lines = [r"% Needs \usepackage{booktabs,graphicx}"]
         for place, (models, columns) in enumerate(parts):
