@@ -79,12 +79,16 @@ def _trials(terms: Terms) -> tuple[Ints, Ints]:
     for topics in terms.by_fit():
         top_terms = dict.fromkeys(terms.ids[topics].ravel().tolist())
         pool = np.array([term for term in top_terms if term != NO_TERM], int)
+        place = {term: at for at, term in enumerate(pool.tolist())}
         for topic in topics:
-            others = pool[~np.isin(pool, terms.listed[topic])]
-            if len(terms.listed[topic]) < SHOWN or not len(others):
+            own = np.sort([place[term] for term in terms.listed[topic] if term in place])
+            others = len(pool) - len(own)
+            if len(terms.listed[topic]) < SHOWN or not others:
                 continue
             random = np.random.default_rng(zlib.crc32(" ".join(terms.words[topic]).encode()))
-            intruders = random.choice(others, TRIALS, replace=len(others) < TRIALS)
+            drawn = random.choice(others, TRIALS, replace=others < TRIALS)
+            # Stepping over its own words spares a copy of the pool for each topic.
+            intruders = pool[drawn + np.searchsorted(own - np.arange(len(own)), drawn, "right")]
             words = np.column_stack([intruders, np.tile(terms.listed[topic][:SHOWN], (TRIALS, 1))])
             order = random.random(words.shape).argsort(1)
             shown[topic], answers[topic] = np.take_along_axis(words, order, 1), order.argmin(1)
