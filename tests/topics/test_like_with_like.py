@@ -39,6 +39,8 @@ def test_the_best_of_each_run_do_not_beat_the_runs():
 
 def test_models_of_different_sizes_get_a_verdict():
     assert judged(mixed_topics(0, 1), GRADED) == ("better", None)
+    # A refit keeps most topics, and changes a few.
+    assert judged([*mixed_topics(0, 1)[:3], THEMES[3], *FILLER[:8]], GRADED) == ("better", None)
     # Most topics are shared, but the lead comes from one that is better.
     assert judged([THEMES[0], *FILLER[:9]], FILLER[:11]) == ("better", None)
 

@@ -27,6 +27,8 @@ _SOME, _MOST = 0.05, 2 / 3
 # Sound models differ by less than this, as their topics share common words.
 _COPIED = 0.25
 _SHORTER = 0.8
+# Even a method with no seed changes more of its topics than this when asked for one more.
+_NEW = 0.1
 
 
 class Flaw(NamedTuple):
@@ -367,7 +369,13 @@ def _chosen(own: Side, rival: Side, gap: float, _: Scored, is_lead: bool) -> Ite
     shared = effect = 0.0
     for run in own.runs:
         source = max(rival.runs, key=lambda other: len(run.keys() & other.keys()))
-        if len(common := run.keys() & source.keys()) < _MOST * len(run) or len(run) >= len(source):
+        common = run.keys() & source.keys()
+        new = len(run) - len(common)
+        if (
+            len(run) >= len(source)
+            or len(common) < _MOST * len(run)
+            or new > max(_NEW * len(run), 1)
+        ):
             continue
         rest = fmean(score for topic, score in source.items() if topic not in common)
         effect += (1 - len(run) / len(source)) * (fmean(run.values()) - rest) / len(own.runs)
