@@ -89,7 +89,7 @@ def _address(context: Any, builder: Any, kind: Any, array: Any, offset: Any, of:
 
 
 def _load(context: Any, builder: Any, signature: Any, args: Any, kind: Any) -> Any:
-    return builder.load(_address(context, builder, signature.args[0], *args[:2], kind), align=1)
+    return builder.load(_address(context, builder, signature.args[0], args[0], args[1], kind), align=1)
 
 
 def _each(byte: int) -> Any:
@@ -127,7 +127,7 @@ def copy_plain(_: Any, source: Any, offset: Any, target: Any, place: Any) -> Any
 
         text = _load(context, builder, signature, args, _BYTES)
         kept = builder.or_(among("a", 26), among("0", 10))
-        address = _address(context, builder, signature.args[2], *args[2:], _BYTES)
+        address = _address(context, builder, signature.args[2], args[2], args[3], _BYTES)
         builder.store(builder.select(kept, text, _each(0)), address, align=1)
         return builder.not_(builder.bitcast(builder.or_(kept, among(" ", 1)), ir.IntType(64)))
 

@@ -6,6 +6,8 @@ from collections.abc import Callable, Mapping, Sequence
 from functools import partial
 from typing import Annotated, Any, Literal, get_origin
 
+import lazy_loader
+import numpy as np
 from cyclopts import Parameter, Token, convert
 
 import tealeaves
@@ -24,6 +26,9 @@ def __getattr__(name: str) -> Callable[..., int]:
     """Cyclopts asks for a command by name, and only when it runs."""
     if name not in dir(tealeaves):
         raise AttributeError(name)
+    # SciPy imports all of NumPy, and these two, which nothing calls, are a tenth of a short run.
+    for part in ("f2py", "testing"):
+        setattr(np, part, lazy_loader.load(f"numpy.{part}", suppress_warning=True))
     return _command(getattr(tealeaves, name))
 
 

@@ -251,4 +251,4 @@ def _in_common(first: Ints, second: Ints, places: Ints) -> int:
         unmatched = (unmatched + matches) | (unmatched - matches)
     for code in first:
         places[code] = 0
-    return count_bits(~unmatched)
+    return i64(count_bits(~unmatched))

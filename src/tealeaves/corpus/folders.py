@@ -2,13 +2,15 @@
 
 import os
 import re
+import stat
 from collections import defaultdict
-from itertools import filterfalse
+from collections.abc import Iterator
 from operator import attrgetter
 from pathlib import Path
+from typing import NamedTuple
 
 from tealeaves.corpus.index import is_index
-from tealeaves.corpus.shards import first_lines, is_table
+from tealeaves.corpus.shards import first_lines
 from tealeaves.errors import InputError
 from tealeaves.io import streams
 from tealeaves.messages import Note, listed, option, plural
@@ -37,23 +39,46 @@ _OUTPUT_STARTS = {
 _EXPORTED = (".csv", ".md", ".tex")
 
 
-def corpus_files(paths: list[Path], notes: list[Note]) -> list[Path]:
+class File(NamedTuple):
+    """What is asked of a file again and again, and a folder may have a million."""
+
+    path: Path
+    format: str
+    size: int
+    is_regular: bool
+    identity: object
+
+    @classmethod
+    def at(cls, path: Path) -> "File":
+        try:
+            status = path.stat()
+        except OSError:
+            with streams.reading(path):
+                raise
+        identity = (status.st_dev, status.st_ino) if status.st_ino else path
+        is_regular = stat.S_ISREG(status.st_mode)
+        return cls(path, streams.format_of(path), status.st_size, is_regular, identity)
+
+    @property
+    def is_table(self) -> bool:
+        return self.format in streams.TABLE_FORMATS
+
+
+def corpus_files(paths: list[Path], notes: list[Note]) -> list[File]:
     """The files at or under `paths`, each once."""
-    given = [
-        file for path in paths for file in (_files_in(path, notes) if path.is_dir() else [path])
-    ]
-    distinct: dict[object, Path] = {}
+    given: list[File] = []
+    for path in paths:
+        given += _files_in(path, notes) if path.is_dir() else [File.at(path)]
+    distinct: dict[object, File] = {}
     for file in given:
-        with streams.reading(file):
-            status = file.stat()
-        if 0 < status.st_size < _POINTER_BYTES and file.is_file():
-            streams.check_content(file)
-        distinct.setdefault((status.st_dev, status.st_ino) if status.st_ino else file, file)
-        if (kind := streams.format_of(file)) in _ARCHIVES:
-            raise InputError(file, f"{kind} archives are not read", "Unpack it first")
-        if kind in _NOT_TEXT:
+        if 0 < file.size < _POINTER_BYTES and file.is_regular:
+            streams.check_content(file.path)
+        distinct.setdefault(file.identity, file)
+        if file.format in _ARCHIVES:
+            raise InputError(file.path, f"{file.format} archives are not read", "Unpack it first")
+        if file.format in _NOT_TEXT:
             remedy = "Give the documents as text, JSON Lines, CSV or Parquet"
-            raise InputError(file, f"{kind} files are not read", remedy)
+            raise InputError(file.path, f"{file.format} files are not read", remedy)
     if repeats := len(given) - len(distinct):
         notes.append(
             Note(
@@ -64,63 +89,62 @@ def corpus_files(paths: list[Path], notes: list[Note]) -> list[Path]:
     return list(distinct.values())
 
 
-def _files_in(folder: Path, notes: list[Note]) -> list[Path]:
+def _files_in(folder: Path, notes: list[Note]) -> list[File]:
     """A folder holds one kind of file. Those of kinds that take less space only describe it."""
-    found: list[Path] = []
-    seen: set[str] = set()
+    kinds, left_out = defaultdict[str, list[File]](list), []
     with streams.reading(folder):
-        for parent, folders, names in os.walk(folder, onerror=_raise, followlinks=True):
-            if (real := os.path.realpath(parent)) in seen:
-                folders.clear()
-                continue
-            seen.add(real)
-            inner = [Path(parent, name) for name in folders if not name.startswith(_HIDDEN)]
-            folders[:] = [path.name for path in filterfalse(_is_output_folder, inner)]
-            files = [Path(parent, name) for name in names if not name.startswith(_HIDDEN)]
-            found += filterfalse(_is_output, files)
-    kinds = defaultdict(list)
-    for file in sorted(found, key=attrgetter("parts")):
-        if not _ABOUT_THE_CORPUS.fullmatch(file.name):
-            kinds[_kind(file)].append(file)
+        for path in _walk(folder, set()):
+            if _ABOUT_THE_CORPUS.fullmatch(path.name):
+                left_out.append(path.name)
+            else:
+                kinds[_kind(file := File.at(path))].append(file)
     if not kinds:
         raise InputError(folder, "there are no documents in this folder", "Check the path")
     # What cannot be read is chosen last, and then only to be refused by name.
-    usable = [files for kind, files in kinds.items() if kind != "other"] or [kinds["other"]]
-    kept = max(usable, key=_size) if len(usable) > 1 else usable[0]
+    usable = [kind for kind in kinds if kind != "other"] or ["other"]
+    kept = kinds.pop(max(usable, key=lambda kind: sum(file.size for file in kinds[kind])))
     tables: dict[Path, Path] = {}
-    for file in filter(is_table, kept):
-        stem = file.with_name(file.name.lower().rpartition(streams.format_of(file))[0])
-        if (twin := tables.setdefault(stem, file)) != file:
-            cause = f"{twin.name} and {file.name} may hold the same documents"
-            raise InputError(file.parent, cause, "Keep one of them, or rename one if they differ")
-    if left_out := sorted(file.name for file in set(found) - set(kept)):
-        notes.append(Note("files-left-out", f"Left out of the corpus: {listed(left_out)}."))
+    for path, suffix in ((file.path, file.format) for file in kept if file.is_table):
+        stem = path.with_name(path.name.lower().rpartition(suffix)[0])
+        if (twin := tables.setdefault(stem, path)) != path:
+            cause = f"{twin.name} and {path.name} may hold the same documents"
+            raise InputError(path.parent, cause, "Keep one of them, or rename one if they differ")
+    if left_out := left_out + [file.path.name for files in kinds.values() for file in files]:
+        text = f"Left out of the corpus: {listed(sorted(left_out))}."
+        notes.append(Note("files-left-out", text))
     return kept
 
 
-def _raise(error: OSError) -> None:
-    raise error
+def _walk(folder: Path, seen: set[Path]) -> Iterator[Path]:
+    """In order of name, following links, without what is hidden or is our own output."""
+    if (real := folder.resolve()) in seen:
+        return
+    seen.add(real)
+    with os.scandir(folder) as entries:
+        named = sorted((entry.name, entry.is_dir()) for entry in entries)
+    for name, is_folder in named:
+        if name.startswith(_HIDDEN):
+            continue
+        path = folder / name
+        if is_folder and not _is_output_folder(path):
+            yield from _walk(path, seen)
+        elif not is_folder and not _is_output(path, name.lower()):
+            yield path
 
 
-def _kind(file: Path) -> str:
-    kind = streams.format_of(file)
-    if kind in _ARCHIVES or kind in _NOT_TEXT:
+def _kind(file: File) -> str:
+    if file.format in _ARCHIVES or file.format in _NOT_TEXT:
         return "other"
-    return "json" if kind == ".json" else "table" if is_table(file) else "text"
+    return "json" if file.format == ".json" else "table" if file.is_table else "text"
 
 
-def _size(files: list[Path]) -> int:
-    with streams.reading(files[0].parent):
-        return sum(file.stat().st_size for file in files)
-
-
-def layout(files: list[Path], encoding: str, name: str) -> str:
+def layout(files: list[File], encoding: str, name: str) -> str:
     """Whether text files are documents ("files") or hold one a line ("lines")."""
-    if len(files) == 1 or all(_SHARD_NAME.search(file.name) for file in files):
+    if len(files) == 1 or all(_SHARD_NAME.search(file.path.name) for file in files):
         return "lines"
-    typical = sorted(files, key=lambda file: file.stat().st_size)[len(files) // 2]
-    lines = first_lines(typical, encoding).splitlines() if len(files) < MANY_FILES else []
-    if sum(map(bool, lines)) > _MANY_LINES or typical.stat().st_size > _LARGE_FILE_BYTES:
+    typical = sorted(files, key=attrgetter("size"))[len(files) // 2]
+    lines = first_lines(typical.path, encoding).splitlines() if len(files) < MANY_FILES else []
+    if sum(map(bool, lines)) > _MANY_LINES or typical.size > _LARGE_FILE_BYTES:
         raise InputError(
             name,
             f"its {plural(len(files), 'long text file')} could each be one document, "
@@ -130,12 +154,12 @@ def layout(files: list[Path], encoding: str, name: str) -> str:
     return "files"
 
 
-def _is_output(file: Path) -> bool:
+def _is_output(file: Path, name: str) -> bool:
     """A model, a study, a report, or saved `--json`."""
-    if sign := _OUTPUT_STARTS.get(file.suffix.lower()):
+    if sign := _OUTPUT_STARTS.get(name[name.rfind(".") :]):
         with file.open("rb") as stored:
             return bool(sign.search(stored.read(200)))
-    return file.name.lower().endswith(_OUTPUT_ENDINGS)
+    return name.endswith(_OUTPUT_ENDINGS)
 
 
 def _is_output_folder(folder: Path) -> bool:

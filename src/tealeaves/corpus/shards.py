@@ -154,13 +154,12 @@ def whole_files(paths: Sequence[Path], encoding: str) -> Iterator[Batch]:
     """Each file as one document."""
 
     def read(path: Path) -> bytes:
-        with streams.open_text(path, encoding) as text:
+        with streams.reading(path):
             check_document_size(path.stat().st_size, path)
-            document = bytearray()
-            while part := text.read(BATCH_BYTES):
-                document += part.encode()
-                check_document_size(len(document), path)
-        return bytes(document)
+            streams.check_unpacked(path, MAX_DOCUMENT_BYTES)
+            document = streams.read_utf8(path, encoding)
+            document.decode()  # Later, the file at fault could not be named.
+        return re.sub(rb"\r\n?", b"\n", document) if b"\r" in document else document
 
     return batched(map(read, paths), str(paths[0].parent), stored=True)
 

@@ -2,7 +2,6 @@
 
 import os
 import re
-import stat
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Mapping, Set
 from dataclasses import dataclass, replace
@@ -35,7 +34,7 @@ from tealeaves.corpus.columns import (
 from tealeaves.corpus.delimited import Rows
 from tealeaves.corpus.index import Index, is_index
 from tealeaves.corpus.lexicon import Lexicon
-from tealeaves.corpus.shards import ROWS_AT_ONCE, Shard, first_lines, is_table, whole_files
+from tealeaves.corpus.shards import ROWS_AT_ONCE, Shard, first_lines, whole_files
 from tealeaves.corpus.stop_words import StopWords, follows_language, read_stop_words
 from tealeaves.corpus.tokenizers import Segmenter, Tokenizer, choice_for, choose_tokenizer
 from tealeaves.errors import InputError, OptionError
@@ -369,20 +368,19 @@ def _open_index(folder: Path, name: str) -> Corpus:
 
 def _open_paths(paths: list[Path], column: str, encoding: str, documents: str | None) -> Corpus:
     name = str(paths[0])
-    if found := next(filter(is_index, paths), None):
+    if index := next(filter(is_index, paths), None):
         if len(paths) > 1:
-            raise InputError(found, "an index is a whole corpus", "Give it alone")
-        return _open_index(found, name)
+            raise InputError(index, "an index is a whole corpus", "Give it alone")
+        return _open_index(index, name)
     notes: list[Note] = []
-    files = folders.corpus_files(paths, notes)
-    statuses = [file.stat() for file in files]
-    sizes = [status.st_size for status in statuses]
-    all_text = not any(map(is_table, files))
+    found = folders.corpus_files(paths, notes)
+    files, sizes = [file.path for file in found], [file.size for file in found]
+    all_text = not any(file.is_table for file in found)
     in_columns = all_text and documents is None and _has_columns(files[0], column, encoding)
     all_text = all_text and not in_columns
     if documents is None and all_text and files != paths[:1]:
         few_named = files == paths and len(files) < folders.MANY_FILES
-        documents = "lines" if few_named else folders.layout(files, encoding, name)
+        documents = "lines" if few_named else folders.layout(found, encoding, name)
         other = "files" if documents == "lines" else "lines"
         notes.append(
             Note(
@@ -409,7 +407,7 @@ def _open_paths(paths: list[Path], column: str, encoding: str, documents: str | 
         stored_bytes=sum(sizes) or None,
         tokenised=Shard(files[0], column, encoding).holds_tokens(),
         notes=tuple(notes),
-        repeatable=all(stat.S_ISREG(status.st_mode) for status in statuses),
+        repeatable=all(file.is_regular for file in found),
         can_have=("lines", "files") if all_text else ("lines", *_IN_COLUMNS),
         files=tuple(files),
         document_names=partial(_names, files, paths) if documents == "files" and all_text else None,
