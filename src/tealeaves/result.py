@@ -123,7 +123,7 @@ class Result:
         if path is None:
             return page.render(self._presenter(), self.notes, self.signatures)
         targets.check_page(path := as_path(path))
-        with atomic_write(path) as partial:
+        with atomic_write(path, private=self._holds_text()) as partial:
             partial.write_text(str(self.to_html()), "utf-8", errors="replace")
         return None
 
@@ -183,7 +183,12 @@ class Result:
             InputError: If `folder` cannot be used, or the `report` extra is not installed.
         """
         tables = {name: self._frame(name) for name in self.tables}
-        export.write(as_path(folder), tables, self.figures, self._presenter().paper_table())
+        paper = self._presenter().paper_table()
+        export.write(as_path(folder), tables, self.figures, paper, private=self._holds_text())
+
+    def _holds_text(self) -> bool:
+        """Whether it shows documents, which are for the owner of a file alone."""
+        return bool(self.options.get("show_documents"))
 
     def _presenter(self) -> Presenter[Any]:
         kind: type[Presenter[Any]] = resolve_name(self.presenter)

@@ -47,3 +47,14 @@ def test_topics_corpora_and_indexes(command, write, tmp_path):
     assert text == indexed
     assert text[0]["model"] == r"caf\xe9"
     assert tealeaves.coherence(topics, tealeaves.index(corpus, index)).tokens == 5
+
+
+def test_models_and_documents(command, write, tmp_path):
+    texts = ["cat dog cow hen pig", "red blue pink grey gold", "oak elm ash fir yew"] * 9
+    for number, text in enumerate(texts):
+        corpus = write(f"corpus/{LATIN}{number:02}.txt", text).parent
+    out = tmp_path / LATIN
+    fit = ["--model", "plsi", "--topics", 3, "--held-out", 0, "--out", out, "--json"]
+    assert r"caf\xe9" in command("fit", corpus, *fit).json["models"][0]["path"]
+    mixtures = command("mixtures", out / "plsi-3-run1.tea", "--corpus", corpus, "--json").json
+    assert r"caf\xe900" in mixtures["documents"][0]["id"]

@@ -13,6 +13,7 @@ import xlsxwriter
 import tealeaves
 from tealeaves.io import parquet, streams
 from tealeaves.io.streams import zstd
+from tealeaves.topics.measures.embeddings import read_vectors
 
 PACKERS = {"gz": lambda data: gzip.compress(data, 1), "zst": zstd.compress}
 RESULT = b'{"model":"a","question":"q","score":1}\n'
@@ -22,6 +23,8 @@ ENDLESS = {
     "results.json": ("noise {}", b"[", RESULT + b","),
     "votes.csv": ("arena {}", b"model_a,model_b,winner\n", b"a,b,tie\n"),
     "published.csv": ("published {}", b"model,accuracy,questions\n", b"a,0.5,10\n"),
+    "blank.jsonl": ("noise {}", b"", b" " * 99 + b"\n"),
+    "predictions.txt": ("noise {} --reference {} --statistic f1", b"", b"yes\n"),
     "line.txt": ("index {} --out {}.index", b"", b"cat "),
     "line.jsonl": ("index {} --out {}.index", b'{"text":"a"}\n{"text":"', b"cat "),
     "line.csv": ("index {} --out {}.index", b"id,text\n" + b"1,a cat\n" * 200_000 + b"2,", b"cat "),
@@ -122,3 +125,10 @@ def test_a_stray_value_in_a_far_corner_of_a_sheet(command, tmp_path):
 
     assert "1,048,576 rows and 16,384 columns" in command("noise", book("a.xlsx", "x")).refusal
     assert command("noise", book("b.xlsx", None), "--json").json["models"][0]["mean"] == 0.5
+
+
+@pytest.mark.parametrize(("name", "piece"), [("a.vec.zst", b"1 "), ("a.bin.zst", b"\n")])
+def test_vectors_that_never_end(write, low_limits, name, piece):
+    path = write(name, endless("zst", b"9 2\n", piece, 1 << 30))
+    with pytest.raises(tealeaves.InputError, match=r"more than the limit|not a whole word2vec"):
+        read_vectors(path, ["cat"])

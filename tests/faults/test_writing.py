@@ -102,3 +102,13 @@ def test_other_files_follow_the_umask_once_whole(tmp_path, open_umask):
         partial.write_text("page")
         assert [mode(path) for path in tmp_path.iterdir()] == [0o700]
     assert mode(tmp_path / "report.html") == 0o644
+
+
+@pytest.mark.parametrize(("shown", "expected"), [({}, 0o644), ({"show_documents": 1}, 0o600)])
+def test_reports_that_show_documents_are_private(tmp_path, open_umask, shown, expected):
+    how = {"model": "plsi", "topics": 3, "held_out": 0, "out": tmp_path / "models"}
+    model = tealeaves.fit(DOCUMENTS, **how).models["path"][0]
+    result = tealeaves.mixtures(model, DOCUMENTS, **shown)
+    result.to_html(page := tmp_path / "page.html")
+    result.export(tmp_path / "export")
+    assert mode(page) == mode(tmp_path / "export/topics.csv") == expected

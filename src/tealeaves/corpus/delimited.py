@@ -8,9 +8,10 @@ from itertools import dropwhile, islice, takewhile
 from pathlib import Path
 from statistics import median
 
-from tealeaves.corpus.batch import MAX_DOCUMENT_BYTES, Batch, batched
+from tealeaves.corpus.batch import Batch, batched
 from tealeaves.errors import InputError
 from tealeaves.io import streams
+from tealeaves.io.delimited import LONGEST_FIELD
 from tealeaves.io.headers import find_column, width
 from tealeaves.messages import option
 
@@ -34,7 +35,7 @@ class Rows:
 
     @classmethod
     def of(cls, path: Path, encoding: str) -> "Rows":
-        csv.field_size_limit(MAX_DOCUMENT_BYTES)
+        csv.field_size_limit(LONGEST_FIELD)
         with streams.open_text(path, encoding, newline="") as text:
             lines = text.readlines(_HEAD_CHARACTERS)
         tabs = {line.count("\t") for line in lines if line.strip()}

@@ -5,7 +5,6 @@ import threading
 import unicodedata
 from abc import ABC, abstractmethod
 from collections.abc import Iterable, Sequence
-from contextlib import suppress
 from dataclasses import dataclass
 from functools import cache, partial
 from importlib.metadata import version
@@ -20,8 +19,7 @@ from tealeaves.corpus.languages import ENGLISH
 from tealeaves.corpus.lexicon import Lexicon
 from tealeaves.corpus.tokens import Documents, NumberedTokens, Tokens
 from tealeaves.errors import InputError, OptionError, import_extra
-from tealeaves.io.cache import cache_folder
-from tealeaves.io.writing import atomic_write
+from tealeaves.io.cache import kept
 from tealeaves.jit import eight_bytes, kernel, u64
 from tealeaves.messages import option
 
@@ -127,13 +125,8 @@ class Lemmas(Forms):
 def _lemmas(language: str) -> pl.DataFrame:
     """Each `word` that is not its own `lemma`. The table takes seconds to make, so it is kept."""
     import_extra("simplemma", "lemma")
-    path = cache_folder() / f"lemmas-{language}-simplemma-{version('simplemma')}.arrow"
-    with suppress(OSError, pl.exceptions.PolarsError):
-        return pl.read_ipc(path)
-    rows = _lemma_table(language)
-    with suppress(InputError, OSError), atomic_write(path) as partial_file:
-        rows.write_ipc(partial_file)
-    return rows
+    name = f"lemmas-{language}-simplemma-{version('simplemma')}.arrow"
+    return pl.read_ipc(kept(name, lambda: _lemma_table(language).write_ipc(None).getvalue()))
 
 
 def _lemma_table(language: str) -> pl.DataFrame:

@@ -74,7 +74,8 @@ def read_ids(
 ) -> pl.Series | None:
     """One for each row, blank ones included. None if rows go by their numbers."""
     if column is None:
-        return pl.Series(corpus.document_names()) if corpus.document_names else None
+        names = corpus.document_names
+        return pl.Series(list(map(streams.shown, names()))) if names else None
     if "text_column" not in corpus.can_have:
         cause = f"{corpus.name} has no columns"
         raise OptionError("id_column", cause, "Leave it out, and rows go by their numbers")

@@ -21,7 +21,7 @@ from tealeaves.parallel import workers
 _HEAD_CHARACTERS = 1 << 20
 _HEAD_ROWS = 30
 _LINE = re.compile(r"[^\r\n]*(?:\r\n?|\n)|[^\r\n]+")
-_LONGEST_FIELD = 1 << 27  # The csv module holds four bytes a character.
+LONGEST_FIELD = 1 << 27  # The csv module holds four bytes a character.
 
 
 @dataclass(frozen=True)
@@ -40,7 +40,7 @@ def scan_delimited(
     even: bool = False,
     held: bool = True,
 ) -> pl.LazyFrame:
-    csv.field_size_limit(_LONGEST_FIELD)
+    csv.field_size_limit(LONGEST_FIELD)
     with streams.open_text(path, encoding, newline="") as text:
         head = text.read(_HEAD_CHARACTERS)
     if not head.strip():

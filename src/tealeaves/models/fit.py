@@ -19,6 +19,7 @@ from tealeaves.corpus.stop_words import OF_LANGUAGE, StopWords
 from tealeaves.corpus.tokenizers import choice_for
 from tealeaves.errors import OptionError
 from tealeaves.io.paths import PathLike, as_path
+from tealeaves.io.streams import shown
 from tealeaves.messages import Note, option, plural
 from tealeaves.models import mixtures
 from tealeaves.models.choosing import HEADLINE, choose, edge_of_grid, set_aside, with_leaders
@@ -190,7 +191,7 @@ def fit(
     found = sweep.finished()
     sweep.fit((planned[path] for path in planned if path not in found), options["scheduler"])
 
-    rows = [(h.model, h.topics, h.run, str(path), h.name) for path, h in planned.items()]
+    rows = [(h.model, h.topics, h.run, shown(path), h.name) for path, h in planned.items()]
     fits = pl.DataFrame(rows, ["model", "topics", "run", "path", "setting"], orient="row")
     # The topics have already lost their stop words, and the reference keeps its own.
     own = {"tokenizer": options["tokenizer"] or choice_for(splitter.name), "stop_words": None}

@@ -59,9 +59,11 @@ def write(
     tables: Mapping[str, pl.DataFrame],
     figures: Mapping[str, Figure],
     paper: PaperTable | None,
+    *,
+    private: bool = False,
 ) -> None:
     targets.check_folder(folder)
-    with atomic_write(folder) as partial:
+    with atomic_write(folder, private=private) as partial:
         partial.mkdir()
         for name, frame in tables.items():
             for suffix, (text_of, encoding) in _FILES.items():

@@ -1,18 +1,15 @@
 """HTML for people: one self-contained page, or a notebook's cell."""
 
-import zlib
 from base64 import b64encode
 from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
-from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
 from string import Template
 from typing import Any
 
 import tealeaves
-from tealeaves.errors import InputError, import_extra
-from tealeaves.io.cache import cache_folder
-from tealeaves.io.writing import atomic_write
+from tealeaves.errors import import_extra
+from tealeaves.io.cache import kept
 from tealeaves.report import blocks, html, theme
 from tealeaves.report.blocks import Block, Heading, More, Notes, Part, Table, Verdict
 from tealeaves.report.figure import Figure
@@ -103,11 +100,5 @@ def _asset(name: str) -> str:
 def _vega() -> str:
     """Vega, Vega-Lite and Vega-Embed. Bundling takes longer than all the rest, so it is kept."""
     converter = import_extra("vl_convert", "report")
-    name = f"vega-{converter.__version__}.js.zlib"
-    # Compressed for the checksum, by which a damaged copy is known and made again.
-    with suppress(InputError, OSError, zlib.error):
-        return zlib.decompress((cache_folder() / name).read_bytes()).decode()
-    bundle = str(converter.javascript_bundle())
-    with suppress(InputError, OSError), atomic_write(cache_folder() / name) as partial:
-        partial.write_bytes(zlib.compress(bundle.encode(), 1))
-    return bundle
+    name = f"vega-{converter.__version__}.js"
+    return kept(name, lambda: str(converter.javascript_bundle()).encode()).decode()

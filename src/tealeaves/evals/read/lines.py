@@ -157,6 +157,7 @@ def _lines(path: Path, options: ReadOptions, notes: list[Note]) -> pl.Series:
     if streams.format_of(path) in streams.TABLE_FORMATS:
         raise _table(path)
     streams.check_content(path)
+    streams.check_unpacked(path)
     with streams.open_text(path, options["encoding"], newline="\n") as text:
         lines = pl.Series(str(path), [line.rstrip() for line in text], pl.String)
     of_classes = asked_for(options["statistic"]) in OF_CLASSES

@@ -216,5 +216,7 @@ def _binary(
                 yield word, np.frombuffer(held, "<f4", size, space + 1).copy()
             start = space + 1 + 4 * size
         held = held[start:]
+        if len(held) > 2 * _CHUNK:
+            raise ValueError("no word or vector is so long")
     if held.strip():
         raise ValueError("cut short")

@@ -25,6 +25,7 @@ from tealeaves.evals.read.harness.log import (
 )
 from tealeaves.evals.read.harness.stated import Stated
 from tealeaves.io import streams
+from tealeaves.io.parquet import scan_parquet
 
 _NAME = re.compile(r"details_(.+)_(\d{4}-\d\d-\d\dT[\d.-]+)\.parquet")
 # The details sort their metrics by name, so without the summary their first means nothing.
@@ -77,7 +78,7 @@ def _key(task: str) -> str:
 def _schema(file: File) -> pl.Schema:
     streams.check_content(file.path)
     with streams.reading(file.path):
-        return pl.scan_parquet(file.path, glob=False, hive_partitioning=False).collect_schema()
+        return scan_parquet(file.path).collect_schema()
 
 
 def _fields(kind: pl.DataType | None) -> pl.Schema:
@@ -129,7 +130,7 @@ def _log(file: File) -> Log:
     reported, settings = (summary or _Summary()).of_task(task)
     schema = _schema(file)
     with streams.reading(file.path):
-        table = pl.scan_parquet(path, glob=False, hive_partitioning=False)
+        table = scan_parquet(path)
         metrics = _metrics(table, schema)
         if not metrics:
             raise whole_task_metrics(file.path, task, "acc or em")

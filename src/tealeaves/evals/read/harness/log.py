@@ -55,9 +55,9 @@ class File:
         if self.format == ".json":
             return streams.read_utf8(self.path, self.encoding)
         if not streams.is_utf8(self.encoding):
-            with streams.open_text(self.path, self.encoding) as text:
+            with streams.open_text(self.path, self.encoding, held=True) as text:
                 return next(filter(str.strip, text), "").encode()
-        with streams.open_bytes(self.path) as stream:
+        with streams.open_bytes(self.path, held=True) as stream:
             lines = iter(lambda: stream.readline(streams.MAX_UNPACKED), b"")
             return next(filter(bytes.strip, lines), b"").removeprefix(codecs.BOM_UTF8)
 
