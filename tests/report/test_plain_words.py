@@ -73,6 +73,27 @@ def test_shares_and_percentages_read_the_same(tenths):
     assert SHARES.gap(tenths / 1000) == PERCENTAGES.gap(tenths / 10)
 
 
+@pytest.mark.parametrize(("top", "shown"), [(1, "75.0%"), (100, "75.0%"), (0.8, "0.600 ")])
+def test_a_race_shows_only_pass_rates_as_percentages(top, shown):
+    scores = {"a": [top * s for s in HIGH], "b": [top * s for s in HIGH[::-1]]}
+    driven = tealeaves.race(score=lambda m, q: scores[m][q], models=[*scores], questions=range(100))
+    for result in (tealeaves.race(scores, planned=100), driven):
+        assert f"a 100 {shown}" in said(result)
+
+
+@pytest.mark.parametrize(("top", "gap"), [(1, "5 points"), (100, "5 points"), (0.8, "0.04")])
+def test_a_plan_gives_only_gaps_between_pass_rates_in_points(top, gap):
+    scores = {"a": [top * s for s in passing(60)], "b": [top * s for s in passing(55, 20)]}
+    assert f"a true gap of {gap}, 80%" in said(tealeaves.plan(scores, difference=0.05 * top))
+
+
+@pytest.mark.parametrize(
+    ("given", "shown"), [("0.8", "80.00%"), ("80", "80.00%"), ("0.8%", "0.800%")]
+)
+def test_a_published_accuracy_is_a_percentage_however_it_came(given, shown):
+    assert f"a {shown}" in said(tealeaves.published({"a": given}, questions=90_000))
+
+
 def test_peoples_pass_rates_are_percentages_beside_a_judges_marks():
     rows = [
         {"model": model, "question": question, "score": 2 + 6 * passed, "human": passed}

@@ -57,6 +57,15 @@ class Details:
         comparison = criteria.allowing_for(comparison, lost)
         return cls(scores, comparison, criteria, samples, tested, labels, lost)
 
+    @property
+    def out_of(self) -> float | None:
+        """What a pass scores, if the scores are pass rates. People's labels overrule a judge's."""
+        if (labelled := self.scores.labelled) is None:
+            return self.scores.out_of
+        scale = self.tested.scale
+        passes = scale.low == 0 and np.isin(labelled["human"].drop_nulls(), scale).all()
+        return scale.high if passes else None
+
     @cached_property
     def questions(self) -> pl.DataFrame:
         """Each question's diagnosis."""
@@ -157,22 +166,6 @@ class Details:
         runs = table(questions=firsts + more, start=starts, end=edges[1:])
         cells = models.to_frame("model").join(runs, how="cross", maintain_order="left_right")
         return cells.hstack(table(score=ratio(sums, known).ravel())).drop_nulls("score")
-
-    @cached_property
-    def changes(self) -> pl.DataFrame:
-        """Of two models, how many questions moved by about each amount, leaving out the unmoved."""
-        moves = np.subtract(*self.scores.cells.mean)
-        moves = moves[np.abs(moves) > 1e-12]
-        sizes = np.unique(np.abs(moves).round(9))
-        # Scores from K samples move in steps of 1 / K, which other bins would split unevenly.
-        step = max(
-            sizes.max(initial=0) / (2 * _BINS), np.diff(sizes, prepend=0).min(initial=np.inf)
-        )
-        places = np.sign(moves) * np.maximum(np.round(np.abs(moves) / step), 1)
-        change, questions = np.unique(places * step, return_counts=True)
-        return table(
-            change=change, questions=questions, low=change - step / 2, high=change + step / 2
-        )
 
     @cached_property
     def detectable(self) -> pl.DataFrame | None:

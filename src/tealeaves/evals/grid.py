@@ -61,6 +61,13 @@ class Eval:
     """Each `cell` that was asked for `samples` which got no score."""
 
     @property
+    def out_of(self) -> float | None:
+        """What a pass scores, if the scores are pass rates."""
+        if self.statistic is not None:
+            return 1 if self.statistic.name == "item-accuracy" else None
+        return self.scale.high if self.cells.pass_fail.all() else None
+
+    @property
     def sampled(self) -> Cells:
         """Cells whose samples all come from one set of weights."""
         return self.cells if self.runs is None else self.runs.cells

@@ -50,6 +50,8 @@ class PlanResult(Result, presenter="plan:PlanPresenter"):
     """With people's labels, how many for each model would detect the difference."""
     basis: str
     """Where the noise comes from, in words."""
+    out_of: tuple[float | None, ...]
+    """For each row of `plans`, what a pass scores; None unless the scores are pass rates."""
 
 
 Questions = Annotated[int | None, Option(None, "How many questions.", least=2, most=int(MOST))]
@@ -197,6 +199,7 @@ def plan(*results: Results, **options: Unpack[PlanOptions]) -> PlanResult:
         signatures=(
             Signature("plan", {"alpha": alpha, "power": power, "statistic": statistics_of(evals)}),
         ),
+        out_of=tuple(details.out_of for details in every),
         basis=f"the pilot's {'close pairs' if typical else 'results for ' + ' and '.join(models)}",
         notes=(*rows.notes, *notes, *gathered_notes(evals, assumed)),
     )
@@ -254,6 +257,7 @@ def _by_rule_of_thumb(options: PlanOptions) -> PlanResult:
     return PlanResult(
         **answer,
         signatures=(Signature("plan", {"alpha": alpha, "power": power}),),
+        out_of=(1,),
         basis=f"the rule of thumb at accuracy {rate:g}",
         notes=(*_out_of_reach(answer), *notes),
     )

@@ -23,6 +23,8 @@ class PublishedResult(Result, presenter="published:PublishedPresenter"):
     """Best first within each eval."""
     pairs: pl.DataFrame
     """a has the higher accuracy. `verdict` is "resolved", "likely" or "not resolved"."""
+    out_of: float
+    """100 if the accuracies are percentages, and otherwise 1."""
 
 
 class PublishedOptions(AccuracyOptions, total=False):
@@ -69,7 +71,7 @@ def published(
     )
     signature = Signature("published", {"alpha": alpha, "adjust": "holm"})
     return PublishedResult(
-        models=models, pairs=pairs, notes=(*notes, note), signatures=(signature,)
+        models=models, pairs=pairs, out_of=scale, notes=(*notes, note), signatures=(signature,)
     )
 
 

@@ -37,6 +37,8 @@ class RaceResult(Result, presenter="race:RacePresenter"):
     """
     planned: int
     criteria: Criteria
+    out_of: tuple[float | None, ...]
+    """For each eval, what a pass scores; None unless the scores are pass rates."""
 
     @property
     def best(self) -> str | None:
@@ -141,6 +143,7 @@ def _driven(results: Sequence[Any], options: RaceOptions) -> RaceResult:
         models=models,
         planned=planned,
         criteria=criteria,
+        out_of=(driver.out_of(),),
         signatures=(Signature("race", fields | {"lower-is-better": criteria.lower_is_better}),),
         notes=tuple(driver.notes),
     )
@@ -174,6 +177,7 @@ def _so_far(rows: Rows, planned: int, options: RaceOptions) -> RaceResult:
         models=_standings(names, counts, means, beaten_by, running, criteria),
         planned=planned,
         criteria=criteria,
+        out_of=tuple(each.out_of for each in details),
         signatures=(criteria.signature("race", evals, planned=planned),),
         notes=(*notes, *rows.notes, *left_out, *suite_notes(evals, suite)),
     )

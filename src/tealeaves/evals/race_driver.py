@@ -190,6 +190,10 @@ class Driver:
         worst = scale.high if self._criteria.lower_is_better else scale.low
         return np.where(np.isnan(scores), worst, scores), scale
 
+    def out_of(self) -> float | None:
+        scores, scale = self._as_counted(self._scores)
+        return scale.high if scale.low == 0 and np.isin(scores, scale).all() else None
+
     def means(self) -> Floats:
         scores = self._as_counted(self._scores)[0]
         means: Floats = scores.sum(1, where=self.called) / self.called.sum(1)

@@ -6,19 +6,17 @@ from dataclasses import replace
 from itertools import islice
 from typing import Protocol
 
-import numpy as np
 import polars as pl
 
 from tealeaves.evals.criteria import Criteria
 from tealeaves.evals.details import Details
 from tealeaves.evals.read.labels import IS_LABEL
-from tealeaves.evals.scales import PERCENT, UNIT
 from tealeaves.evals.statistic import Statistic
 from tealeaves.messages import listed
 from tealeaves.presenters.ranking import MOST_MODELS
 from tealeaves.report.blocks import Column, Paragraph, Part, Tabs
 from tealeaves.report.figure import Figure
-from tealeaves.report.numbers import PERCENTAGES, PLAIN, SHARES, Unit, confidence
+from tealeaves.report.numbers import Unit, confidence, unit_for
 
 _MOST_EVALS = 100
 
@@ -42,17 +40,7 @@ def unit_of(*evals: Details, corrected: bool = True) -> Unit:
     `corrected` is false for the judge's own scores, whose scale may not be that of the labels.
     """
 
-    def own(details: Details) -> Unit:
-        if (statistic := details.scores.statistic) is not None:
-            return SHARES if statistic.name == "item-accuracy" else PLAIN
-        scale, passes = details.scores.scale, details.scores.cells.pass_fail
-        if corrected and (labelled := details.scores.labelled) is not None:
-            scale = details.tested.scale
-            passes = np.isin(labelled["human"].drop_nulls(), scale)
-        return {UNIT: SHARES, PERCENT: PERCENTAGES}.get(scale, PLAIN) if passes.all() else PLAIN
-
-    first, *others = {own(details) for details in evals}
-    return PLAIN if others else first
+    return unit_for(*(each.out_of if corrected else each.scores.out_of for each in evals))
 
 
 def models_to_draw(evals: int) -> int:

@@ -10,7 +10,12 @@ from tealeaves.estimates import NOT_COMPARABLE
 from tealeaves.messages import listed
 from tealeaves.presenters.columns import precision, score_name
 from tealeaves.presenters.eval_pages import unit_of
-from tealeaves.report.numbers import PERCENTAGES, PLAIN, SHARES, Precision, Unit, confidence
+from tealeaves.report.numbers import (
+    Precision,
+    Unit,
+    confidence,
+    unit_for,
+)
 from tealeaves.report.paper import Cell, Mark, PaperTable, Scores
 
 if TYPE_CHECKING:  # Evals must start without the libraries that topic models need.
@@ -94,9 +99,7 @@ def of_compare(result: "CompareResult") -> PaperTable | None:
 
 def of_published(result: "PublishedResult") -> PaperTable:
     alpha = result.options["alpha"]
-    # A share's variance is at most 0.25 a question, which tells 0.8 from 0.8%.
-    is_share = pl.col("ci_high") <= 1, pl.col("se").fill_null(0) ** 2 * pl.col("questions") < 0.26
-    unit = SHARES if result.models.remove(is_share).is_empty() else PERCENTAGES
+    unit = unit_for(result.out_of)
     # In every pair, a has the higher accuracy.
     pairs = result.pairs.with_columns(pl.col("verdict").replace("resolved", "better"))
     columns = [
@@ -121,9 +124,7 @@ def of_arena(result: "ArenaResult") -> PaperTable:
 
 
 def of_race(result: "RaceResult") -> PaperTable:
-    models, passes = result.models, pl.col("mean") * pl.col("questions")
-    is_rate = pl.col("mean").is_between(0, 1) & ((passes - passes.round()).abs() < 1e-6)
-    unit = SHARES if models.select(is_rate.all()).item() else PLAIN
+    models, unit = result.models, unit_for(*result.out_of)
     spread = models.select((pl.col("mean").max() - pl.col("mean").min()) / 20).to_series()
     rows = models.rename({"mean": "score"})
     cells = _cells(rows, Precision(1, unit) if unit.is_percent else Precision.for_noise(spread))

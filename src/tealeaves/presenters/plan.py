@@ -20,7 +20,7 @@ from tealeaves.report.blocks import (
     Verdict,
 )
 from tealeaves.report.figure import Figure
-from tealeaves.report.numbers import PLAIN, SHARES, Precision, Unit, counts
+from tealeaves.report.numbers import Precision, counts, unit_for
 from tealeaves.report.presenter import Presenter
 
 
@@ -29,24 +29,22 @@ class PlanPresenter(Presenter[PlanResult]):
         super().__init__(result)
         grids = result.grid.partition_by("eval") if "eval" in result.grid else [result.grid]
         self.plans = list(zip(result.plans.rows(named=True), grids, strict=True))
+        names = (row.get("eval") for row, _ in self.plans)
+        self.units = dict(zip(names, map(unit_for, result.out_of), strict=True))
 
     def verdicts(self) -> Iterator[Verdict]:
         yield from self._overall()
         yield from self._by_eval()
 
-    def _unit(self, *evals: str | None) -> Unit:
-        """With no pilot there is no eval, and the rule of thumb is for pass rates."""
-        return SHARES if None in evals else PLAIN
-
     def _number(self, row: Row, grid: pl.DataFrame) -> Precision:
-        return Precision.for_noise(grid["difference"] / 2, self._unit(row.get("eval")))
+        return Precision.for_noise(grid["difference"] / 2, self.units[row.get("eval")])
 
     def _overall(self) -> Iterator[Verdict]:
         if (suite := self.result.suite_plans) is not None:
             row = suite.row(0, named=True)
             outcome: Outcome = "not feasible" if row[row["solved_for"]] is None else "feasible"
             title = f"For the mean of {len(self.plans)} evals, counting all their questions"
-            unit = self._unit(*self.result.plans["eval"])
+            unit = unit_for(*self.result.out_of)
             number = Precision.for_noise(suite["difference"] / 2, unit)
             yield Verdict(_answer(row, number), outcome).led_by(title)
 
@@ -102,7 +100,7 @@ class PlanPresenter(Presenter[PlanResult]):
     def _section(self, place: int) -> Iterator[Part]:
         row, grid = self.plans[place]
         yield from self._advice(place)
-        yield eval_figures.detectable(grid, row, "the plan", self._unit(row.get("eval")))
+        yield eval_figures.detectable(grid, row, "the plan", self.units[row.get("eval")])
         yield from self._tables(place)
 
     def _advice(self, place: int) -> Iterator[Paragraph]:

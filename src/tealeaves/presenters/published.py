@@ -11,7 +11,7 @@ from tealeaves.presenters.pairs import TOO_CLOSE
 from tealeaves.presenters.ranking import Ranking, leader, leaderboard
 from tealeaves.report.blocks import Block, Column, Paragraph, Part, Table, Verdict
 from tealeaves.report.figure import Figure
-from tealeaves.report.numbers import PERCENTAGES, PLAIN
+from tealeaves.report.numbers import unit_for
 from tealeaves.report.paper import PaperTable
 from tealeaves.report.presenter import Presenter
 
@@ -31,7 +31,7 @@ class PublishedPresenter(Presenter[PublishedResult]):
     def __init__(self, result: PublishedResult) -> None:
         super().__init__(result)
         self.alpha, self.boards = result.options["alpha"], result.models.partition_by("eval")
-        self.unit = PERCENTAGES if result.models["mean"].gt(1).any() else PLAIN
+        self.unit = unit_for(result.out_of)
         # In every pair, a has the higher accuracy.
         sided = pl.col("verdict").replace({"resolved": "better", "likely": "likely better"})
         self.pairs = result.pairs.with_columns(sided)

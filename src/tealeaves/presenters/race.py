@@ -12,7 +12,7 @@ from tealeaves.presenters.ranking import MOST_MODELS, thinned
 from tealeaves.report import charts, theme
 from tealeaves.report.blocks import Block, Column, Paragraph, Table, Verdict
 from tealeaves.report.figure import Figure
-from tealeaves.report.numbers import PLAIN, Precision
+from tealeaves.report.numbers import Precision, unit_for
 from tealeaves.report.paper import PaperTable
 from tealeaves.report.presenter import Presenter
 
@@ -36,7 +36,7 @@ class RacePresenter(Presenter[RaceResult]):
         super().__init__(result)
         status = _STATUS if result.best is None else _STATUS.replace("could be first", "best")
         self.models = result.models.with_columns(status=status)
-        self.unit = PLAIN
+        self.unit = unit_for(*result.out_of)
 
     def verdicts(self) -> Iterator[Verdict]:
         result, count = self.result, plural(self.models.height, "model")

@@ -45,6 +45,13 @@ class Unit:
 PLAIN, SHARES, PERCENTAGES = Unit(), Unit(is_percent=True, factor=100), Unit(is_percent=True)
 
 
+def unit_for(*out_of: float | None) -> Unit:
+    """From what a pass scores on each eval: percentages only if that is 1 on all, or 100 on all."""
+    if set(out_of) == {1}:
+        return SHARES
+    return PERCENTAGES if set(out_of) == {100} else PLAIN
+
+
 @dataclass(frozen=True)
 class Precision:
     """Calling it gives the digits alone; `score` and `gap` add the unit."""
