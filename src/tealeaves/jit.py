@@ -89,7 +89,9 @@ def _address(context: Any, builder: Any, kind: Any, array: Any, offset: Any, of:
 
 
 def _load(context: Any, builder: Any, signature: Any, args: Any, kind: Any) -> Any:
-    return builder.load(_address(context, builder, signature.args[0], args[0], args[1], kind), align=1)
+    return builder.load(
+        _address(context, builder, signature.args[0], args[0], args[1], kind), align=1
+    )
 
 
 def _each(byte: int) -> Any:

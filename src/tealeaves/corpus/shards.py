@@ -154,11 +154,15 @@ def whole_files(paths: Sequence[Path], encoding: str) -> Iterator[Batch]:
     """Each file as one document."""
 
     def read(path: Path) -> bytes:
-        with streams.reading(path):
-            check_document_size(path.stat().st_size, path)
-            streams.check_unpacked(path, MAX_DOCUMENT_BYTES)
-            document = streams.read_utf8(path, encoding)
-            document.decode()  # Later, the file at fault could not be named.
+        parts, size = [], 0
+        with streams.open_bytes(path, encoding) as stream:
+            for part in iter(partial(cast(io.BufferedReader, stream).read1, BATCH_BYTES), b""):
+                check_document_size(size := size + len(part), path)
+                parts.append(part)
+            # UTF-8 is decoded too: later, the file at fault could not be named.
+            text = (stored := b"".join(parts)).decode(encoding)
+        document = stored if streams.is_utf8(encoding) else text.encode()
+        document = document.removeprefix(codecs.BOM_UTF8)
         return re.sub(rb"\r\n?", b"\n", document) if b"\r" in document else document
 
     return batched(map(read, paths), str(paths[0].parent), stored=True)

@@ -182,22 +182,22 @@ class _Unpacking(io.RawIOBase):
         return min(_UNMEASURED, _TIGHT * packed)
 
 
-def check_unpacked(path: Path, limit: int | None = None) -> None:
+def check_unpacked(path: Path) -> None:
     """Refuse a compressed file that is too large to hold."""
     with reading(path):
         if is_compressed(path) and path.is_file():
             status = path.stat()
-            _measure(path, limit or MAX_UNPACKED, (status.st_ino, status.st_size, status.st_mtime_ns))
+            _measure(path, (status.st_ino, status.st_size, status.st_mtime_ns))
 
 
 @lru_cache(64)
-def _measure(path: Path, limit: int, _version: object) -> None:
+def _measure(path: Path, _version: object) -> None:
     """Unpack without holding anything. No format states its size reliably."""
     with _DECOMPRESSORS[path.suffix.lower()](path, "rb") as stream:
         size = 0
         while block := stream.read1(_BLOCK_BYTES):
-            if (size := size + len(block)) > limit:
-                raise too_large(path, limit)
+            if (size := size + len(block)) > MAX_UNPACKED:
+                raise too_large(path, MAX_UNPACKED)
 
 
 def decompressed(
