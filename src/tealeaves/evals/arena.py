@@ -39,8 +39,8 @@ class ArenaOptions(BattleOptions, total=False):
         Literal["auto", "adjust", "ignore"],
         Option(
             "auto",
-            "Whether to take the first position's advantage out of the ratings: where it moves "
-            "them, always, or never.",
+            "Judges may favour the answer shown first. adjust takes that advantage out of the "
+            "ratings, ignore leaves it in, and auto takes it out only if it moves them.",
         ),
     ]
 

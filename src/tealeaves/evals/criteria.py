@@ -88,7 +88,8 @@ class EvalOptions(ScoreOptions, DirectionOptions, total=False):
         str,
         _scoring(
             "mean",
-            "How samples make a question's score: mean, majority, or such as pass@5 or pass^5.",
+            "How to score a question that has several samples: mean, majority (the commonest "
+            "answer), pass@5 (any of 5 passes) or pass^5 (all 5 pass). Any number can replace 5.",
             check=parsed,
         ),
     ]

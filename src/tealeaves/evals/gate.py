@@ -46,10 +46,16 @@ class GateOptions(TypedDict, total=False):
     margin: Annotated[
         float | None,
         _gating(
-            None, "The largest difference that does not matter, on the scores' scale.", above=0
+            None,
+            "The largest gap that is too small to matter, on the scores' scale: 0.02 is 2 points "
+            "where a pass scores 1.",
+            above=0,
         ),
     ]
-    each: Annotated[bool, _gating(False, "Also fail if any eval or slice is shown to be worse.")]
+    each: Annotated[
+        bool,
+        _gating(False, "Also fail if the candidate is clearly worse on any one eval or slice."),
+    ]
     at_least: Annotated[
         float | None,
         _gating(

@@ -60,7 +60,12 @@ class NoiseResult(Result, presenter="noise:NoisePresenter"):
 class NoiseOptions(EvalOptions, total=False):
     adjust: Annotated[
         Literal["holm", "bh"],
-        Option("holm", "How to allow for many pairs: Holm, or Benjamini-Hochberg. Ranks use Holm."),
+        Option(
+            "holm",
+            "How to allow for testing many pairs. holm limits the risk of any false verdict; bh "
+            "(Benjamini-Hochberg) limits the share that are false, and finds more gaps. "
+            "Ranks always use holm.",
+        ),
     ]
     diagnose: Annotated[
         bool, Option(False, "List questions that tell nothing, or that may be mislabelled.")

@@ -54,7 +54,10 @@ class PlanResult(Result, presenter="plan:PlanPresenter"):
     """For each row of `plans`, what a pass scores; None unless the scores are pass rates."""
 
 
-Questions = Annotated[int | None, Option(None, "How many questions.", least=2, most=int(MOST))]
+Questions = Annotated[
+    int | None,
+    Option(None, "How many questions the eval has, or will have.", least=2, most=int(MOST)),
+]
 
 
 class PlanOptions(ScoreOptions, PairOptions, total=False):
@@ -81,7 +84,10 @@ class PlanOptions(ScoreOptions, PairOptions, total=False):
     question_cost: Annotated[
         float | None,
         Option(
-            None, "The cost of one more question. With both costs, finds the cheapest.", least=0
+            None,
+            "The cost of adding one question, in any unit. Give a sample's cost too, to find the "
+            "cheapest plan.",
+            least=0,
         ),
     ]
     sample_cost: Annotated[

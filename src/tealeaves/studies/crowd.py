@@ -40,8 +40,12 @@ class StudyImportOptions(TypedDict, total=False):
     task_column: Annotated[
         str | None, Option(None, "The column of task codes, if it has another name.")
     ]
-    rater_column: Annotated[str | None, Option(None, "The same for the raters.")]
-    answer_column: Annotated[str | None, Option(None, "The same for the answers.")]
+    rater_column: Annotated[
+        str | None, Option(None, "The column that says who answered, if it has another name.")
+    ]
+    answer_column: Annotated[
+        str | None, Option(None, "The column or form field of answers, if it has another name.")
+    ]
     answer_as: Annotated[
         Literal["text", "number"] | None,
         Option(None, "How answers name an option, where a topic's words are numbers too."),

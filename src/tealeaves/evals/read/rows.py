@@ -101,7 +101,8 @@ class ReadOptions(TypedDict, total=False):
         str | Path | Sequence[Any] | None,
         _statistic(
             None,
-            "A text file of a reference a line. Each result is then a file of a prediction a line.",
+            "A text file of the right answers, one on each line. Each model's results are then a "
+            "text file of its predictions, in the same order.",
             python="Lists or arrays can stand for either.",
             several="repeated",
             metavar="FILE",
