@@ -46,6 +46,17 @@ def test_counts_equal_visiting_every_window(documents, terms, windows, share_wan
         ]
 
 
+def test_counts_pass_four_billion_exactly():
+    spellings = TOKENIZER.spellings(["a", "b"])
+    counts = WindowCounts(Pairs(spellings, np.array([0]), np.array([1])), [Window(2)], 1)
+    hits = Matcher(spellings).hits(tokens_of([["a", "b", "a", "b"]]))
+    counts.add(hits)
+    for _ in range(32):
+        counts.merge(counts)
+    counts.add(hits)
+    assert counts.holding.ravel().tolist() == [3 * 2**32 + 3] * 3
+
+
 @given(st.lists(st.text("ab", min_size=1, max_size=20), min_size=1, max_size=30))
 def test_words_that_share_a_hash_stay_apart(words):
     real = tokens_of([words])

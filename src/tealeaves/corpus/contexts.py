@@ -42,10 +42,10 @@ class ContextCounts:
             # Two copies of one term are each in the other's context.
             np.add.at(self._near, cells, 1 + (first == second))
 
-    def of(self, terms: Ints) -> BlockCounts:
+    def of(self, first: Ints, second: Ints) -> BlockCounts:
         """Joint counts are per place, so that all three kinds are shares of the tokens."""
-        joint = self._near[:, self._pairs.among(terms)] / PLACES
-        return joint, self.occurrences[:, terms], self.tokens
+        joint = self._near[:, self._pairs.between(first, second)] / PLACES
+        return joint, self.occurrences[:, second], self.tokens
 
     def merge(self, other: "ContextCounts") -> None:
         self._near += other._near

@@ -17,7 +17,7 @@ from tealeaves.arrays import Bools, Ints
 from tealeaves.corpus.tokens import BLOCKS, Documents, Tokens, block_of
 from tealeaves.jit import count_bits, i64, kernel, u64
 
-SAMPLED_TOKENS = 4_000_000
+SAMPLED_TOKENS = 1_000_000
 # A document is known by its middle, which fits the bits of one integer.
 _EXCERPT = 64
 _FEWEST_SHARED = 4

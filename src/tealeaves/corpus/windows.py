@@ -26,6 +26,8 @@ _WHOLE = 1 << 30
 _LOOK_UP_COST = 6
 # So many partners are checked sooner than the choice is made.
 _FEW = 64
+# Long topics have millions of pairs, so counts stay this narrow for as long as they surely fit.
+_NARROW = np.uint32
 _NEVER = -(1 << 31)
 _MIX = np.uint64(0x9E3779B97F4A7C15)
 
@@ -84,9 +86,9 @@ class Pairs:
         paired = self.terms + np.searchsorted(self._keys, self._key(first, second))
         return np.where(first == second, first, paired)
 
-    def among(self, terms: Ints) -> Ints:
-        """The rows for each topic's terms by its terms."""
-        return self.rows(terms[..., :, None], terms[..., None, :])
+    def between(self, first: Ints, second: Ints) -> Ints:
+        """For each topic, the rows for some of its terms by others."""
+        return self.rows(first[..., :, None], second[..., None, :])
 
     def wanted(self, first: Ints, second: Ints) -> Bools:
         keys = self._key(first, second)
@@ -110,7 +112,7 @@ def _share_a_word(spellings: Sequence[Sequence[Spelling]], low: Ints, high: Ints
 
 
 BlockCounts = tuple[Ints | Floats, Ints, Ints]
-"""Joint, single and total counts of some topics of equal length. The first axis is the block."""
+"""Of first terms with second ones, of the second alone, and in all. The first axis is the block."""
 
 
 class WindowCounts:
@@ -118,7 +120,7 @@ class WindowCounts:
 
     def __init__(self, pairs: Pairs, windows: Sequence[Window], blocks: int = BLOCKS) -> None:
         self.pairs, self.windows = pairs, list(windows)
-        self.holding = np.zeros((blocks, len(pairs), len(windows)), np.int64)
+        self.holding: Ints = np.zeros((blocks, len(pairs), len(windows)), _NARROW)
         self.totals = np.zeros((blocks, len(windows)), np.int64)
         self.meetings = np.zeros((blocks, len(windows), 2))
         """The pairs of tokens that share a window, and the sum of the windows that each shares."""
@@ -127,6 +129,8 @@ class WindowCounts:
 
     def add(self, hits: Hits) -> None:
         pairs, blocks = self.pairs, hits.blocks % len(self.totals)
+        lengths = hits.documents.lengths
+        self._make_room(lengths.sum() + len(lengths) * (self._overhangs.max() + 1))
         latest = np.full(pairs.terms, _NEVER, np.int32)
         near_rows, near_places = np.empty((2, pairs.terms + 1), np.int32)
         _count(
@@ -139,15 +143,21 @@ class WindowCounts:
                 hits.terms, hits.firsts, hits.lasts, hits.documents.ends, blocks,
                 *pairs.overlapping, self._sizes, self._overhangs, self.holding,
             )  # fmt: skip
-        _add_meetings(hits.documents.lengths, blocks, self._sizes, self.meetings)
+        _add_meetings(lengths, blocks, self._sizes, self.meetings)
 
-    def of(self, window: Window, terms: Ints) -> BlockCounts:
+    def of(self, window: Window, first: Ints, second: Ints) -> BlockCounts:
         column = self.windows.index(window)
-        joint = self.holding[:, self.pairs.among(terms), column]
-        return joint, self.holding[:, terms, column], self.totals[:, column]
+        joint = self.holding[:, self.pairs.between(first, second), column]
+        return joint, self.holding[:, second, column], self.totals[:, column]
+
+    def _make_room(self, more_windows: int) -> None:
+        """No count is above its block's number of windows."""
+        if self.totals.max() + more_windows > np.iinfo(self.holding.dtype).max:
+            self.holding = self.holding.astype(np.int64)
 
     def merge(self, other: "WindowCounts") -> None:
-        self.holding += other.holding
+        self._make_room(other.totals.max())
+        np.add(self.holding, other.holding, self.holding, casting="unsafe")
         self.totals += other.totals
         self.meetings += other.meetings
 

@@ -29,6 +29,7 @@ from tealeaves.options import (
     Option,
     takes_options,
 )
+from tealeaves.parallel import map_on_threads
 from tealeaves.result import Result, table
 from tealeaves.stats import multiple
 from tealeaves.stats.comparison import Comparison
@@ -94,7 +95,7 @@ def noise(*results: Results, **options: Unpack[NoiseOptions]) -> NoiseResult:
     rows = read_results(results, options, options["by"])
     criteria, direction = Criteria.of(options).directed(rows)
     evals, left_out = measurable(criteria.evals_of(rows), rows.source)
-    details = [Details.of(scores, criteria) for scores in evals]
+    details = map_on_threads(lambda scores: Details.of(scores, criteria), evals)
     parts: dict[str, Iterator[pl.DataFrame]] = {
         "evals": map(_summary, details),
         "models": map(_models, details),

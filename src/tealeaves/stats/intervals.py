@@ -19,6 +19,8 @@ class Inference:
 
 def t_quantile(df: Floats, probability: float) -> Floats:
     # The inverse is slow, and thousands of pairs usually share one value of df.
+    if np.size(df) > 1 and np.min(df) == np.max(df):
+        return np.full(np.shape(df), t_quantile(np.ravel(df)[:1], probability))
     distinct, which = np.unique(df, return_inverse=True)
     quantiles: Floats = special.stdtrit(np.where(distinct > 0, distinct, np.nan), probability)
     return quantiles[which]

@@ -151,17 +151,12 @@ class Evidence:
         first, second = terms[..., rows], terms[..., rows.start :]
         if span == "context":
             assert self.near
-            both, single, total = map(summed, self.near.of(second))
-            both = both[..., : first.shape[-1], :]
+            both, single, total = map(summed, self.near.of(first, second))
             meeting = np.full(len(total), 1 / PLACES)
         else:
             counted = next(c for c in self._windows if span in c.windows)
-            column = counted.windows.index(span)
-            cells = counted.pairs.rows(first[..., :, None], second[..., None, :])
-            both = summed(counted.holding[:, cells, column])
-            single, total = map(summed, counted.of(span, second[..., None])[1:])
-            single = single[..., 0]
-            meetings, shared = summed(counted.meetings[:, column]).T
+            both, single, total = map(summed, counted.of(span, first, second))
+            meetings, shared = summed(counted.meetings[:, counted.windows.index(span)]).T
             meeting = np.maximum(shared, 1) / np.maximum(meetings, 1)
         of_corpus = total[:, None, None, None], meeting[:, None, None, None]
         return Counts(both, single[..., : first.shape[-1], None], single[..., None, :], *of_corpus)
@@ -172,8 +167,7 @@ class Evidence:
         """The counts on and above the diagonal, in rows few enough to work on in the cache."""
         size, start = terms.shape[-1], 0
         while start < size:
-            # Counts in context come only as whole matrices.
-            height = size if span == "context" else max(CELLS_AT_ONCE // (size - start), 1)
+            height = max(CELLS_AT_ONCE // (size - start), 1)
             rows = slice(start, start := start + height)
             yield rows, self.counts(span, terms, whole_only=whole_only, rows=rows)
 
@@ -204,7 +198,7 @@ class Reference:
         pairs = _pairs(terms.spellings, [terms.ids, *needs.word_sets])
         words = [word for topic in terms.top_words() for word in topic]
         look = partial(check_spaced, self.corpus.name, self.tokenizer, terms=list(set(words)))
-        threads = max(_TALLY_BYTES // (8 * blocks * len(pairs) * max(len(needs.spans), 1)), 1)
+        threads = max(_TALLY_BYTES // (4 * blocks * len(pairs) * max(len(needs.spans), 1)), 1)
 
         def count(corpus: Corpus, originals: Originals | None) -> Evidence:
             new_tally = partial(Evidence, needs, matcher, pairs, blocks, originals)
