@@ -1,5 +1,6 @@
 """Match words by their stem or lemma. A word is reduced once, however often it occurs."""
 
+import hashlib
 import re
 import threading
 import unicodedata
@@ -8,13 +9,14 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from functools import cache, partial
 from importlib.metadata import version
-from itertools import product
+from itertools import product, repeat
 from typing import Any, Literal
 
 import numpy as np
 import polars as pl
 
 from tealeaves.arrays import Bytes, Ints
+from tealeaves.corpus.batch import TOKEN_END
 from tealeaves.corpus.languages import ENGLISH
 from tealeaves.corpus.lexicon import Lexicon
 from tealeaves.corpus.tokens import Documents, NumberedTokens, Tokens
@@ -27,6 +29,10 @@ Match = Literal["exact", "stem", "lemma", "porter"]
 
 # Words are shortlisted for stemming by their first bytes, in a table of hashes of this many bits.
 _HEAD_BYTES, _HEAD_BITS = (2, 3, 4, 6), 17
+# Where that cannot be done, a table of this many bits keeps the hashes of words of other stems.
+_UNWANTED_BITS = 17
+# An index with fewer words is stemmed too quickly for its stems to be worth a file.
+_LEAST_KEPT = 100_000
 _MIX = np.uint64(0x9E3779B97F4A7C15)
 _IRREGULAR = {"die": "dy", "lie": "ly", "tie": "ty", "sky": "ski"}
 _SIMPLEMMA_CODES = {"no": "nb", "hr": "hbs", "sr": "hbs"}
@@ -85,7 +91,8 @@ class Stems(Forms):
         # A stemmer serves one thread, and is quick to make. Its own cache would only slow it.
         stemmer = Stemmer.Stemmer("porter" if self.match == "porter" else self.language, 0)
         words = list(map(_composed, words))
-        return [stem or word for stem, word in zip(stemmer.stemWords(words), words, strict=True)]
+        stems: list[str] = stemmer.stemWords(words)
+        return stems if all(stems) else [s or word for s, word in zip(stems, words, strict=True)]
 
     def lexicon(self, forms: Sequence[str], *, folded: bool) -> Lexicon:
         known = folded and self.language in (ENGLISH, "de")
@@ -168,7 +175,7 @@ class _ListedLexicon(Lexicon):
 
 
 class _StemLexicon(Lexicon):
-    """A stem's words cannot be listed beforehand, so those that may have it are stemmed."""
+    """A stem's words cannot be listed beforehand, so those that may have it are stemmed, once."""
 
     def __init__(self, stems: Stems, wanted: Sequence[str], heads: Iterable[str]) -> None:
         super().__init__()
@@ -177,38 +184,71 @@ class _StemLexicon(Lexicon):
         self._start()
 
     def _start(self) -> None:
-        self._lock, self._this_thread = threading.Lock(), threading.local()
+        # Other threads wait for a word's stem, and do not make it too.
+        self._lock = threading.RLock()
+        self._met, self._numbers = Lexicon(), np.empty(0, np.int32)
+        self._unwanted = np.zeros(1 << _UNWANTED_BITS, np.uint64)
 
     def __getstate__(self) -> dict[str, object]:
-        return super().__getstate__() | {"_lock": None, "_this_thread": None}
+        return super().__getstate__() | dict.fromkeys(["_lock", "_met", "_numbers", "_unwanted"])
 
     def __setstate__(self, state: dict[str, Any]) -> None:
         self.__dict__.update(state)
         self._start()
 
     def _translated(self, vocabulary: Tokens) -> Ints:
-        with self._lock:  # Other threads should wait for an index's words, not stem them too.
-            return super()._translated(vocabulary)
+        with self._lock:
+            if self._translation and self._translation[0] is vocabulary:
+                return self._translation[1]
+            if len(self._heads) or len(vocabulary) < _LEAST_KEPT:
+                return super()._translated(vocabulary)
+            wanted = pl.Series(_hashes(self._wanted)).implode()
+            likely = _stem_hashes(self._stems, vocabulary).is_in(wanted).to_numpy()
+            positions, numbers = self.find(vocabulary.only(likely))
+            table = np.full(len(vocabulary), -1, np.int32)
+            table[np.flatnonzero(likely)[positions]] = numbers
+            self._translation = vocabulary, table
+            return table
 
     def find(self, tokens: Tokens) -> tuple[Ints, Ints]:
         if isinstance(tokens, NumberedTokens):
             return super().find(tokens)
-        positions, spans, hashes = _shortlist(tokens.text, tokens.spans, tokens.hashes, self._heads)
+        positions, spans, hashes = _shortlist(
+            tokens.text, tokens.spans, tokens.hashes, self._heads, self._unwanted
+        )
         none = Documents(np.empty(0, np.int64), np.empty(0, np.uint64))
-        seen, numbers = getattr(self._this_thread, "met", (Lexicon(), np.empty(0, np.int32)))
-        met = seen.add(Tokens(tokens.text, spans, hashes, none))
-        stems = self._stems.of(seen.words(len(numbers)))
-        more = np.array([self._wanted.get(stem, -1) for stem in stems], np.int32)
-        self._this_thread.met = seen, (numbers := np.concatenate([numbers, more]))
-        return _known(positions, met, numbers)
+        with self._lock:
+            first = len(self._met)
+            words = self._met.add(Tokens(tokens.text, spans, hashes, none))
+            if (last := len(self._met)) > len(self._numbers):
+                self._numbers = np.pad(self._numbers, (0, last))
+            stems = self._stems.of(self._met.words(first))
+            self._numbers[first:last] = list(map(self._wanted.get, stems, repeat(-1)))
+        return _known(positions, words, hashes, self._numbers, self._unwanted)
+
+
+def _stem_hashes(stems: Stems, vocabulary: Tokens) -> pl.Series:
+    """For each word of an index. They are kept, since an index is there to be read again."""
+
+    def make() -> bytes:
+        words = vocabulary.text.tobytes().rstrip(b"\0").decode().split(TOKEN_END)
+        return _hashes(stems.of(words)).tobytes()
+
+    digest = hashlib.sha256(stems.name.encode() + vocabulary.text.tobytes()).hexdigest()
+    return pl.Series(np.frombuffer(kept(f"stems-{digest[:32]}", make), np.uint64))
+
+
+def _hashes(words: Iterable[str]) -> Ints:
+    return Tokens.of_words(TOKEN_END.join(words).encode()).hashes
 
 
 def _head_table(heads: Iterable[str]) -> Bytes:
+    """Empty, if a word may start with anything."""
     table = np.zeros(1 << _HEAD_BITS, np.uint8)
     keys = []
     for head in {head.encode() for head in heads}:
         if not head:
-            return table + 1
+            return table[:0]
         for whole in [head] if len(head) > 1 else [head + bytes([byte]) for byte in range(256)]:
             size = max(size for size in _HEAD_BYTES if size <= len(whole))
             keys.append(int.from_bytes(whole[:size], "little") << 64 - 8 * size)
@@ -218,16 +258,21 @@ def _head_table(heads: Iterable[str]) -> Bytes:
 
 
 @kernel
-def _shortlist(text: Bytes, spans: Ints, hashes: Ints, heads: Bytes) -> tuple[Ints, Ints, Ints]:
+def _shortlist(
+    text: Bytes, spans: Ints, hashes: Ints, heads: Bytes, unwanted: Ints
+) -> tuple[Ints, Ints, Ints]:
     positions = np.empty(len(spans) + 1, np.int32)
     found = 0
     for token in range(len(spans)):
-        start, may_match = eight_bytes(text, np.int64(spans[token, 0])), 0
-        for size in _HEAD_BYTES:
-            key = start << u64(64 - 8 * size)
-            may_match |= heads[(key ^ key >> u64(40)) * _MIX >> u64(64 - _HEAD_BITS)]
         positions[u64(found)] = token
-        found += may_match
+        if len(heads):
+            start, may_match = eight_bytes(text, np.int64(spans[token, 0])), 0
+            for size in _HEAD_BYTES:
+                key = start << u64(64 - 8 * size)
+                may_match |= heads[(key ^ key >> u64(40)) * _MIX >> u64(64 - _HEAD_BITS)]
+            found += may_match
+        else:
+            found += unwanted[hashes[token] >> u64(64 - _UNWANTED_BITS)] != hashes[token]
     kept, their_hashes = np.empty((found, 2), spans.dtype), np.empty(found, np.uint64)
     for place in range(found):
         at = u64(positions[place])
@@ -236,10 +281,14 @@ def _shortlist(text: Bytes, spans: Ints, hashes: Ints, heads: Bytes) -> tuple[In
 
 
 @kernel
-def _known(positions: Ints, words: Ints, numbers: Ints) -> tuple[Ints, Ints]:
+def _known(
+    positions: Ints, words: Ints, hashes: Ints, numbers: Ints, unwanted: Ints
+) -> tuple[Ints, Ints]:
     found = 0
     for place in range(len(words)):
         number = numbers[u64(words[place])]
         positions[u64(found)], words[u64(found)] = positions[place], number
         found += number >= 0
+        if number < 0:
+            unwanted[hashes[place] >> u64(64 - _UNWANTED_BITS)] = hashes[place]
     return positions[:found], words[:found]
