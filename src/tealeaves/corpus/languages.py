@@ -12,7 +12,7 @@ ENGLISH = "en"
 # These have a stemmer or lemmas, and no stop list.
 _WITHOUT_LIST = "cy is ka lb mk ml ne sq sr ta yi"
 # In running text, a language's stop words are a third of the tokens or more.
-_LEAST_SHARE, _LEAST_WORDS, _LEAD_OVER_ENGLISH = 0.15, 8, 1.5
+_LEAST_SHARE, LEAST_WORDS, LEAD_OVER_ENGLISH = 0.15, 8, 1.5
 
 
 @cache
@@ -36,17 +36,23 @@ def check_language(code: object) -> None:
         raise OptionError("language", f"{code!r} is not known", f"Give one of the codes {codes}")
 
 
+def telling(word: str) -> str | None:
+    """As a stop list has it. Numbers and single Latin letters are in every kind of text: None."""
+    if word.isdecimal() or (len(word) == 1 and word.isascii()):
+        return None
+    return unicodedata.normalize("NFC", word).casefold()
+
+
 def detect(words: Mapping[str, int]) -> str:
     """The language whose stop words cover most of these tokens. English, if none stands out."""
     counts: Counter[str] = Counter()
     for word, count in words.items():
-        # Single Latin letters are on many lists, and in every kind of text.
-        if not word.isdecimal() and (len(word) > 1 or not word.isascii()):
-            counts[unicodedata.normalize("NFC", word).casefold()] += count
+        if spelling := telling(word):
+            counts[spelling] += count
     found = {
         code: [counts[word] for word in counts.keys() & map(str.casefold, stop_words)]
         for code, stop_words in stop_lists().items()
     }
     best = max(found, key=lambda code: sum(found[code]))
-    enough = max(_LEAST_SHARE * counts.total(), _LEAD_OVER_ENGLISH * sum(found[ENGLISH]))
-    return best if sum(found[best]) >= enough and len(found[best]) >= _LEAST_WORDS else ENGLISH
+    enough = max(_LEAST_SHARE * counts.total(), LEAD_OVER_ENGLISH * sum(found[ENGLISH]))
+    return best if sum(found[best]) >= enough and len(found[best]) >= LEAST_WORDS else ENGLISH

@@ -25,6 +25,7 @@ from tealeaves.models import mixtures
 from tealeaves.models.choosing import HEADLINE, choose, edge_of_grid, set_aside, with_leaders
 from tealeaves.models.completion import FEWEST_DOCUMENTS, Completion
 from tealeaves.models.documents import choose_held_out, pruned, read_documents
+from tealeaves.models.multilingual import with_stop_words
 from tealeaves.models.perplexity import Prior, compare_fits, ctm_note, signature, with_about
 from tealeaves.models.saved import load
 from tealeaves.models.sweep import Method, Sweep, check_folder
@@ -41,7 +42,7 @@ MAX_TOPICS_IN_ALL = 100_000
 
 _training, _choosing = partial(Option, group="Training"), partial(Option, group="Choosing")
 _TOPICS = Option(REQUIRED, "Numbers of topics.", least=2, most=MAX_TOPICS, several="spaced")
-_OUT = Option(REQUIRED, "The folder for the models. Run again to resume or widen a sweep.")
+_OUT = Option(REQUIRED, "The folder for the models. Run again to resume, or to add more fits.")
 
 
 class FitOptions(ScoringOptions, total=False):
@@ -83,7 +84,10 @@ class FitOptions(ScoringOptions, total=False):
     related: Annotated[
         int,
         _training(
-            10, "Words that a word brings along in the urn; 0 is plain LDA.", least=0, most=1000
+            10,
+            "For polya-urn: how many related words rise with a word; 0 is plain LDA.",
+            least=0,
+            most=1000,
         ),
     ]
     reference: Annotated[
@@ -169,7 +173,8 @@ def fit(
     else:  # A slip should not wait for the fits.
         reference = open_corpus(reference, options, shared=True)
         reference.tokenizer(options["tokenizer"])
-    splitter = replace(source.tokenizer(options["tokenizer"], options["stop_words"]), forms=forms)
+    source, stop_words = with_stop_words(source, options)
+    splitter = replace(source.tokenizer(options["tokenizer"], stop_words), forms=forms)
     openings: list[str] = []
     counter = RowCounter(splitter)
     documents = read_documents(source, splitter, openings, counter).by_form(forms, readable=True)
@@ -231,8 +236,10 @@ def fit(
 def _grid(models: list[str], sizes: list[int], runs: int) -> list[tuple[str, int, int]]:
     grid = list(product(dict.fromkeys(models), sorted(set(sizes)), range(1, runs + 1)))
     if len(grid) > MAX_FITS or sum(size for _, size, _ in grid) > MAX_TOPICS_IN_ALL:
-        cause = f"the grid is over the limit of {MAX_FITS:,} fits or {MAX_TOPICS_IN_ALL:,} topics"
-        raise OptionError("topics", cause, "Try a coarser grid first")
+        cause = (
+            f"this is over the limit of {MAX_FITS:,} fits or {MAX_TOPICS_IN_ALL:,} topics in all"
+        )
+        raise OptionError("topics", cause, "Ask for fewer numbers of topics, models or runs")
     return grid
 
 
@@ -288,12 +295,12 @@ def _caveats(
         text = f"Kept from an earlier run: {len(kept):,} of {plural(len(planned), 'fit')}."
         yield Note("resumed", text)
     if others := found - planned:
-        text = f"Also in the folder, and outside this grid: {plural(len(others), 'fit')}."
+        text = f"Also in the folder, but not asked for this time: {plural(len(others), 'fit')}."
         yield Note("other-fits", text)
     if not held_out:
         yield Note("no-perplexity", f"No perplexity: {option('held_out')} is 0.")
     elif not completion.tokens.size:
-        text = "No perplexity: no document with two words of the vocabulary was held out."
+        text = "No perplexity: no held-out document has two words that the models know."
         yield Note("no-perplexity", text)
     elif not completion.has_error_bars:
         yield Note(
