@@ -71,7 +71,7 @@ def choose(
 
 
 def _not_comparable(pair: dict[str, str]) -> Note:
-    text = f"{pair['a']} and {pair['b']} are not comparable, because of their {pair['flaw']}"
+    text = f"{pair['a']} and {pair['b']} cannot be compared fairly, because of their {pair['flaw']}"
     if pair["flaw"] == ABSENT:
         text += f"; without {option('reference')}, they are scored on a corpus that has them all"
     return Note("not-comparable", text)
@@ -79,7 +79,10 @@ def _not_comparable(pair: dict[str, str]) -> Note:
 
 def set_aside(settings: pl.DataFrame) -> Iterator[Note]:
     if names := settings.filter("repeats")["setting"].to_list():
-        text = f"Set aside, as their coherence rests on repeated topics: {listed(names, 8)}."
+        text = (
+            f"Left out of the choice: {listed(names, 8)}. Some of their topics are near-copies of "
+            "each other, which makes their coherence look better than it is."
+        )
         yield Note("repeated-topics-set-aside", text)
 
 
@@ -88,7 +91,9 @@ def edge_of_grid(settings: pl.DataFrame) -> Iterator[Note]:
     for (size,) in settings.filter("recommended").select("topics").rows():
         if fewest < most and size in (fewest, most):
             which, more = ("most", "more") if size == most else ("fewest", "fewer")
-            text = f"The choice has the {which} topics that were tried, so {more} may be better."
+            text = (
+                f"Try {more} topics too: the recommended setting has the {which} that were tried."
+            )
             yield Note("edge-of-grid", text)
 
 
@@ -99,11 +104,14 @@ def _obstacles(settings: pl.DataFrame, coherent: pl.DataFrame) -> Iterator[Note]
     if (runs := settings["runs"][0]) < FEWEST_RUNS:
         yield Note(
             "few-runs",
-            f"with {plural(runs, 'run')} of each, the luck of a seed cannot be told from the "
-            f"merit of a setting; {option('runs', FEWEST_RUNS)} would fit only the missing runs",
+            f"with {plural(runs, 'run')} of each setting, one may lead through a lucky random "
+            f"seed; run again with {option('runs', FEWEST_RUNS)}, which fits only the missing runs",
         )
     if settings["perplexity"].has_nulls():
-        yield Note("no-perplexity", "there is no held-out perplexity to choose by")
+        yield Note(
+            "no-perplexity",
+            "no held-out document was scored, so there is no perplexity to choose by",
+        )
     if coherent["se"].has_nulls():
-        text = "coherence has no error bar: its corpus is too small, or lacks the topics' words"
+        text = "coherence has no error bar, as the corpus is too small or lacks the topics' words"
         yield Note("no-error-bars", text)

@@ -200,9 +200,9 @@ def pruned(
     if len(kept) < _FEWEST_WORDS:
         raise InputError(
             name,
-            f"of the {plural(len(training), 'document')} to train on, at least {min_documents:,} "
-            f"and at most {max_share:.0%} hold only {plural(len(kept), 'word')}; "
-            f"a fit needs {_FEWEST_WORDS}",
+            f"a fit needs {_FEWEST_WORDS} different words, and this has only "
+            f"{plural(len(kept), 'word')} in at least {min_documents:,} and at most "
+            f"{max_share:.0%} of its {plural(len(training), 'document')} to train on",
             "Give more documents (in a text file, one a line), or loosen "
             f"{option('min_documents')} and {option('max_share')}",
         )

@@ -161,7 +161,7 @@ def of_fits(
 
 def caveats(corpus: Corpus, known: Documents) -> Iterator[Note]:
     if empty := int((known.lengths == 0).sum()):
-        text = f"No topic for {plural(empty, 'document')} without a word of the vocabulary."
+        text = f"No topic for {plural(empty, 'document')} with no word that the model knows."
         yield Note("no-known-words", text)
     if corpus.index:
         text = "An index keeps no blank rows, so a document's id is its place among the others."
@@ -172,8 +172,8 @@ def _of_coverage(read: Documents, known: Documents) -> Iterator[Note]:
     if (share := len(known.words) / len(read.words)) < _LEAST_KNOWN:
         yield Note(
             "few-known-words",
-            f"The model knows only {share:.1%} of these tokens, stop words aside, and the weights "
-            "rest on those alone. The text may be in another language or on other subjects.",
+            f"The model knows only {share:.1%} of this text's words, stop words aside, and "
+            "ignores the rest. The text may be in another language or on other subjects.",
         )
 
 

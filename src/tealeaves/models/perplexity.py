@@ -240,8 +240,8 @@ def with_about(pairs: pl.DataFrame, models: pl.DataFrame) -> pl.DataFrame:
 def ctm_note() -> Note:
     return Note(
         "flat-prior",
-        "Every model infers a document's mixture under the same flat prior, which ignores the "
-        f"correlations that a CTM has learned. {option('prior', 'own')} gives each model its own.",
+        "Perplexity here ignores what a CTM has learned about which topics go together, so that "
+        f"all models are scored alike. {option('prior', 'own')} lets each use what it has learned.",
     )
 
 
@@ -285,8 +285,8 @@ def _of_words(known: list[pl.Series], counts: pl.DataFrame, shared: pl.Series) -
     if (most := max(map(len, known))) > len(shared):
         yield Note(
             "vocabularies-differ",
-            f"The models' vocabularies differ, so all are scored on the {len(shared):,} words that "
-            f"they share (the largest has {most:,}). The figures hold for this comparison only.",
+            "Do not compare these figures with others: the models know different words, so all "
+            f"are scored on the {len(shared):,} words that they share (the largest has {most:,}).",
         )
     if (unknown := _outside(counts, shared)).height:
         total = int(unknown["tokens"].sum())
@@ -306,5 +306,8 @@ def _caveats(fits: dict[Fit, Predictor], scored: Scored, prior: str) -> Iterator
     if prior == "flat" and any(len(model.prior) > 1 for model in fits.values()):
         yield ctm_note()
     if prior == "own" and (flat := {fit[0]: 0 for fit, m in fits.items() if not len(m.prior)}):
-        text = f"With no prior of their own, these kept the flat one: {listed(flat)}."
+        text = (
+            f"Scored as with {option('prior', 'flat')}, having no prior of their own: "
+            f"{listed(flat)}."
+        )
         yield Note("no-own-prior", text)
