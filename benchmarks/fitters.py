@@ -1,17 +1,27 @@
 """Corpora to fit, and other libraries' fits of them. Those are slow, so each is kept on disk."""
 
+import multiprocessing
+import signal
 import time
 from functools import cache
+from importlib import import_module
+from itertools import product
 
 import numpy as np
 import polars as pl
 
+import tealeaves
 from benchmarks.timing import generated
-from benchmarks.topics import WIKIPEDIA, articles
+from benchmarks.topics import WIKIPEDIA, articles, indexed
 from tealeaves.corpus.sources import open_corpus
+from tealeaves.models.completion import Completion
 from tealeaves.models.documents import choose_held_out, pruned, read_documents
+from tealeaves.models.sweep import ITERATIONS
 
 SWEEPS = 500
+SIZES = (50, 150)
+# topica is stopped at this many times our CPU time, but not before so many seconds.
+PATIENCE, LEAST_SECONDS = 3, 120
 OPENING_WORDS = 400
 
 
@@ -24,11 +34,9 @@ def short_texts(name):
 
 
 CORPORA = {
-    "articles": lambda: articles(1)[:3000],
-    "openings": lambda: openings(3000),
-    "few_openings": lambda: openings(1000),
-    "snippets": lambda: short_texts("search-snippets"),
     "tweets": lambda: short_texts("tweets"),
+    "snippets": lambda: short_texts("search-snippets"),
+    "articles": lambda: articles(1)[:3000],
 }
 
 
@@ -77,16 +85,65 @@ def topica_ctm(lists, topics):
     return model.topic_word, model.vocabulary
 
 
-def peer_fit(peer, corpus, topics):
-    """CPU seconds, and topics by words, with the words in our order."""
+def _save_fit(peer, lists, topics, limit, path):
+    """In a process of its own, which the system ends after `limit` seconds of CPU time."""
+    import_module(peer.__name__.partition("_")[0])
+    signal.setitimer(signal.ITIMER_PROF, limit)
+    start = time.process_time()
+    weights, words = peer(lists, topics)
+    seconds = time.process_time() - start
+    signal.setitimer(signal.ITIMER_PROF, 0)
+    np.savez(path, seconds=seconds, weights=weights, words=list(words))
+
+
+def peer_fit(peer, corpus, topics, limit):
+    """CPU seconds, and topics by words in our order; or None for those, if it was stopped."""
     training, _ = split(corpus)
 
     def make(path):
-        lists, start = as_lists(training), time.process_time()
-        weights, words = peer(lists, topics)
-        seconds = time.process_time() - start
-        np.savez(path, seconds=seconds, weights=weights, words=list(words))
+        task = peer, as_lists(training), topics, limit, path
+        child = multiprocessing.get_context("spawn").Process(target=_save_fit, args=task)
+        child.start()
+        child.join()
+        if child.exitcode == -signal.SIGPROF:
+            np.savez(path, seconds=limit)
+        elif child.exitcode:
+            raise RuntimeError(f"{peer.__name__} failed")
 
     kept = np.load(generated(f"{peer.__name__}-{corpus}-{topics}.npz", make))
+    if "weights" not in kept:
+        return float(kept["seconds"]), None
     column = {word: place for place, word in enumerate(kept["words"])}
     return float(kept["seconds"]), kept["weights"][:, [column[w] for w in training.vocabulary]]
+
+
+def quality(weights, corpus):
+    """Held-out perplexity, and NPMI on Wikipedia."""
+    training, held_out = split(corpus)
+    completion = Completion(held_out)
+    perplexity = np.exp(completion.losses(weights).sum() / completion.tokens.sum())
+    model = weights, training.vocabulary.to_list()
+    npmi = tealeaves.coherence(model, indexed(), measure="npmi", threads=1).models["score"].item()
+    return f"{perplexity:,.0f} | {npmi:.3f}"
+
+
+def against_peers(model, ours, peers):
+    """A row for each library, corpus and size, in CPU time from the pruned tokens."""
+    print("| Fit | Library | CPU time | Against ours | Perplexity | NPMI |")
+    print("|---" * 6 + "|")
+    for corpus, topics in product(CORPORA, SIZES):
+        training, fit = split(corpus)[0], f"{model}-{topics}, {corpus}"
+        ours(training, 2, 5, 1, lambda: None)  # Compiles.
+        start = time.process_time()
+        weights = ours(training, topics, ITERATIONS[model], 1, lambda: None).topic_words
+        own = time.process_time() - start
+        print(f"| {fit} | ours | {own:.3g} s | | {quality(weights, corpus)} |", flush=True)
+        for peer in peers:
+            # tomotopy always finishes, so that LDA has a peer's quality to meet.
+            limit = 0 if peer is tomotopy_lda else max(PATIENCE * own, LEAST_SECONDS)
+            seconds, weights = peer_fit(peer, corpus, topics, limit)
+            if weights is None:
+                cells = f"stopped at {seconds:.3g} s | more than {seconds / own:.1f}x | none | none"
+            else:
+                cells = f"{seconds:.3g} s | {seconds / own:.1f}x | {quality(weights, corpus)}"
+            print(f"| {fit} | {peer.__name__.partition('_')[0]} | {cells} |", flush=True)

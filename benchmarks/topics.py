@@ -7,6 +7,7 @@ from functools import cache
 import polars as pl
 
 from benchmarks.timing import DATA, generated
+from tealeaves import index
 from tealeaves.io.streams import read_text
 
 WIKIPEDIA = DATA / "topics" / "wikipedia"
@@ -23,6 +24,10 @@ def topic_lists():
 def articles(shards=8):
     parts = sorted(WIKIPEDIA.iterdir())[:shards]
     return [text for part in parts for text in pl.read_ndjson(io.StringIO(read_text(part)))["text"]]
+
+
+def indexed():
+    return generated("wikipedia-index", lambda path: index(WIKIPEDIA, path))
 
 
 def tokenised_file():

@@ -5,19 +5,17 @@ import polars as pl
 import tealeaves
 from benchmarks.fitters import openings
 from benchmarks.timing import WORK
-from benchmarks.topics import WIKIPEDIA
+from benchmarks.topics import WIKIPEDIA, articles
 
-# More than the defaults, at which perplexity is still falling.
-ITERATIONS = {"plsi": 400, "lda": 2000, "ctm": 1000}
+ITERATIONS = {"plsi": 400, "lda": 1000, "ctm": 1000}
 SIZES = (50, 100, 150)
 MEASURES = ["smooth_npmi", "lau_pmi", "lau_npmi", "lau_lcp", "tws_pmi_cosine", "intrusion"]
 OUT = WORK / "literature"
 
 
 def fitted(name, corpus, **grid):
-    """The folder of a sweep, which is kept, so that the job can be stopped and resumed."""
-    tealeaves.fit(corpus, out=OUT / name, threads=1, **grid)
-    return OUT / name
+    """The folder is kept, so that the job can be stopped and resumed."""
+    return tealeaves.fit(corpus, out=OUT / name, threads=1, **grid)
 
 
 def report(models, corpus, measures):
@@ -49,25 +47,38 @@ def show_pairs(pairs):
         )
 
 
-def three_models(documents=1000, sizes=SIZES):
-    corpus = openings(documents)
-    models = [
-        fitted(f"long-{model}", corpus, model=model, topics=sizes, runs=3, iterations=iterations)
-        for model, iterations in ITERATIONS.items()
-    ]
+def grid_of(model, corpus, iterations, runs):
+    name = f"{model}-{len(corpus)}-articles-{iterations}"
+    return fitted(name, corpus, model=model, topics=SIZES, runs=runs, iterations=iterations)
+
+
+def show_convergence(corpus):
+    """The first run of each setting, beside the same seed with half the iterations."""
+    print("\n| Model | Iterations | Perplexity | smooth_npmi |\n|---|---|---|---|")
+    for model, most in ITERATIONS.items():
+        for iterations in (most // 2, most):
+            fits = grid_of(model, corpus, iterations, runs=1).models
+            for name, *scores in fits.select("setting", "perplexity", "coherence").rows():
+                print(f"| {name} | {iterations} | {scores[0]:,.0f} | {scores[1]:.3f} |", flush=True)
+
+
+def three_models(documents=400):
+    corpus = articles(1)[:documents]
+    models = [grid_of(model, corpus, most, runs=3).out for model, most in ITERATIONS.items()]
     pairs = report(models, corpus, MEASURES)
     size_of_a, size_of_b = (pl.col(side).str.extract(r"(\d+)$") for side in "ab")
     show_pairs(
         pairs.filter(size_of_a == size_of_b, pl.col("measure").is_in(["perplexity", "smooth_npmi"]))
     )
+    show_convergence(corpus)
 
 
 def urn_against_lda(documents=3000, topics=50, runs=3):
     corpus, grid = openings(documents), {"topics": topics, "runs": runs, "iterations": 300}
-    models = {"lda": fitted("lda", corpus, model="lda", **grid)}
+    models = {"lda": fitted("lda", corpus, model="lda", **grid).out}
     for related in (10, 100):
         name = f"urn-related-{related}"
-        models[name] = fitted(name, corpus, model="polya-urn", related=related, **grid)
+        models[name] = fitted(name, corpus, model="polya-urn", related=related, **grid).out
     show_pairs(report(models, corpus, ["smooth_npmi", "mimno", "diversity"]).filter(a="lda"))
 
 

@@ -3,16 +3,16 @@
 import resource
 import subprocess
 
-from benchmarks.timing import generated, tealeaves
-from benchmarks.topics import TOPICS, WIKIPEDIA
-from tealeaves import index
+from benchmarks.timing import tealeaves
+from benchmarks.topics import TOPICS, WIKIPEDIA, indexed
 
 REPEATS = 2
 WAYS = {
     "exact": [],
     "stem": ["--match", "stem"],
     "lemma": ["--match", "lemma"],
-    # Any language but English and German has every word of the corpus stemmed.
+    # Any language but English and German has every word of the corpus stemmed. An index's
+    # stems are kept, as the lemmas are, so the better turn is the second.
     "stem, with no shortlist": ["--match", "stem", "--language", "fr"],
 }
 
@@ -26,8 +26,7 @@ def cpu_seconds(command):
 
 def run():
     print(f"| Corpus | {' | '.join(WAYS)} |\n|{'---|' * (len(WAYS) + 1)}")
-    indexed = generated("word-forms-index", lambda path: index(WIKIPEDIA, path))
-    for name, corpus in {"Text": WIKIPEDIA, "Index": indexed}.items():
+    for name, corpus in {"Text": WIKIPEDIA, "Index": indexed()}.items():
         jobs = [tealeaves("coherence", TOPICS, "--corpus", corpus, *way) for way in WAYS.values()]
         turns = [list(map(cpu_seconds, jobs)) for _ in range(REPEATS)]
         exact, *others = map(min, zip(*turns, strict=True))
