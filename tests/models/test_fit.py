@@ -60,7 +60,7 @@ def test_a_sweep_finds_the_planted_number_and_feeds_the_other_commands(command, 
     [
         (("--topics", 4, "--runs", 3), "there is one setting"),
         (("--topics", 2, 4, "--runs", 2), "with 2 runs of each"),
-        (("--topics", 2, 4, "--runs", 3, "--held-out", 0), "no held-out perplexity"),
+        (("--topics", 2, 4, "--runs", 3, "--held-out", 0), "no perplexity to choose by"),
     ],
 )
 def test_it_says_why_nothing_is_recommended(command, corpus, tmp_path, options, reason):

@@ -142,5 +142,5 @@ def test_the_answer_says_how_little_of_foreign_text_it_rests_on(fitted):
         fitted, ["Gold kostet viel", "Hunde bellen", "Katzen schlafen gern"]
     )
     assert result.verdicts[0].text.endswith("over 1 document with a topic, out of 3.")
-    assert "knows only 12.5% of these tokens" in " ".join(str(result).split())
+    assert "knows only 12.5% of this text's words" in " ".join(str(result).split())
     assert not tealeaves.mixtures(fitted, THEMES).notes

@@ -117,7 +117,7 @@ def test_a_smaller_vocabulary_is_no_advantage():
     assert result.models["perplexity"].to_list() == pytest.approx([5, 5])
     assert result.models.select("words", "unknown_tokens").rows() == [(20, 1), (5, 16)]
     assert (result.words, result.tokens) == (5, 4)
-    assert "vocabularies differ" in result.notes[0]
+    assert "know different words" in result.notes[0]
     assert "16 tokens (64.0%)" in result.notes[1]
 
 
