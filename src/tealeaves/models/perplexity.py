@@ -1,5 +1,6 @@
 """How well topic models predict documents that they have not seen."""
 
+import heapq
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import closing
 from dataclasses import replace
@@ -10,7 +11,7 @@ import numpy as np
 import polars as pl
 
 from tealeaves.arrays import Floats, Ints
-from tealeaves.corpus.batch import TOKEN_END
+from tealeaves.corpus.batch import TOKEN_END, Piece
 from tealeaves.corpus.lexicon import Lexicon
 from tealeaves.corpus.sources import CORPUS_IN_PYTHON, Corpus, CorpusOptions, open_corpus
 from tealeaves.corpus.tokenizers import Tokenizer
@@ -18,7 +19,7 @@ from tealeaves.corpus.tokens import Tokens
 from tealeaves.errors import InputError, OptionError
 from tealeaves.messages import Note, listed, option, plural
 from tealeaves.models.completion import FEWEST_DOCUMENTS, SMOOTHING, Completion, Scored
-from tealeaves.models.documents import Documents, read_in_parts, words_of
+from tealeaves.models.documents import Documents, read_in_parts
 from tealeaves.models.predictors import Predictor, predictor, restricted, tokenizer_of
 from tealeaves.options import Alpha, Input, Option, takes_options
 from tealeaves.result import Result, table
@@ -28,7 +29,7 @@ from tealeaves.topics.lists import Fit
 from tealeaves.topics.read import Vocabulary, read_topics
 
 # So many tokens are in memory at a time.
-_PART_TOKENS = 1 << 20
+_PART_TOKENS = 1 << 19
 
 Prior = Annotated[
     Literal["flat", "own"],
@@ -131,7 +132,7 @@ def perplexity(
         run=pl.Series([run for _, run in fits], dtype=pl.String),
         perplexity=values,
         words=list(map(len, known)),
-        unknown_tokens=[_outside(counts, own)["tokens"].sum() for own in known],
+        unknown_tokens=[int(counts.outside(own).sum()) for own in known],
     )
     coverage = runs.group_by("model").agg(pl.min("words"), pl.max("unknown_tokens"))
     by_model = by_model.join(coverage, "model", maintain_order="left")
@@ -139,7 +140,7 @@ def perplexity(
     signed = signature(scored, shared, splitter, prior)
     return PerplexityResult(
         models=by_model.rename({"score": "perplexity"}).with_columns(
-            unknown_share=pl.col("unknown_tokens") / counts["tokens"].sum(),
+            unknown_share=pl.col("unknown_tokens") / counts.total,
             signature=pl.lit(str(signed)),
         ),
         pairs=pairs,
@@ -158,7 +159,7 @@ def _score(
     tokenizer: Tokenizer,
     words: pl.Series,
     prior: str,
-) -> tuple[Scored, dict[Fit, Floats], pl.DataFrame, Ints]:
+) -> tuple[Scored, dict[Fit, Floats], "_WordTotals", Ints]:
     """Read the corpus once, and keep only a few numbers for each document and word.
 
     Returns the documents scored, each fit's loss on them, how often each word occurs outside the
@@ -168,7 +169,7 @@ def _score(
     scored: list[tuple[Ints, ...]] = []
     losses: dict[Fit, list[Floats]] = {fit: [] for fit in fits}
     hashes, counts = [], _WordTotals()
-    with closing(read_in_parts(corpus, tokenizer, None, _PART_TOKENS)) as parts:
+    with closing(read_in_parts(_in_batches(corpus), tokenizer, None, _PART_TOKENS)) as parts:
         for documents in parts:
             hashes.append(documents.hashes)
             unseen = documents.only(~np.isin(documents.hashes, trained_on)).by_form(tokenizer.forms)
@@ -181,9 +182,19 @@ def _score(
     return (
         Scored(*map(np.concatenate, zip(*scored, strict=True))),
         {fit: np.concatenate(own) for fit, own in losses.items()},
-        counts.table(tokenizer),
+        counts,
         np.concatenate(hashes),
     )
+
+
+def _in_batches(corpus: Corpus) -> Corpus:
+    """Each thread holds two pieces' tokens, and a piece of a plain file is many batches."""
+
+    def pieces(workers: int) -> Iterator[Piece]:
+        batches = (batch for piece in corpus.pieces(workers) for batch in piece.read())
+        return (Piece([batch].__iter__, batch.stored_bytes) for batch in batches)
+
+    return replace(corpus, pieces=pieces)
 
 
 class _WordTotals:
@@ -194,13 +205,31 @@ class _WordTotals:
 
     def add(self, documents: Documents) -> None:
         frequency = np.bincount(documents.words, minlength=len(documents.vocabulary))
-        written = documents.vocabulary.filter(frequency > 0).str.join(TOKEN_END).item()
-        numbers = self._lexicon.add(Tokens.of_words(written.encode()))
+        numbers = self._lexicon.add(_as_tokens(documents.vocabulary.filter(frequency > 0)))
         self._tokens = np.pad(self._tokens, (0, len(self._lexicon) - len(self._tokens)))
         np.add.at(self._tokens, numbers, frequency[frequency > 0])
 
-    def table(self, tokenizer: Tokenizer) -> pl.DataFrame:
-        return table(word=words_of(self._lexicon, tokenizer), tokens=self._tokens)
+    @property
+    def total(self) -> int:
+        return int(self._tokens.sum())
+
+    def outside(self, vocabulary: pl.Series) -> Ints:
+        """Each word's count, or 0 for a word of this vocabulary."""
+        tokens = self._tokens.copy()
+        tokens[self._lexicon.find(_as_tokens(vocabulary))[1]] = 0
+        return tokens
+
+    def commonest(self, tokens: Ints, count: int) -> list[str]:
+        """By counts such as `outside` gives, and then by spelling."""
+        written = self._lexicon.written()
+        ends = np.append(-1, np.flatnonzero(np.frombuffer(written, np.uint8) == 0))
+        leading = np.flatnonzero(tokens >= max(np.sort(tokens)[-count:][0], 1))
+        ranked = ((-tokens[at], written[ends[at] + 1 : ends[at + 1]]) for at in leading)
+        return [word.decode() for _, word in heapq.nsmallest(count, ranked)]
+
+
+def _as_tokens(words: pl.Series) -> Tokens:
+    return Tokens.of_words(words.str.join(TOKEN_END).item().encode())
 
 
 def compare_fits(
@@ -277,24 +306,20 @@ def _check_split(found: Ints, models: Iterable[Predictor], tokenizer: Tokenizer)
             raise OptionError("tokenizer", cause, "Split the documents as they were for the fit")
 
 
-def _outside(counts: pl.DataFrame, vocabulary: pl.Series) -> pl.DataFrame:
-    return counts.filter(~pl.col("word").is_in(vocabulary.implode()))
-
-
-def _of_words(known: list[pl.Series], counts: pl.DataFrame, shared: pl.Series) -> Iterator[Note]:
+def _of_words(known: list[pl.Series], counts: _WordTotals, shared: pl.Series) -> Iterator[Note]:
     if (most := max(map(len, known))) > len(shared):
         yield Note(
             "vocabularies-differ",
             "Do not compare these figures with others: the models know different words, so all "
             f"are scored on the {len(shared):,} words that they share (the largest has {most:,}).",
         )
-    if (unknown := _outside(counts, shared)).height:
-        total = int(unknown["tokens"].sum())
-        commonest = unknown.sort("tokens", "word", descending=[True, False])["word"][:5].to_list()
+    unknown = counts.outside(shared)
+    if total := int(unknown.sum()):
+        words, commonest = int(np.count_nonzero(unknown)), counts.commonest(unknown, 5)
         yield Note(
             "unknown-words",
             f"Skipped as unknown: {plural(total, 'token')} "
-            f"({total / int(counts['tokens'].sum()):.1%}) of {plural(unknown.height, 'word')}, "
+            f"({total / counts.total:.1%}) of {plural(words, 'word')}, "
             f"most often {listed(commonest)}.",
         )
 
