@@ -15,7 +15,8 @@ from benchmarks.timing import generated
 from benchmarks.topics import WIKIPEDIA, articles, indexed
 from tealeaves.corpus.sources import open_corpus
 from tealeaves.models.completion import Completion
-from tealeaves.models.documents import choose_held_out, pruned, read_documents
+from tealeaves.models.documents import pruned, read_documents
+from tealeaves.models.holding_out import hold_out, with_near_copies
 from tealeaves.models.sweep import ITERATIONS
 
 SWEEPS = 500
@@ -48,8 +49,8 @@ def read(texts):
 @cache
 def split(corpus):
     """The training and the held-out documents, as `fit` makes them by default."""
-    documents = read(CORPORA[corpus]())
-    held_out = choose_held_out(documents.hashes, 0.1)
+    documents = with_near_copies(read(CORPORA[corpus]()))
+    held_out = hold_out(documents, 0.1).held_out
     training = pruned(documents.only(~held_out), corpus, 5, 0.5)
     return training, documents.only(held_out).within(training.vocabulary)
 

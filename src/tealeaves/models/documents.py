@@ -1,4 +1,4 @@
-"""A corpus in memory as runs of word numbers: read, split for holding out, and pruned."""
+"""A corpus in memory as runs of word numbers: read, and pruned."""
 
 import math
 from collections.abc import Generator, Sequence
@@ -169,16 +169,6 @@ class _Part:
             texts = enumerate(self._texts)
             self._openings += (text or _from_tokens(documents, place) for place, text in texts)
         return documents
-
-
-def choose_held_out(hashes: Ints, share: float) -> Bools:
-    """By content, so that copies of a document fall on one side and order plays no part."""
-    # A folder of fits can be resumed only while this order stays as it is.
-    keys = hashes << np.uint64(32) | hashes >> np.uint64(32)
-    distinct = np.unique(keys)
-    count = min(int(np.ceil(round(share * len(distinct), 6))), len(distinct) - 1)
-    held_out: Bools = keys < distinct[count]
-    return held_out
 
 
 def pruned(

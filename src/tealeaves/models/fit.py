@@ -24,7 +24,8 @@ from tealeaves.messages import Note, option, plural
 from tealeaves.models import mixtures
 from tealeaves.models.choosing import HEADLINE, choose, edge_of_grid, set_aside, with_leaders
 from tealeaves.models.completion import FEWEST_DOCUMENTS, Completion
-from tealeaves.models.documents import choose_held_out, pruned, read_documents
+from tealeaves.models.documents import pruned, read_documents
+from tealeaves.models.holding_out import Split, hold_out, with_near_copies
 from tealeaves.models.multilingual import with_stop_words
 from tealeaves.models.perplexity import Prior, compare_fits, ctm_note, signature, with_about
 from tealeaves.models.saved import load
@@ -177,20 +178,23 @@ def fit(
     splitter = replace(source.tokenizer(options["tokenizer"], stop_words), forms=forms)
     openings: list[str] = []
     counter = RowCounter(splitter)
-    documents = read_documents(source, splitter, openings, counter).by_form(forms, readable=True)
+    documents = with_near_copies(read_documents(source, splitter, openings, counter))
+    documents = documents.by_form(forms, readable=True)
     ids = ids_at(ids, counter, source.name)
-    kept_back = choose_held_out(documents.hashes, held_out)
+    split = hold_out(documents, held_out)
     limits = options["min_documents"], options["max_share"]
     training = pruned(
-        documents.only(~kept_back), source.name, *limits, keep_numbers=options["keep_numbers"]
+        documents.only(~split.held_out), source.name, *limits, keep_numbers=options["keep_numbers"]
     )
     if (most := max(size for _, size, _ in grid)) > len(training.vocabulary):
         cause = f"{most:,} topics is more than the vocabulary's {len(training.vocabulary):,} words"
         raise OptionError("topics", cause, f"Ask for fewer, or lower {option('min_documents')}")
     named = mixtures.Named(documents.within(training.vocabulary), ids, openings)
-    completion = Completion(named.documents.only(kept_back))
+    completion = Completion(named.documents.only(split.held_out))
     openings = [openings[place] for place in training.positions]
-    sweep = Sweep(out, training, openings, splitter, documents.fingerprint, options)
+    sweep = Sweep(
+        out, training, openings, splitter, documents.fingerprint, split.is_regrouped, options
+    )
     del documents
     planned = {sweep.path_of(header): header for header in starmap(sweep.header, grid)}
     found = sweep.finished()
@@ -209,7 +213,12 @@ def fit(
     settings, reason = choose(scores, pairs, margin, alpha)
     stable = coherent.models.filter(measure=HEADLINE).select("stability", "stable_share")
     main, best = mixtures.of_fits(map(load, planned), named, training, options["show_documents"])
-    notes = [*source.notes, *_caveats(set(planned), found, completion, held_out), *coherent.notes]
+    notes = [
+        *source.notes,
+        *_caveats(set(planned), found, completion, held_out),
+        *_of_copies(split),
+        *coherent.notes,
+    ]
     notes += [*set_aside(settings), *edge_of_grid(settings)]
     notes += mixtures.caveats(source, named.documents)
     if prior == "flat" and "ctm" in fits["model"] and completion.tokens.size:
@@ -286,6 +295,16 @@ def _with_means(fits: pl.DataFrame, topics: pl.DataFrame) -> pl.DataFrame:
     known = (pl.when(~pl.col(n).has_nulls()).then(pl.mean(n)) for n in ("coherence", "diversity"))
     means = topics.group_by("setting", "run").agg(known)
     return fits.join(means, ["setting", "run"], maintain_order="left")
+
+
+def _of_copies(split: Split) -> Iterator[Note]:
+    if split.parts_copies:
+        yield Note(
+            "near-copies-held-out",
+            "Perplexity looks better than it would on new text, most of all with many topics: "
+            "nearly all documents are near-copies of a few, so held-out ones have copies in "
+            "training.",
+        )
 
 
 def _caveats(

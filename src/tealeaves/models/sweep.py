@@ -11,6 +11,7 @@ from functools import partial
 from pathlib import Path
 from typing import Any, Literal
 
+import msgspec
 import numpy as np
 
 from tealeaves.corpus.languages import ENGLISH
@@ -32,6 +33,7 @@ Method = Literal["plsi", "lda", "ctm", "polya-urn"]
 ITERATIONS = {"plsi": 100, "lda": 500, "ctm": 500, "polya-urn": 500}
 # Raise a number when that model's fits change, so that earlier ones are not taken for more runs.
 _FITTERS = {"plsi": 1, "lda": 2, "ctm": 2, "polya-urn": 2}
+_REGROUPED = "near_copies_together"
 
 
 def train(header: Header, documents: Documents, tick: Tick | None) -> tuple[Header, Weights]:
@@ -74,6 +76,8 @@ class Sweep:
     openings: list[str]
     tokenizer: Tokenizer
     corpus: str
+    is_regrouped: bool
+    """Whether near-copies changed what is held out. Fits that parted them are not more runs."""
     options: Mapping[str, Any]
     _checked: set[Path] = field(default_factory=set)
 
@@ -83,6 +87,8 @@ class Sweep:
         settings["iterations"] = self.options["iterations"] or ITERATIONS.get(model, 0)
         if model == "polya-urn":
             settings["related"] = self.options["related"]
+        if self.is_regrouped:
+            settings[_REGROUPED] = 1
         forms = self.tokenizer.forms
         return Header(
             model=model,
@@ -111,7 +117,7 @@ class Sweep:
                 cause = f"this is run {found.run} of {found.name}, under another name"
                 raise InputError(path, cause, "Move it out of the folder")
             planned = self.header(found.model, found.topics, found.run)
-            if found.fitter != planned.fitter:
+            if found.fitter != planned.fitter or _is_split_otherwise(found, planned):
                 cause = f"another release made this, and fitted {found.model} in another way"
                 remedy = f"It can still be scored. For more fits, give {option('out')} a new folder"
                 raise InputError(path, cause, remedy)
@@ -147,6 +153,13 @@ class Sweep:
                 progress.advance(0 if tick else header.settings["iterations"])
 
 
+def _is_split_otherwise(found: Header, planned: Header) -> bool:
+    """Whether the same corpus and options once held out other documents."""
+    sizes = {"words": planned.words, "documents": planned.documents}
+    now = msgspec.structs.replace(found, settings=found.settings | {_REGROUPED: 1}, **sizes)
+    return _REGROUPED not in found.settings and now == planned
+
+
 def _difference(found: Header, planned: Header) -> str:
     if found.tokenizer != planned.tokenizer:
         return f"the tokenizer {found.tokenizer}"
@@ -157,7 +170,7 @@ def _difference(found: Header, planned: Header) -> str:
     if found.corpus != planned.corpus:
         return "another corpus"
     for name, value in found.settings.items():
-        if value != planned.settings.get(name):
+        if name != _REGROUPED and value != planned.settings.get(name):
             return f"{option(name, value)}, not {planned.settings.get(name)}"
     if found.words > planned.words:
         return option("keep_numbers", True)
