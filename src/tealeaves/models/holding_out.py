@@ -35,20 +35,23 @@ def hold_out(documents: Documents, share: float) -> Split:
     # A folder of fits can be resumed only while this order stays as it is.
     keys = documents.hashes << np.uint64(32) | documents.hashes >> np.uint64(32)
     distinct, firsts = np.unique(keys, return_index=True)
-    singly = np.isin(keys, _first_share(distinct, share))
+    singly = np.isin(keys, _first_share(distinct, np.ones(len(distinct), int), share))
 
     # A family goes by its least key. One that is larger than the share would be all that is scored.
     families, leaders, sizes = np.unique(
         documents.families[firsts], return_index=True, return_counts=True
     )
-    small = families[leaders.argsort()][sizes[leaders.argsort()] <= np.ceil(share * len(distinct))]
+    order = leaders.argsort()
+    small = order[sizes[order] <= np.ceil(share * len(distinct))]
     if len(small) < FEWEST_DOCUMENTS:
         parted = np.intersect1d(documents.families[singly], documents.families[~singly])
         return Split(singly, is_regrouped=False, parts_copies=parted.size > 0)
-    together = np.isin(documents.families, _first_share(small, share))
+    together = np.isin(documents.families, _first_share(families[small], sizes[small], share))
     return Split(together, is_regrouped=bool((together != singly).any()), parts_copies=False)
 
 
-def _first_share(values: Ints, share: float) -> Ints:
-    """Never all of them."""
-    return values[: min(int(np.ceil(round(share * len(values), 6))), len(values) - 1)]
+def _first_share(groups: Ints, sizes: Ints, share: float) -> Ints:
+    """The first that hold this share of the documents between them, and never all."""
+    before = sizes.cumsum() - sizes
+    chosen: Ints = groups[:-1][before[:-1] < round(share * int(sizes.sum()), 6)]
+    return chosen
