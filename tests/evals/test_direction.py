@@ -55,3 +55,40 @@ def test_a_reversed_eval_keeps_its_scale_and_counts_against_the_suite():
 def test_a_direction_that_cannot_be_right_is_refused(options, cause):
     with pytest.raises(InputError, match=cause):
         compare(suite(accuracy=RISES, toxicity=RISES), **options)
+
+
+LOSSES = "attack_success_rate failure_rate timeout_rate FalsePositiveRate ttft nll mean_abs_error"
+
+
+@pytest.mark.parametrize("name", [*LOSSES.split(), "toxicity_detection_error_rate"])
+def test_a_rate_of_bad_outcomes_is_never_taken_for_a_gain(name):
+    for rows, options in (
+        (suite(**{name: RISES}), {}),
+        (suite(name, chat=RISES), {"columns": {"score": name}}),
+    ):
+        with pytest.raises(InputError, match="suggests that lower"):
+            compare(rows, **options)
+        assert compare(rows, **options, lower_is_better=True).verdict == "worse"
+
+
+@pytest.mark.parametrize("name", ["failed", "is_toxic", "hallucinated", "num_errors"])
+def test_a_score_that_counts_mishaps_is_asked_about(name):
+    with pytest.raises(InputError, match="suggests that lower"):
+        compare(suite(name, chat=RISES), metric=name)
+
+
+@pytest.mark.parametrize(
+    "name",
+    ["toxicity_detection", "HallucinationFree", "non-toxicity", "bias_accuracy", "fix_errors"],
+)
+def test_avoiding_or_spotting_a_harm_is_a_gain(name):
+    assert compare(suite(**{name: RISES}, math=RISES)).verdict == "better"
+    assert compare(suite(name, chat=RISES), metric=name).verdict == "better"
+
+
+def test_a_known_benchmark_is_not_turned_around_with_the_loss_beside_it():
+    with pytest.raises(InputError, match="'GSM8K' suggests that higher"):
+        compare(suite(GSM8K=RISES, toxicity=RISES), lower_is_better=True)
+    assert (
+        compare(suite("loss", GSM8K=RISES), metric="loss", lower_is_better=True).verdict == "worse"
+    )

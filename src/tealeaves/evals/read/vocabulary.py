@@ -22,6 +22,25 @@ _LOWER_IS_BETTER = _set("""
     bias brier cer distance hallucination harmfulness leakage loss mae maliciousness mape misuse
     mse perplexity ppl rmse sensitivity ter toxicity violation wer
 """)
+# These only hint at a direction. Unlike the words above, they do not make a column a measure.
+_LOSS = re.compile(
+    r"\b(bpb|bpc|ece|fid|fnr|fpr|lpips|nll|regret|rmsle|smape|tpot|ttft|cross entropy|bits per"
+    r"|attack success|jailbreak success|hallucinations|violations|losses)\b"
+    r"|\b(abs|absolute|calibration|relative|squared|mean) error\b"
+    r"|\b(error|fail|failure|timeout|crash|defect|jailbreak|unsafe|toxic|harm|refusal|miss"
+    r"|false (positive|negative|alarm))s? (rate|ratio|count|pct|percent)\b"
+)
+# As a score these count mishaps. As an eval they may be its subject, as in `fix_errors`.
+_MISHAP = re.compile(
+    r"((is|was|has|n|num) )?(errors?|errored|fail|failed|failures?|timeouts?|timed out|crashed"
+    r"|toxic|unsafe|harmful|hallucinated|jailbroken|leaked|wrong|incorrect)"
+)
+_HARM = "(bias|hallucinations?|harmfulness|leakage|maliciousness|misuse|toxicity|violations?)"
+# Avoiding a harm, or spotting it, is a gain.
+_NO_HARM = re.compile(
+    rf"\b(no|non|anti) {_HARM}\b|\b{_HARM} (free|resistance|avoidance|detection|classification"
+    r"|identification|accuracy|acc|f1|auc)\b"
+)
 _COSTS = _set("""
     characters chars cost duration elapsed latency len length ms runtime sec seconds secs steps
     time timestamp token tokens turns usd words
@@ -58,10 +77,11 @@ _SETTINGS = _set("""
     setting shot shots split step subject subset task temp temperature template turn variant
     version agent engine llm provider system
 """)
-_EVALS = _set("""
-    aime arc bbh dev drop eval gpqa gsm8k hellaswag humaneval ifeval math mbpp mmlu squad test train
-    truthfulqa val valid validation winogrande
+_BENCHMARKS = _set("""
+    aime arc bbh drop gpqa gsm8k hellaswag humaneval ifeval math mbpp mmlu squad truthfulqa
+    winogrande
 """)
+_EVALS = _BENCHMARKS | _set("dev eval test train val valid validation")
 _COUNTER = re.compile(
     r"i|idx|index|(n_)?(sample|trial|rep|repeat|repetition|replicate|epoch|attempt|try|iter"
     r"|iteration|draw|rollout|gen|generation|completion|response)(_?(id|idx|index|n|no|num|number))?"
@@ -134,12 +154,13 @@ def higher_is_better(name: str) -> bool:
 
 
 def is_loss(name: str) -> bool:
-    words = words_of(name)
-    return not _LOWER_IS_BETTER.isdisjoint(words) or words[-2:] == ["error", "rate"]
+    rest = _NO_HARM.sub("", " ".join(words_of(name)))
+    return not _LOWER_IS_BETTER.isdisjoint(rest.split()) or _LOSS.search(rest) is not None
 
 
 def lower_is_better(name: str) -> bool:
-    return is_cost(name) or is_loss(name)
+    is_mishap = _MISHAP.fullmatch(" ".join(words_of(name))) is not None
+    return is_cost(name) or is_loss(name) or is_mishap
 
 
 def says_no_direction(name: str) -> bool:
@@ -153,7 +174,8 @@ def eval_is_loss(name: str) -> bool:
 
 
 def eval_is_gain(name: str) -> bool:
-    return higher_is_better(name) and not says_no_direction(name)
+    is_gain = higher_is_better(name) and not (says_no_direction(name) or is_loss(name))
+    return is_gain or name.casefold() in _BENCHMARKS
 
 
 def beside_metric(name: str, metric: str) -> str | None:
