@@ -101,7 +101,8 @@ def test_errored_epochs_count_as_failures_in_a_gate(write):
         content = {"eval": {"task": "t", "model": model}, "status": "success", "samples": samples}
         return write(f"{model}.json", json.dumps(content))
 
-    result = tealeaves.compare(log("base"), log("new"), require="not-worse", margin=0.4)
+    gate = {"require": "not-worse", "margin": 0.4, "scale": (0, 1)}
+    result = tealeaves.compare(log("base"), log("new"), **gate)
     assert result.passed is False
     assert "100 samples" in result.notes[1]
 

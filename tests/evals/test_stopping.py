@@ -101,7 +101,7 @@ def test_a_hopeless_run_stops_unresolved_but_not_at_once():
     assert (reason(result), result.verdict) == ("futile", "not resolved")
     # With a margin in reach, there is still something to show.
     assert reason(look(level[:160], margin=0.12)) == "open"
-    assert look(level[:160], margin=0.3).verdict == "equivalent"
+    assert look(level[:160], margin=0.3, scale=(0, 1)).verdict == "equivalent"
 
 
 def test_it_says_about_how_many_more_are_needed():

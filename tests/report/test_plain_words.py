@@ -107,8 +107,8 @@ def test_peoples_pass_rates_are_percentages_beside_a_judges_marks():
 
 
 def test_a_gate_shows_its_margin_in_points():
-    result = tealeaves.compare({"a": HIGH, "b": HIGH}, require="not-worse", margin=0.5)
-    assert "Requirement 'not worse by more than 50 points': met." in said(result)
+    result = tealeaves.compare({"a": HIGH, "b": HIGH}, require="not-worse", margin=0.2)
+    assert "Requirement 'not worse by more than 20 points': met." in said(result)
 
 
 @pytest.mark.parametrize(

@@ -15,12 +15,18 @@ from tealeaves.evals.caveats import UNDETECTABLE, caveats
 from tealeaves.evals.criteria import (
     Criteria,
     EvalOptions,
-    check_gap,
     gathered_notes,
     stacked,
 )
 from tealeaves.evals.details import Details
-from tealeaves.evals.gate import Gate, GateOptions, check_gate, gate_table, needs_baseline
+from tealeaves.evals.gate import (
+    Gate,
+    GateOptions,
+    check_gate,
+    check_margin,
+    gate_table,
+    needs_baseline,
+)
 from tealeaves.evals.grid import Eval
 from tealeaves.evals.missing import blanks_notes
 from tealeaves.evals.noise import judge_table
@@ -41,6 +47,7 @@ from tealeaves.evals.verdicts import judged, pair_row
 from tealeaves.messages import Note, option
 from tealeaves.options import takes_options
 from tealeaves.result import Result, table
+from tealeaves.stats.split import Scale
 
 
 class CompareResult(Result, presenter="compare:ComparePresenter"):
@@ -151,6 +158,14 @@ class _Trial:
         assert suite is not None
         return cls(match, details, suite, criteria, stage)
 
+    @property
+    def scale(self) -> Scale | None:
+        """That of the overall score."""
+        statistic = self.details[0].scores.statistic
+        if len(self.details) == 1 and statistic is not None and statistic.scale is not None:
+            return statistic.scale
+        return self.suite.comparison.measured.scale
+
     def eval_rows(self, margin: float | None) -> pl.DataFrame:
         def row(details: Details) -> pl.DataFrame:
             stretch = details.tested.scale.width if self.suite.rescaled else 1
@@ -191,7 +206,7 @@ def compare(*results: Results, **options: Unpack[CompareOptions]) -> CompareResu
     evals = criteria.evals_of(rows)
     trials = [_Trial.of(evals, one, baseline, rows, criteria, runs) for one in candidates]
     gate, first = Gate(options, criteria, rows, len(candidates)), trials[0]
-    check_gap("margin", options["margin"], first.suite.comparison.measured.scale)
+    check_margin(options["margin"], first.scale, criteria.scale)
     if baseline is None:
         tables = _without_baseline(options)
     else:

@@ -9,12 +9,12 @@ import numpy as np
 import polars as pl
 
 from tealeaves.errors import InputError, OptionError
-from tealeaves.evals.criteria import Criteria
+from tealeaves.evals.criteria import Criteria, check_gap
 from tealeaves.evals.details import Details
 from tealeaves.evals.grid import Eval, one_question
 from tealeaves.evals.missing import Missing, counted
 from tealeaves.evals.read.rows import Rows
-from tealeaves.evals.scales import PERCENT
+from tealeaves.evals.scales import PERCENT, UNIT
 from tealeaves.evals.selection import Match, only_models
 from tealeaves.evals.slices import slices_of
 from tealeaves.evals.suite import Suite, suite_of
@@ -26,6 +26,8 @@ from tealeaves.stats.split import Cells, Scale
 _gating = partial(Option, group="Gating a release")
 # Without statistics and people's labels, for want of which a slice could be left out.
 _PLAIN = ("eval", "model", "question", "score", "count", "cluster", "slice", "errored", "unscored")
+# On a scale from 0 to 1, a margin this large was most likely meant as points.
+_HUGE_MARGIN = 0.25
 _SCHEMA: dict[str, Any] = {
     "candidate": pl.String,
     "require": pl.String,
@@ -71,6 +73,20 @@ def check_gate(options: GateOptions) -> None:
         cause = "no test can show that a loss is exactly zero"
         remedy = f"Add {option('margin')}, the loss you would accept"
         raise InputError(option("require", "not-worse"), cause, remedy)
+
+
+def check_margin(margin: float | None, scale: Scale | None, stated: Scale | None) -> None:
+    check_gap("margin", margin, scale)
+    if margin is not None and margin >= _HUGE_MARGIN and scale == UNIT and stated is None:
+        raise _as_points("margin", margin, f"allows a gap of {100 * margin:g} points in 100")
+
+
+def _as_points(name: str, value: float, effect: str) -> OptionError:
+    remedy = (
+        f"If that is in percentage points, write {value / 100:g}; or else add "
+        f"{option('scale', (0, 1))}"
+    )
+    return OptionError(name, f"scores run from {UNIT}, so {value:g} {effect}", remedy)
 
 
 def needs_baseline(options: GateOptions) -> bool:
@@ -212,6 +228,9 @@ class Gate:
                 f"{option('scale', (0, 100))}"
             )
             raise OptionError("at_least", f"scores run from {scale}, and it is {floor:g}", remedy)
+        is_rate = all(each.out_of == 1 for each in match.whole)
+        if is_rate and criteria.lower_is_better and criteria.scale is None and floor == 1:
+            raise _as_points("at_least", floor, "allows any score")
         lead = min(sign * own.low[0], sign * own.high[0]) - sign * floor
         figures = {"score": own.split.mean[0], "score_low": own.low[0], "score_high": own.high[0]}
         missing = self._missing(match)

@@ -52,7 +52,7 @@ def against_floor(result: CompareResult, row: Row) -> str:
 def _requirements(result: CompareResult, row: Row) -> Iterator[tuple[str, bool]]:
     unit = unit_of(*result.details.values())
     if row["require"] == "not-worse":
-        # A margin of 0.5 that was meant as points shows here as 50.
+        # A margin of 0.1 that was meant as points shows here as 10.
         yield f"not worse by more than {unit.gap(row['margin'])}", row["require_met"]
     elif row["require"] is not None:
         yield row["require"], row["require_met"]
