@@ -92,3 +92,4 @@ def test_both_jobs_run_where_nothing_can_be_cached(site, tmp_path, write):
     )
     refused = run("coherence", topics, "--corpus", corpus, "--tokenizer", "ja")
     assert (refused.returncode, 'pip install ".[ja]"' in refused.stderr) == (2, True)
+    assert " sudachipy==0.7.0" in refused.stderr

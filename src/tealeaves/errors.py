@@ -1,6 +1,7 @@
 """The errors that bad input raises, and how to tell the machine's from them."""
 
 import errno
+import shlex
 from collections.abc import Iterable
 from importlib import import_module
 from types import ModuleType
@@ -55,5 +56,14 @@ def import_extra(module: str, extra: str) -> ModuleType:
     try:
         return import_module(module)
     except ImportError as error:
-        remedy = f'In the tealeaves source folder, run: pip install ".[{extra}]"'
-        raise InputError(module, f"this feature needs the {extra!r} extra", remedy) from error
+        from importlib.metadata import distributions
+
+        # One who installed from a wheel or a git URL has no source folder.
+        ours = (line for one in distributions(name="tealeaves") for line in one.requires or ())
+        needed = {line.partition(";")[0]: None for line in ours if line.endswith(f"== '{extra}'")}
+        remedy = f'pip install ".[{extra}]" in the tealeaves source folder'
+        if needed:
+            remedy = f"{shlex.join(['pip', 'install', *needed])}, or {remedy}"
+        raise InputError(
+            module, f"this feature needs the {extra!r} extra", f"Run {remedy}"
+        ) from error
