@@ -67,7 +67,23 @@ def judged():
     )
 
 
+def old_and_new(folder, questions, seed):
+    """A file for each of two models, of which the new one is truly 4 points better."""
+    random = np.random.default_rng(seed)
+    # The models mostly meet the same luck on a question, as two versions of one model do.
+    luck = np.where(
+        random.random((2, questions)) < 0.8, random.random(questions), random.random((2, questions))
+    )
+    names = [f"q{number:04}" for number in range(questions)]
+    folder.mkdir(exist_ok=True)
+    for model, passed in zip(["old", "new"], luck < [[0.68], [0.72]], strict=True):
+        table = pl.DataFrame({"eval": "maths", "question": names, "score": passed.astype(int)})
+        table.write_csv(folder / f"{model}.csv")
+
+
 if __name__ == "__main__":
     simulate().write_csv(Path(__file__).with_name("simulated-results.csv"))
     ratings().write_csv(Path(__file__).with_name("simulated-ratings.csv"))
     judged().write_csv(Path(__file__).with_name("simulated-judge.csv"))
+    old_and_new(Path(__file__).with_name("pilot"), 200, seed=3)
+    old_and_new(Path(__file__).with_name("full"), 1100, seed=4)

@@ -8,15 +8,13 @@ import shlex
 import subprocess
 import sys
 import tomllib
-from pathlib import Path
 
 import pytest
 
 import tealeaves
 from tealeaves import cli
+from tools.transcripts import PAGES, ROOT, refreshed
 
-ROOT = Path(__file__).parents[1]
-PAGES = [ROOT / "README.md", ROOT / "CONTRIBUTING.md", *sorted((ROOT / "docs").glob("*.md"))]
 PROMPT = re.compile(r"^ *>>> ", re.MULTILINE)
 # How many lines of examples each module has, by its text.
 EXAMPLES = {
@@ -56,6 +54,30 @@ def test_examples_run_and_links_lead_somewhere(page, tmp_path, monkeypatch):
         for line in code.replace("\\\n", " ").splitlines():
             if line and not line.startswith(NOT_RUN):
                 run_line(line)
+
+
+@pytest.mark.parametrize(
+    "page",
+    [page for page in PAGES if "\n```console\n" in page.read_text(encoding="utf-8")],
+    ids=lambda page: page.name,
+)
+def test_the_output_shown_is_what_the_commands_print(page):
+    text = page.read_text(encoding="utf-8")
+    assert text == refreshed(text), "To rewrite it, run: python tools/transcripts.py"
+
+
+def test_stale_output_is_rewritten_and_omissions_are_kept():
+    page = "Prose.\n\n```console\n$ printf 'a\\n\\nb\\n\\nc\\n\\nd\\n\\ne'\n{}\n```\n".format
+    assert refreshed(page("old")) == page("a\n\nb\n\nc\n\nd\n\ne")
+    assert refreshed(page("x\n\n[...]\n\ny\n\n[...]")) == page("a\n\n[...]\n\nc\n\n[...]")
+
+
+def test_a_transcript_cannot_hide_a_command_that_fails():
+    gate = "$ tealeaves compare examples/pilot/old.csv examples/pilot/new.csv --require better"
+    page = f"```console\n{gate}\n[...]\n{{}}```\n".format
+    assert refreshed(page("$ echo $?\n0\n")) == page("$ echo $?\n1\n")
+    with pytest.raises(RuntimeError, match="status 1"):
+        refreshed(page(""))
 
 
 @pytest.mark.parametrize("module", EXAMPLES)
