@@ -1,9 +1,8 @@
 """Whatever the user gives as a corpus, as a stream of pieces."""
 
 import os
-import re
 from collections import Counter
-from collections.abc import Callable, Iterable, Iterator, Mapping, Set
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import dataclass, replace
 from functools import partial
 from itertools import chain, islice
@@ -16,7 +15,6 @@ import polars as pl
 from tealeaves.corpus import folders, languages, wikipedia
 from tealeaves.corpus.batch import (
     BATCH_BYTES,
-    TOKEN_END,
     Batch,
     Piece,
     TokenBatch,
@@ -28,18 +26,17 @@ from tealeaves.corpus.columns import (
     column_batches,
     documents_in,
     holds_tokens,
-    json_row,
     text_column,
 )
-from tealeaves.corpus.delimited import Rows
 from tealeaves.corpus.index import Index, is_index
+from tealeaves.corpus.iterables import are_files, documents_of, encoded, first_of, not_documents
 from tealeaves.corpus.lexicon import Lexicon
-from tealeaves.corpus.shards import ROWS_AT_ONCE, Shard, first_lines, whole_files
+from tealeaves.corpus.shards import ROWS_AT_ONCE, Shard, whole_files
 from tealeaves.corpus.stop_words import StopWords, follows_language, read_stop_words
+from tealeaves.corpus.text_files import USUAL_COLUMN, has_columns
 from tealeaves.corpus.tokenizers import Segmenter, Tokenizer, choice_for, choose_tokenizer
 from tealeaves.errors import InputError, OptionError
-from tealeaves.io import streams, tables
-from tealeaves.io.headers import find_column
+from tealeaves.io import tables
 from tealeaves.io.paths import as_path, is_path
 from tealeaves.messages import Note, option
 from tealeaves.options import Encoding, Option, Threads, completed
@@ -47,21 +44,7 @@ from tealeaves.options import Encoding, Option, Threads, completed
 _FILES_PER_PIECE = 200
 _SAMPLED_BATCHES = 20
 RECORDED_BYTES = 128 * BATCH_BYTES
-_USUAL_COLUMN = "text"
 _IN_COLUMNS = ("text_column",)
-_TEXT_ALONE = "Give each document's text alone, on a line"
-# How a text file starts if it holds more than its documents' words.
-_NOT_PLAIN = (
-    (r"__label__", "its lines start with fastText's labels", _TEXT_ALONE),
-    (r"(?i)<doc[ >]", "its documents stand between <doc> tags", _TEXT_ALONE),
-    (r"%%MatrixMarket|\d+( \d+:\d+)+\s*\n", "it holds counts, and no words", _TEXT_ALONE),
-    (r"""\[\[?['"{][^\n]*['"}\]], ?['"{\[][^\n]*$""", "it is one list, on one line", _TEXT_ALONE),
-    (
-        r"(0([ ,;|]).*\s+)?1([ ,;|]).*\s+2\3.*\s+3\3.*\s+4\3",
-        "its lines start with their numbers",
-        _TEXT_ALONE,
-    ),
-)
 # Workers in other processes read their own files, and may have another working folder.
 ELSEWHERE = 0
 
@@ -101,7 +84,7 @@ class CorpusOptions(TypedDict, total=False):
     text_column: Annotated[
         str,
         _reading(
-            _USUAL_COLUMN, "The column that holds the documents; with no header, its number from 0."
+            USUAL_COLUMN, "The column that holds the documents; with no header, its number from 0."
         ),
     ]
     documents: Annotated[
@@ -234,7 +217,7 @@ def open_corpus(
     options = options or completed(CorpusOptions, {})
     column, documents = str(options["text_column"]), options["documents"]
     corpus = _open(source, column, options["encoding"], documents)
-    if not shared and column != _USUAL_COLUMN and "text_column" not in corpus.can_have:
+    if not shared and column != USUAL_COLUMN and "text_column" not in corpus.can_have:
         remedy = "Leave it out, or end a table's name in .csv, .tsv or .jsonl"
         raise OptionError("text_column", f"{corpus.name} has no columns", remedy)
     if not shared and documents and documents not in corpus.can_have:
@@ -260,11 +243,11 @@ def _open(source: Any, column: str, encoding: str, documents: str | None) -> Cor
     if hasattr(source, "to_pylist"):  # An Arrow column
         return _open_column(pl.Series(source))
     if not isinstance(source, Iterable) or isinstance(source, bytes):
-        raise _not_documents(source)
+        raise not_documents(source)
     given = iter(source)
     opening = list(islice(given, 1))
-    first, items = _first_of(_documents(chain(opening, given), column))
-    if isinstance(first, os.PathLike) or (isinstance(source, list | tuple) and _are_files(source)):
+    first, items = first_of(documents_of(chain(opening, given), column))
+    if isinstance(first, os.PathLike) or (isinstance(source, list | tuple) and are_files(source)):
         return _open_paths(
             [as_path(path) for path in items if path is not None], column, encoding, documents
         )
@@ -293,72 +276,13 @@ def _open_iterable(source: Iterable[Any], first: Any, items: Iterator[Any], colu
         if begun:
             documents = begun.pop()
         else:
-            head, documents = _first_of(_documents(source if repeatable else (), column))
+            head, documents = first_of(documents_of(source if repeatable else (), column))
             # Some iterables only wrap a generator, and are empty the second time.
             if head is None and first is not None:
                 raise InputError("corpus", "it can be read only once", "Give a list or a path")
-        return map(Piece.of, batched(_encoded(documents, tokenised), "corpus"))
+        return map(Piece.of, batched(encoded(documents, tokenised), "corpus"))
 
     return Corpus("corpus", pieces, tokenised=tokenised, repeatable=repeatable)
-
-
-def _documents(rows: Iterable[Any], column: str) -> Iterator[Any]:
-    """None for a missing one."""
-    for document in rows:
-        if not isinstance(document, (str, list)):
-            if isinstance(document, Mapping):
-                document = document[text_column([*map(str, document)], column, "corpus")]
-            # pandas marks a missing value as NaN or NA, which are not equal to themselves.
-            missing = isinstance(document, float) and document != document
-            if missing or type(document).__name__ == "NAType":
-                document = None
-        yield document
-
-
-def _first_of(documents: Iterator[Any]) -> tuple[Any, Iterator[Any]]:
-    """The first that is not missing, and all of them still."""
-    missing, first = next(
-        ((n, one) for n, one in enumerate(documents) if one is not None), (0, None)
-    )
-    return first, chain([None] * missing, [first], documents)
-
-
-def _are_files(items: Iterable[Any]) -> bool:
-    def is_file(item: str) -> bool:
-        # A name with a slip in it is no document. Path's own is_file raises on a long one.
-        is_name = " " not in item and streams.format_of(Path(item)) in (
-            ".txt",
-            *streams.TABLE_FORMATS,
-        )
-        return os.path.isfile(as_path(item)) or (is_name and "://" not in item)  # noqa: PTH113
-
-    return bool(items) and all(isinstance(item, str) and is_file(item) for item in items)
-
-
-def _encoded(documents: Iterable[Any], tokenised: bool) -> Iterator[bytes]:
-    for document in documents:
-        if document is None:
-            text = ""
-        elif isinstance(document, str):
-            if tokenised and document:
-                raise _not_documents(document)
-            text = document
-        elif not tokenised or (type(document) is not list and isinstance(document, Mapping | Set)):
-            raise _not_documents(document)
-        else:
-            try:
-                text = TOKEN_END.join(document)
-            except TypeError:
-                raise _not_documents(document) from None
-        yield text.encode(errors="replace")
-
-
-def _not_documents(got: object) -> InputError:
-    return InputError(
-        "corpus",
-        f"got {repr(got)[:60]} where a document was expected",
-        "Give a path, or documents that are all strings or all lists of string tokens",
-    )
 
 
 def _open_index(folder: Path, name: str) -> Corpus:
@@ -376,7 +300,7 @@ def _open_paths(paths: list[Path], column: str, encoding: str, documents: str | 
     found = folders.corpus_files(paths, notes)
     files, sizes = [file.path for file in found], [file.size for file in found]
     all_text = not any(file.is_table for file in found)
-    in_columns = all_text and documents is None and _has_columns(files[0], column, encoding)
+    in_columns = all_text and documents is None and has_columns(files[0], column, encoding)
     all_text = all_text and not in_columns
     if documents is None and all_text and files != paths[:1]:
         few_named = files == paths and len(files) < folders.MANY_FILES
@@ -419,32 +343,3 @@ def _names(files: list[Path], paths: list[Path]) -> list[str]:
     inside = len(paths) == 1 and files != paths
     skipped = len(paths[0].parts) if inside else 0
     return [Path(*file.parts[skipped:]).as_posix() for file in files]
-
-
-def _has_columns(file: Path, column: str, encoding: str) -> bool:
-    """Whether a text file is a table, whose other columns must not be counted as words."""
-    if not file.is_file():
-        return False
-    head = first_lines(file, encoding).strip()
-    first = head.splitlines()[0] if head else b""
-    as_text = f"{option('documents', 'lines')} reads each whole line as a document"
-    if first.startswith(b"{") and json_row(first, file):
-        raise InputError(file, "its lines are JSON", f"End its name in .jsonl; or {as_text}")
-    start = head[:10_000].decode(errors="replace")
-    for sign, cause, remedy in _NOT_PLAIN:
-        if re.match(sign, start):
-            raise InputError(file, cause, f"{remedy}; or {as_text}")
-    names = re.split("[,;]", start.partition("\n")[0].replace('"', "").strip())
-    if len(names) > 1 and find_column(names, column) and " " not in "".join(names):
-        cause = "its first line is the header of a table"
-        raise InputError(file, cause, f"End its name in .csv; or {as_text}")
-    if b"\t" not in first:
-        return False
-    rows = Rows.of(file, encoding)
-    is_named = rows.width > 1 and (column.isdecimal() or find_column(rows.head[0], column))
-    if is_named and (rows.is_labelled_text() or column != _USUAL_COLUMN):
-        return True
-    if rows.is_labelled_text():
-        cause = "tabs divide its lines into text and what may be identifiers or labels"
-        raise InputError(file, cause, f"{rows.remedy()}; or {as_text}")
-    return False
