@@ -40,11 +40,14 @@ def caveats(details: Details) -> Iterator[Note]:
     alike = split.prediction == 0
     if scores.statistic is not None and cells.variance is not None:
         alike &= ~(cells.variance > 0).any(1)
+    # A model that fails every question, or passes them all, has no other way to repeat itself.
+    if not alike.all():
+        alike &= np.nanmax(cells.mean, 1) > np.nanmin(cells.mean, 1)
     if len(copies := scores.models.filter(alike)):
         yield Note(
             "identical-samples",
-            f"More samples would not help: repeats never differ for {listed(copies, 3)}. They may "
-            "be cached copies or greedy decoding.",
+            f"More samples of {listed(copies, 3)} would not help: the repeats never differ. They "
+            "may be cached copies or greedy decoding.",
         )
     if len(partial := scores.models.filter(split.questions < len(scores.questions))):
         gaps = np.count_nonzero(cells.count.min(0) == 0)

@@ -70,7 +70,8 @@ class CompareResult(Result, presenter="compare:ComparePresenter"):
     next_steps: pl.DataFrame
     """What it would take to detect `difference`: more questions, or else more samples.
 
-    With people's labels, also how many `labels` for each model would do it.
+    With people's labels, also how many `labels` for each model would do it. Where blanks count,
+    `from_blanks` is how much of the interval's width is due to them.
     """
     averaging: pl.DataFrame | None = None
     details: Mapping[str, Details]
@@ -416,6 +417,8 @@ def _next_steps(trial: _Trial, margin: float | None, alpha: float) -> pl.DataFra
             steps["questions"] = planner.questions_for(target, samples)
             steps["samples"] = planner.samples_for(target, questions)
     found = table(**steps).cast({"questions": pl.Int64, "samples": pl.Int64})
+    if comparison.p_scored is not None and comparison.gaps is not None:
+        found = found.with_columns(from_blanks=float(np.add(*comparison.gaps.slack).sum()))
     if len(trial.details) == 1 and (labels := trial.details[0].human_labels) is not None:
         needed = design.labels_to_settle(labels, comparison, target, alpha)
         return found.hstack(needed.select("labels"))

@@ -22,6 +22,7 @@ from tealeaves.result import table
 from tealeaves.stats.comparison import Comparison
 from tealeaves.stats.split import ratio
 
+_LITTLE = 0.1
 _BINS = 10
 
 
@@ -65,6 +66,16 @@ class Details:
         scale = self.tested.scale
         passes = scale.low == 0 and np.isin(labelled["human"].drop_nulls(), scale).all()
         return scale.high if passes else None
+
+    @property
+    def fills_little_of_its_scale(self) -> bool:
+        """As costs in dollars do. The room left for unseen questions then swamps their noise."""
+        scores = self.scores
+        is_stated = self.criteria.scale is not None
+        if is_stated or scores.statistic or scores.labelled is not None or self.out_of is not None:
+            return False
+        seen = np.nanmax(scores.cells.mean) - np.nanmin(scores.cells.mean)
+        return bool(0 < seen < _LITTLE * scores.scale.width)
 
     @cached_property
     def questions(self) -> pl.DataFrame:

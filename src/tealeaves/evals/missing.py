@@ -123,15 +123,29 @@ def counted(missing: list[Missing]) -> str:
     return f"the {' and '.join(counts)} with no result" if counts else ""
 
 
+def undone_leads(pairs: pl.DataFrame) -> pl.DataFrame:
+    """The `leader` and `rival` of each clear lead on the scored answers that blanks undo."""
+    scored = pl.col("scored_verdict") if "scored_verdict" in pairs else pl.col("verdict")
+    undone = pairs.filter(scored.is_in(["better", "worse"]), scored != pl.col("verdict"))
+    ahead = pl.when(scored == "better")
+    return undone.select(
+        leader=ahead.then("a").otherwise("b"), rival=ahead.then("b").otherwise("a")
+    )
+
+
+def blanks_remedy() -> str:
+    return (
+        "Fill them in, or if they have nothing to do with the model, add "
+        f"{option('ignore_blanks', True)}."
+    )
+
+
 def blanks_notes(*pairs: pl.DataFrame | None) -> Iterator[Note]:
     """From tables of pairs, which have a `scored_verdict` where blanks count."""
     tables = [rows for rows in pairs if rows is not None and "scored_verdict" in rows]
     if not tables:
         return
-    scored = pl.col("scored_verdict")
-    leader = pl.when(scored == "better").then("a").otherwise("b")
-    undone = scored.is_in(["better", "worse"]) & (scored != pl.col("verdict"))
-    leaders = pl.concat(rows.filter(undone).select(leader) for rows in tables).to_series()
+    leaders = pl.concat(map(undone_leads, tables))["leader"]
     if leaders.is_empty():
         yield Note(
             "blanks-allowed-for",
@@ -141,7 +155,6 @@ def blanks_notes(*pairs: pl.DataFrame | None) -> Iterator[Note]:
     yield Note(
         "blanks-decide",
         f"A lead of {listed(leaders.unique(maintain_order=True), 3)} does not hold if the blank "
-        "scores were failures, such as time-outs, and more questions may not settle that. Fill "
-        "them in, or if they have nothing to do with the model, add "
-        f"{option('ignore_blanks', True)}.",
+        "scores were failures, such as time-outs, and more questions may not settle that. "
+        f"{blanks_remedy()}",
     )

@@ -9,7 +9,7 @@ import polars as pl
 from tealeaves.evals.compare import CompareResult
 from tealeaves.messages import option, plural
 from tealeaves.presenters import eval_figures, eval_pages, paper, stopping, subjects
-from tealeaves.presenters.advice import next_step
+from tealeaves.presenters.advice import blanks_decide, next_step
 from tealeaves.presenters.columns import Row, gap_column, in_words, interval_column, score_name
 from tealeaves.presenters.gate import against_floor, all_gates_verdict, gate_verdict
 from tealeaves.presenters.judge import against_people, bias_figure, correction_method, judges_own
@@ -75,6 +75,7 @@ class ComparePresenter(Presenter[CompareResult]):
             result.verdict == "not resolved"
             and result.stop is not False
             and details.detectable is not None
+            and not blanks_decide(result)
         ):
             as_run = {**self.row, "difference": result.next_steps["detectable"][0]}
             yield eval_figures.detectable(
@@ -228,6 +229,12 @@ class ComparePresenter(Presenter[CompareResult]):
                 text = f"It is too early to compare {a} with {b} {where}."
             case "not resolved":
                 text = f"{a} and {b} are {TOO_CLOSE} {where}."
+                if (scored := row.get("scored_verdict")) in ("better", "worse"):
+                    ahead = a if scored == "better" else b
+                    text += (
+                        f" {ahead} leads on the scored answers, but not clearly if its blanks "
+                        "were failures."
+                    )
                 if row["not_worse"]:
                     text += f" If {a} is worse, it is by less than {allowed}."
             case verdict:

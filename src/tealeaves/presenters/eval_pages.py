@@ -12,7 +12,7 @@ from tealeaves.evals.criteria import Criteria
 from tealeaves.evals.details import Details
 from tealeaves.evals.read.labels import IS_LABEL
 from tealeaves.evals.statistic import Statistic
-from tealeaves.messages import listed
+from tealeaves.messages import listed, option
 from tealeaves.presenters.ranking import MOST_MODELS
 from tealeaves.report.blocks import Column, Paragraph, Part, Tabs
 from tealeaves.report.figure import Figure
@@ -91,6 +91,14 @@ def ground_rules(result: _Verdicts, evals: int) -> str:
 
 def _statistics(details: Mapping[str, Details]) -> dict[str, Statistic]:
     return {name: own for name, each in details.items() if (own := each.scores.statistic)}
+
+
+def scale_advice(details: Details) -> str:
+    return (
+        f"scores are taken to run from {details.scores.scale}, but these cover little of that, and "
+        "the room left for rare extreme ones hides small gaps. If the real limits are narrower, "
+        f"state them with {option('scale')}."
+    )
 
 
 def question_columns(rows: pl.DataFrame) -> list[Column]:

@@ -64,7 +64,7 @@ class NoisePresenter(Presenter[NoiseResult]):
         else:
             ((row, models),) = self.evals
             yield self._verdict(models)
-            yield from _what_it_detects(row, models, self._number(models))
+            yield from self._what_it_detects(row, models)
             yield Heading(self._size(row))
             yield leaderboard(models, self.criteria.alpha, 20, self.unit)
             yield from self._how_to_read()
@@ -157,6 +157,25 @@ class NoisePresenter(Presenter[NoiseResult]):
         details = self.result.details[models["eval"][0]]
         return Precision.for_noise(models["se"], eval_pages.unit_of(details))
 
+    def _what_it_detects(self, row: Row, models: pl.DataFrame) -> Iterator[Paragraph]:
+        if row["detectable_gap"] is None:
+            return
+        details, gap = (
+            self.result.details[row["eval"]],
+            self._number(models).gap(row["detectable_gap"]),
+        )
+        text = f"This eval detects a true gap of {gap} between two models {POWER:.0%} of the time"
+        text += "." if details.lost_leads is None else ", if no score is blank."
+        if details.fills_little_of_its_scale:
+            text += f" Its {eval_pages.scale_advice(details)}"
+        elif remedy := _remedy(row, models):
+            text += f" For smaller gaps, use {remedy}."
+        elif row["se_prediction"] is None:
+            text += " For smaller gaps, use more questions; a second sample of each may help too."
+        if (pairs := row["models"] * (row["models"] - 1) // 2) > 1:
+            text += f" Pairs of models that clearly differ: {row['resolved_pairs']:,} of {pairs:,}."
+        yield Paragraph(text)
+
     def _how_to_read(self) -> Iterator[Paragraph]:
         if self.result.pairs.height:
             compare = for_caller(shell="tealeaves compare", python="tealeaves.compare")
@@ -169,7 +188,7 @@ class NoisePresenter(Presenter[NoiseResult]):
     def _overview(self) -> Iterator[Block]:
         evals = self.result.evals
         number = Precision.for_noise(evals["se_total"], self.unit)
-        remedies = [_remedy(row, models) for row, models in self.evals]
+        remedies = [_remedy(row, models) or "more questions" for row, models in self.evals]
         columns = [
             Column.text(evals["eval"]),
             *map(Column.count, evals.select("models", "questions")),
@@ -233,7 +252,7 @@ class NoisePresenter(Presenter[NoiseResult]):
         details, most = self.result.details[row["eval"]], self.most_models
         number = self._number(models)
         yield self._verdict(models)
-        yield from _what_it_detects(row, models, number)
+        yield from self._what_it_detects(row, models)
         yield Paragraph(f"{self._size(row)}.")
         yield from self._ranking(models, self.result.pairs.filter(eval=row["eval"]), number.unit)
         yield Heading("Where the noise comes from")
@@ -275,22 +294,6 @@ class NoisePresenter(Presenter[NoiseResult]):
             Column("times the mean's noise", Precision(2).each(effects["se_ratio"])),
         ]
         yield Table(columns)
-
-
-def _what_it_detects(row: Row, models: pl.DataFrame, number: Precision) -> Iterator[Paragraph]:
-    if row["detectable_gap"] is None:
-        return
-    text = (
-        f"This eval detects a true gap of {number.gap(row['detectable_gap'])} between two models "
-        f"{POWER:.0%} of the time."
-    )
-    if remedy := _remedy(row, models):
-        text += f" For smaller gaps, use {remedy}."
-    elif row["se_prediction"] is None:
-        text += " For smaller gaps, use more questions; a second sample of each may help too."
-    if (pairs := row["models"] * (row["models"] - 1) // 2) > 1:
-        text += f" Pairs of models that clearly differ: {row['resolved_pairs']:,} of {pairs:,}."
-    yield Paragraph(text)
 
 
 def _remedy(row: Row, models: pl.DataFrame) -> str | None:

@@ -8,6 +8,7 @@ import polars as pl
 
 from tealeaves.arrays import Ints
 from tealeaves.estimates import NOT_COMPARABLE
+from tealeaves.evals.missing import undone_leads
 from tealeaves.presenters.columns import in_words, interval_column, rank_column, score_name
 from tealeaves.presenters.pairs import (
     MANY_GAPS,
@@ -77,6 +78,8 @@ def leader(
     else:
         close = "every other model" if pairs is None else in_words(not_behind(models, pairs))
         doubt = f"it is not clearly better than {close}"
+    if pairs is not None and len(lost := undone_leads(pairs).filter(leader=first)["rival"]):
+        doubt += f". Its lead over {in_words(lost, 3)} does not hold if its blanks were failures"
     return verdict("not resolved", f"{first} has the best {score}, but {doubt}")
 
 
