@@ -1,6 +1,7 @@
 """Pages in headless Chromium."""
 
 import html
+import re
 import subprocess
 from contextlib import contextmanager
 from pathlib import Path
@@ -323,6 +324,27 @@ def test_every_row_prints_and_in_ink(opened, tmp_path):
     printed = subprocess.check_output(["pdftotext", tmp_path / "page.pdf", "-"], text=True)
     # Once in the figure, and once in the table that was folded away.
     assert [name for name in names if printed.count(name) < 2] == []
+
+
+def test_a_long_folded_table_prints_too(opened, tmp_path):
+    random = np.random.default_rng(0)
+    rows = [
+        {
+            "model": model,
+            "question": question,
+            "score": random.random(),
+            "part": f"p{question // 2:03}",
+        }
+        for model in "abcde"
+        for question in range(160)
+    ]
+    with opened(tealeaves.compare(rows, baseline="a", by="part"), only="difference") as page:
+        assert page.locator("details:not([open], .numbers) tbody tr").count() == 320
+        page.pdf(path=tmp_path / "page.pdf")
+    printed = subprocess.check_output(
+        ["pdftotext", "-layout", tmp_path / "page.pdf", "-"], text=True
+    )
+    assert len(re.findall(r"(?m)^\W*[b-e] +p\d{3} +too", printed)) == 320
 
 
 RANKED = ["noise", "compare", "published", "arena", "race", "coherence", "fit", "perplexity"]

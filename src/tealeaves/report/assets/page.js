@@ -50,13 +50,10 @@ for (const { picker } of figures) picker?.addEventListener("change", refresh);
 addEventListener("pointerdown", () => (tooltip.hidden = true));
 
 // Paper is white, and nothing on it can be unfolded. The browser waits for no timer here.
-const MOST_ROWS_UNASKED = 300;
 let openedToPrint = [];
 addEventListener("beforeprint", () => {
   printing = true;
-  openedToPrint = [...document.querySelectorAll("details:not([open], .numbers)")].filter(
-    (details) => details.querySelectorAll("tbody tr").length <= MOST_ROWS_UNASKED,
-  );
+  openedToPrint = [...document.querySelectorAll("details:not([open], .numbers)")];
   for (const details of openedToPrint) details.open = true;
   for (const figure of figures) figure.draw().catch(reportError);
 });
