@@ -60,7 +60,9 @@ def test_a_direction_that_cannot_be_right_is_refused(options, cause):
 LOSSES = "attack_success_rate failure_rate timeout_rate FalsePositiveRate ttft nll mean_abs_error"
 
 
-@pytest.mark.parametrize("name", [*LOSSES.split(), "toxicity_detection_error_rate"])
+@pytest.mark.parametrize(
+    "name", [*LOSSES.split(), "response_time", "toxicity_detection_error_rate"]
+)
 def test_a_rate_of_bad_outcomes_is_never_taken_for_a_gain(name):
     for rows, options in (
         (suite(**{name: RISES}), {}),

@@ -25,7 +25,8 @@ _LOWER_IS_BETTER = _set("""
 # These only hint at a direction. Unlike the words above, they do not make a column a measure.
 _LOSS = re.compile(
     r"\b(bpb|bpc|ece|fid|fnr|fpr|lpips|nll|regret|rmsle|smape|tpot|ttft|cross entropy|bits per"
-    r"|attack success|jailbreak success|hallucinations|violations|losses)\b"
+    r"|attack success|jailbreak success|hallucinations|violations|losses|response time"
+    r"|time to first|token count)\b"
     r"|\b(abs|absolute|calibration|relative|squared|mean) error\b"
     r"|\b(error|fail|failure|timeout|crash|defect|jailbreak|unsafe|toxic|harm|refusal|miss"
     r"|false (positive|negative|alarm))s? (rate|ratio|count|pct|percent)\b"
