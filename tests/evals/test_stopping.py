@@ -91,7 +91,7 @@ def test_a_run_that_could_not_stop_ends_as_if_it_had_no_plan():
 def test_the_first_few_questions_decide_nothing(count):
     result = look([1] * count, [0] * 200, require="better")
     assert (reason(result), result.passed, result.verdict) == ("waiting", False, "not resolved")
-    assert "Keep going" in str(result)
+    assert "Keep going" in " ".join(str(result).split())
 
 
 def test_a_hopeless_run_stops_unresolved_but_not_at_once():

@@ -66,7 +66,7 @@ class CompareResult(Result, presenter="compare:ComparePresenter"):
     judge: pl.DataFrame | None = None
     """With people's labels: each model's score by the judge, its bias, and how often they agree."""
     moved: pl.DataFrame
-    """The questions whose score changed, largest change first."""
+    """The questions whose score changed, largest change first, for the scale of its eval."""
     next_steps: pl.DataFrame
     """What it would take to detect `difference`: more questions, or else more samples.
 
@@ -297,11 +297,16 @@ def _against_baseline(
     margin = options["margin"]
     details = [each for trial in trials for each in trial.details]
     evals = [each.scores for each in details]
+    widths = (
+        {each.name: float(each.scale.width or 1) for each in evals}
+        if trials[0].suite.rescaled
+        else {}
+    )
     tables = {
         "pairs": judged(
             _joined(trial.eval_rows(margin) for trial in trials), criteria, margin, "eval"
         ),
-        "moved": _largest_first(stacked(evals, map(_moved, details))),
+        "moved": _largest_first(stacked(evals, map(_moved, details)), widths),
         "next_steps": _joined(_next_steps(trial, margin, criteria.alpha) for trial in trials),
     }
     if options["averaging"]:
@@ -395,9 +400,10 @@ def _moved(details: Details) -> pl.DataFrame:
     return moves.with_columns(a=pl.lit(details.scores.models[0]))
 
 
-def _largest_first(moved: pl.DataFrame) -> pl.DataFrame:
+def _largest_first(moved: pl.DataFrame, widths: Mapping[str, float]) -> pl.DataFrame:
     """Equal rises and falls take turns, so that the first few show both."""
-    change = pl.col("difference").round_sig_figs(10)
+    width = pl.col("eval").replace_strict(widths, default=1.0, return_dtype=pl.Float64)
+    change = (pl.col("difference") / width).round_sig_figs(10)
     turn = pl.int_range(pl.len()).over(change)
     return moved.sort(-change.abs(), turn, change)
 

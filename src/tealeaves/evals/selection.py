@@ -9,7 +9,7 @@ import polars as pl
 
 from tealeaves.errors import InputError, OptionError
 from tealeaves.evals.grid import Eval, measurable
-from tealeaves.evals.read.rows import Rows
+from tealeaves.evals.read.rows import UNNAMED, Rows
 from tealeaves.evals.tabulating import number_labels
 from tealeaves.messages import Note, listed, option, plural
 from tealeaves.options import Option
@@ -109,8 +109,9 @@ def on_shared_questions(scores: Eval) -> Eval:
 def _unshared_questions(scores: Eval) -> Iterator[Note]:
     lacks = (scores.cells.count == 0).sum(1)
     if lacks.any() and (shared := len(scores.questions) - lacks.sum()) > 1:
+        opening = "Compared" if scores.name == UNNAMED else f"{scores.name}: compared"
         yield Note(
             "questions-not-shared",
-            f"{scores.name}: compared on the {plural(shared, 'question')} that both answered. "
+            f"{opening} on the {plural(shared, 'question')} that both answered. "
             f"{scores.models[0]} lacks {lacks[0]:,} and the baseline {lacks[1]:,}.",
         )

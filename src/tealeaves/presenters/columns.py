@@ -5,6 +5,7 @@ from typing import Any
 
 import polars as pl
 
+from tealeaves.evals.read.rows import UNNAMED
 from tealeaves.evals.statistic import named
 from tealeaves.messages import listed
 from tealeaves.report.blocks import Column
@@ -26,6 +27,11 @@ def in_words(names: Iterable[object], most: int = 5) -> str:
     if len(every) > most + 1:
         return listed(every, most)
     return " and ".join(filter(None, [", ".join(every[:-1]), *every[-1:]]))
+
+
+def is_unnamed(evals: Iterable[str]) -> bool:
+    """Whether there is one eval, and no name worth saying."""
+    return list(evals) == [UNNAMED]
 
 
 def gap_column(header: str, gaps: pl.Series, number: Precision, *, signed: bool = True) -> Column:

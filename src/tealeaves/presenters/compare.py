@@ -1,16 +1,24 @@
 """The verdict on a candidate, its evidence, and what to do next."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from dataclasses import replace
 
 import numpy as np
 import polars as pl
 
 from tealeaves.evals.compare import CompareResult
+from tealeaves.evals.details import Details
 from tealeaves.messages import option, plural
 from tealeaves.presenters import eval_figures, eval_pages, paper, stopping, subjects
 from tealeaves.presenters.advice import blanks_decide, next_step
-from tealeaves.presenters.columns import Row, gap_column, in_words, interval_column, score_name
+from tealeaves.presenters.columns import (
+    Row,
+    gap_column,
+    in_words,
+    interval_column,
+    is_unnamed,
+    score_name,
+)
 from tealeaves.presenters.gate import against_floor, all_gates_verdict, gate_verdict
 from tealeaves.presenters.judge import against_people, bias_figure, correction_method, judges_own
 from tealeaves.presenters.pairs import MANY_GAPS, PLAINLY, TOO_CLOSE, gap_chart, verdict_column
@@ -20,7 +28,7 @@ from tealeaves.report import charts, theme
 from tealeaves.report.blocks import Block, Column, Heading, More, Paragraph, Part, Table, Verdict
 from tealeaves.report.charts import quantity
 from tealeaves.report.figure import Figure
-from tealeaves.report.numbers import Precision, Unit, confidence, counts, p_value
+from tealeaves.report.numbers import Precision, confidence, counts, p_value
 from tealeaves.report.paper import PaperTable
 from tealeaves.report.presenter import Presenter
 
@@ -127,10 +135,7 @@ class ComparePresenter(Presenter[CompareResult]):
             if "statistic" in result.moved:
                 by += ", each scored alone"
             yield Heading(f"Questions that moved most{by} ({moves})")
-            yield _moved(
-                result.moved if self.is_suite else result.moved.drop("eval"),
-                eval_pages.unit_of(*result.details.values(), corrected=False),
-            )
+            yield _moved(result.moved, result.details)
         yield from self._averaging()
         if row["se"] and row["se_unpaired"] and result.judge is None:
             yield More("the noise in this gap", [Paragraph(_savings(row, self.number))])
@@ -210,9 +215,11 @@ class ComparePresenter(Presenter[CompareResult]):
 
     def _verdict(self, row: Row) -> Verdict:
         a, b, margin, part = row["a"], row["b"], self.margin, row.get("eval", row.get("slice"))
-        where = (
-            f"over {self.result.pairs.filter(a=a).height} evals" if part is None else f"on {part}"
-        )
+        where = f" on {part}"
+        if part is None:
+            where = f" over {self.result.pairs.filter(a=a).height} evals"
+        elif "eval" in row and is_unnamed(self.result.details):
+            where = ""
         unit = self.unit
         if "eval" in row:
             details = self.result.details[row["eval"]]
@@ -222,13 +229,13 @@ class ComparePresenter(Presenter[CompareResult]):
         allowed = "" if margin is None else unit.gap(margin)
         match row["verdict"]:
             case "equivalent":
-                text = f"{a} is equivalent to {b} {where}: they differ by less than {allowed}."
+                text = f"{a} is equivalent to {b}{where}: they differ by less than {allowed}."
             case "not resolved" if row["se"] is None:
-                text = f"There is too little data to compare {a} with {b} {where}."
+                text = f"There is too little data to compare {a} with {b}{where}."
             case "not resolved" if self.result.stage is not None and self.result.stage.held:
-                text = f"It is too early to compare {a} with {b} {where}."
+                text = f"It is too early to compare {a} with {b}{where}."
             case "not resolved":
-                text = f"{a} and {b} are {TOO_CLOSE} {where}."
+                text = f"{a} and {b} are {TOO_CLOSE}{where}."
                 if (scored := row.get("scored_verdict")) in ("better", "worse"):
                     ahead = a if scored == "better" else b
                     text += (
@@ -241,7 +248,7 @@ class ComparePresenter(Presenter[CompareResult]):
                 slight = (
                     f", but by less than the margin of {allowed}" if row["within_margin"] else ""
                 )
-                text = f"{a} is {PLAINLY[verdict]} than {b} {where}{slight}."
+                text = f"{a} is {PLAINLY[verdict]} than {b}{where}{slight}."
         return Verdict(text, row["verdict"], part, (a, b))
 
     def _citation(self) -> str:
@@ -278,9 +285,19 @@ class ComparePresenter(Presenter[CompareResult]):
         if "run" in pairs:
             columns.append(Column.text(pairs["run"]))
         baseline, candidate, gap = _means(pairs, self.number)
+        interval = interval_column(pairs, self.number, self.criteria.alpha, signed=True)
+        if "eval" in pairs and eval_pages.are_unlike(details := self.result.details):
+            numbers = [
+                Precision.for_noise([se], eval_pages.unit_of(details[name]))
+                for name, se in pairs["eval", "se"].rows()
+            ]
+            baseline, candidate, gap = _own_means(pairs, numbers)
+            ends = zip(numbers, pairs["ci_low"], pairs["ci_high"], strict=True)
+            cells = [number.interval(low, high, signed=True) for number, low, high in ends]
+            interval = Column(interval.header, cells)
         columns += [
             gap,
-            interval_column(pairs, self.number, self.criteria.alpha, signed=True),
+            interval,
             Column("p", list(map(p_value, pairs["p_adjusted"]))),
             baseline,
             candidate,
@@ -305,15 +322,10 @@ class ComparePresenter(Presenter[CompareResult]):
             shown = thinned(self.overall.height, MOST_MODELS, "models, the best")
             caption = f"Each model minus {row['b']}, with its {level} interval. {MANY_GAPS}{shown}"
         else:
-            rows = result.pairs.select("eval", *columns)
-            if result.rescaled:
-                widths = {
-                    name: each.tested.scale.width or 1 for name, each in result.details.items()
-                }
-                rows = rows.with_columns(
-                    pl.col(columns[:3])
-                    / pl.col("eval").replace_strict(widths, return_dtype=pl.Float64)
-                )
+            label = pl.col("a").alias("model") if is_unnamed(result.details) else pl.col("eval")
+            rows = result.pairs.select(label, *columns)
+            if (widths := eval_pages.widths(result)) is not None:
+                rows = rows.with_columns(pl.col(columns[:3]) / widths)
                 caption += " Each eval is put on a scale from 0 to 1."
             if result.suite_pairs is not None:
                 overall = result.suite_pairs.select(
@@ -393,6 +405,16 @@ def _means(pairs: pl.DataFrame, number: Precision, suffix: str = "_mean") -> lis
     ]
 
 
+def _own_means(rows: pl.DataFrame, numbers: list[Precision], suffix: str = "_mean") -> list[Column]:
+    """The same columns, with a unit and a precision for each row."""
+    scores = (
+        Column(role, list(map(Precision.score, numbers, rows[role + suffix])))
+        for role in ("baseline", "candidate")
+    )
+    gaps = zip(numbers, rows["difference"], strict=True)
+    return [*scores, Column("gap", [number.gap(gap, signed=True) for number, gap in gaps])]
+
+
 def _savings(row: Row, number: Precision) -> str:
     def step(before: float, after: float) -> str:
         return f"from {number(before)} to {number.gap(after)} ({after / before - 1:+z.0%})"
@@ -415,7 +437,15 @@ def _savings(row: Row, number: Precision) -> str:
     return text if row["se_prediction"] is None else f"{text} Averaging samples saved nothing."
 
 
-def _moved(moved: pl.DataFrame, unit: Unit) -> Table:
-    number = Precision.for_noise(moved["difference"].head(5).abs() / 2, unit)
-    evals = [Column.text(moved["eval"])] if "eval" in moved else []
-    return Table([*evals, *eval_pages.question_columns(moved), *_means(moved, number, "")], 5)
+def _moved(moved: pl.DataFrame, details: Mapping[str, Details]) -> Table:
+    def precision(rows: pl.DataFrame, *evals: Details) -> Precision:
+        unit = eval_pages.unit_of(*evals, corrected=False)
+        return Precision.for_noise(rows["difference"].head(5).abs() / 2, unit)
+
+    if eval_pages.are_unlike(details):
+        own = {name: precision(rows, details[name]) for (name,), rows in moved.group_by("eval")}
+        means = _own_means(moved, [own[name] for name in moved["eval"]], "")
+    else:
+        means = _means(moved, precision(moved, *details.values()), "")
+    evals = [Column.text(moved["eval"])] if len(details) > 1 else []
+    return Table([*evals, *eval_pages.question_columns(moved), *means], 5)

@@ -45,15 +45,19 @@ def _noise_parts(frame: pl.DataFrame, unit: Unit, *kept: str) -> pl.DataFrame:
     return unit.scaled(rows, "se")
 
 
-def overview(evals: pl.DataFrame, unit: Unit) -> Iterator[Figure]:
+def overview(evals: pl.DataFrame, unit: Unit, widths: pl.Expr | None) -> Iterator[Figure]:
     rows = _noise_parts(evals.head(_MOST_EVALS), unit, "eval")
     if rows.is_empty():
         return
+    if widths is not None:
+        rows = rows.with_columns(pl.col("se") / widths)
     order = [name for name in _NOISES if name in rows["noise"]]
     x = quantity("se", unit.gap_title("noise between close models"), zero=True)
     kinds = {"yOffset": {"field": "noise", "sort": order}} | charts.colour(rows, "noise", _NOISES)
     bars = charts.marks(rows, {"type": "bar"}, x=x, y=charts.names("eval"), **kinds)
     caption = f"How far chance moves a gap, at one sample per question. {noise_key(order)}"
+    if widths is not None:
+        caption = f"{caption.strip()} Each eval is put on a scale from 0 to 1."
     if evals.height > _MOST_EVALS:
         caption += f" Shown: the first {_MOST_EVALS} evals."
     height = rows["eval"].n_unique() * (12 + 11 * len(order))

@@ -43,6 +43,19 @@ def unit_of(*evals: Details, corrected: bool = True) -> Unit:
     return unit_for(*(each.out_of if corrected else each.scores.out_of for each in evals))
 
 
+def are_unlike(details: Mapping[str, Details]) -> bool:
+    """Whether no one unit and number of decimals suits the rows of all these evals."""
+    return len({(each.out_of, each.tested.scale) for each in details.values()}) > 1
+
+
+def widths(result: _Verdicts) -> pl.Expr | None:
+    """What puts each eval's gaps on a scale from 0 to 1, where their scales are unlike."""
+    if not result.rescaled:
+        return None
+    own = {name: float(each.tested.scale.width or 1) for name, each in result.details.items()}
+    return pl.col("eval").replace_strict(own, return_dtype=pl.Float64)
+
+
 def models_to_draw(evals: int) -> int:
     """Pairs fill the page, so many evals get fewer models each."""
     return min(MOST_MODELS, round(MOST_MODELS * math.sqrt(5 / min(evals, _MOST_EVALS))))

@@ -11,7 +11,7 @@ from tealeaves.evals.diagnosis import FEWEST_MODELS, KINDS
 from tealeaves.evals.noise import NoiseResult
 from tealeaves.messages import for_caller, plural
 from tealeaves.presenters import eval_figures, eval_pages, paper, subjects
-from tealeaves.presenters.columns import Row, gap_column, in_words, score_name
+from tealeaves.presenters.columns import Row, gap_column, in_words, is_unnamed, score_name
 from tealeaves.presenters.judge import against_people, bias_figure, correction_method
 from tealeaves.presenters.ranking import Ranking, leader, leaderboard
 from tealeaves.presenters.slices import slice_leaders, slice_rankings, slice_scores
@@ -77,7 +77,9 @@ class NoisePresenter(Presenter[NoiseResult]):
         for row, models in self.evals:
             yield from self._averaging(models)
             if result.questions is not None:
-                title = f"{row['eval']}: diagnosis of {plural(row['questions'], 'question')}"
+                title = self._title(
+                    row["eval"], f"diagnosis of {plural(row['questions'], 'question')}"
+                )
                 own = result.questions.filter(eval=row["eval"])
                 yield from _diagnosis(own, row, title, result.details[row["eval"]])
 
@@ -87,7 +89,7 @@ class NoisePresenter(Presenter[NoiseResult]):
         if len(self.evals) > 1:
             yield self._overall()
             yield from self._overview()
-            yield from eval_figures.overview(result.evals, self.unit)
+            yield from eval_figures.overview(result.evals, self.unit, eval_pages.widths(result))
             yield More("the noise as a table", list(self._noises()))
         if result.suite_models is not None and result.suite_pairs is not None:
             guide = Paragraph(
@@ -147,7 +149,11 @@ class NoisePresenter(Presenter[NoiseResult]):
 
     def _leader(self, models: pl.DataFrame) -> Verdict:
         name = models["eval"][0]
-        return leader(models, name, self.result.pairs.filter(eval=name)).led_by(name)
+        verdict = leader(models, name, self.result.pairs.filter(eval=name))
+        return verdict if is_unnamed(self.result.details) else verdict.led_by(name)
+
+    def _title(self, name: str, words: str) -> str:
+        return words.capitalize() if is_unnamed(self.result.details) else f"{name}: {words}"
 
     def _verdict(self, models: pl.DataFrame) -> Verdict:
         return self._with_rules(self._leader(models), 1)
@@ -189,10 +195,14 @@ class NoisePresenter(Presenter[NoiseResult]):
         evals = self.result.evals
         number = Precision.for_noise(evals["se_total"], self.unit)
         remedies = [_remedy(row, models) or "more questions" for row, models in self.evals]
+        detects = gap_column("detects", evals["detectable_gap"], number, signed=False)
+        if eval_pages.are_unlike(self.result.details):
+            gaps = [self._number(models).gap(row["detectable_gap"]) for row, models in self.evals]
+            detects = Column("detects", gaps)
         columns = [
             Column.text(evals["eval"]),
             *map(Column.count, evals.select("models", "questions")),
-            gap_column("detects", evals["detectable_gap"], number, signed=False),
+            detects,
             Column.text(pl.Series(remedies, dtype=pl.String), "for smaller gaps, use"),
         ]
         yield Heading(f"The smallest gap that each eval detects {POWER:.0%} of the time")
@@ -279,7 +289,7 @@ class NoisePresenter(Presenter[NoiseResult]):
             return
         name, number = models["eval"][0], self._number(models)
         effects = self.result.averaging_effects.filter(eval=name)
-        yield Heading(f"{name}: ways of averaging")
+        yield Heading(self._title(name, "ways of averaging"))
         if effects.height == 1:
             yield Paragraph(
                 "Only the mean applies: the others need repeats, with passes or answers."

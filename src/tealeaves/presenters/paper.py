@@ -8,7 +8,7 @@ import polars as pl
 
 from tealeaves.estimates import NOT_COMPARABLE
 from tealeaves.messages import listed
-from tealeaves.presenters.columns import precision, score_name
+from tealeaves.presenters.columns import is_unnamed, precision, score_name
 from tealeaves.presenters.eval_pages import unit_of
 from tealeaves.report.numbers import (
     Precision,
@@ -43,14 +43,19 @@ def of_noise(result: "NoiseResult") -> PaperTable:
         return replace(scores, unit=scores.unit or score_name(models, ""))
 
     columns = [
-        column(name, result.models.filter(eval=name), result.pairs.filter(eval=name), unit_of(own))
+        column(
+            _heading(name, result),
+            result.models.filter(eval=name),
+            result.pairs.filter(eval=name),
+            unit_of(own),
+        )
         for name, own in details.items()
     ]
     if result.suite_models is not None and result.suite_pairs is not None:
         unit = unit_of(*details.values())
         overall = column(_OVERALL, result.suite_models, result.suite_pairs, unit)
         columns.insert(0, replace(overall, remark=_and_weights(overall, result)))
-    opening = f"{_scores_are(result)}, with {_intervals(criteria.alpha)}."
+    opening = f"{_scores_are(result)}, with {_intervals(criteria.alpha)}.{_provisos(result)}"
     return _table(columns, opening, _tests(criteria.alpha, adjust=criteria.adjust))
 
 
@@ -81,7 +86,7 @@ def of_compare(result: "CompareResult") -> PaperTable | None:
     found = [
         column
         for (name,), pairs in result.pairs.group_by("eval", maintain_order=True)
-        for column in columns(name, pairs, unit_of(result.details[name]))
+        for column in columns(_heading(name, result), pairs, unit_of(result.details[name]))
     ]
     # A mean over fewer evals cannot stand in one column with the others.
     complete = result.pairs.filter(pl.len().over("a") == pl.col("eval").n_unique())["a"]
@@ -91,6 +96,7 @@ def of_compare(result: "CompareResult") -> PaperTable | None:
         found = [replace(overall, remark=_and_weights(overall, result)), gaps, *found]
     opening = f"{_scores_are(result)} on the questions shared with {baseline}, and the gap to it"
     opening += "." if held else f" with its paired {confidence(criteria.alpha)} interval."
+    opening += _provisos(result)
     if result.stop is False:
         opening += " The run is not finished."
     table = _table(found, opening, _tests(criteria.alpha))
@@ -103,9 +109,7 @@ def of_published(result: "PublishedResult") -> PaperTable:
     # In every pair, a has the higher accuracy.
     pairs = result.pairs.with_columns(pl.col("verdict").replace("resolved", "better"))
     columns = [
-        _column(
-            name, rows.rename({"mean": "score"}), pairs.filter(eval=name), _for_evals(rows, unit)
-        )
+        _column(name, rows.rename({"mean": "score"}), pairs.filter(eval=name), Precision(1, unit))
         for (name,), rows in result.models.group_by("eval", maintain_order=True)
     ]
     opening = f"Accuracy, with {_intervals(alpha)}, predicted from the number of questions."
@@ -233,7 +237,8 @@ def _column(
 
 def _marks(ranked: pl.DataFrame, pairs: pl.DataFrame) -> tuple[dict[str, Mark | None], str]:
     """Each model's mark, or else why none can be given."""
-    leaders = ranked.filter(pl.col("score") == pl.col("score").first())["model"]
+    # Equal scores that were summed in another order differ in their last bits.
+    leaders = ranked.filter(pl.col("score").is_close(ranked["score"][0], rel_tol=1e-12))["model"]
     scored, sides = ranked["model"].implode(), pl.col("a", "b")
     pairs = pairs.filter(pl.any_horizontal(sides.is_in(leaders.implode())))
     winner = pl.when(verdict="better").then("a").when(verdict="worse").then("b")
@@ -266,8 +271,9 @@ def _cells(rows: pl.DataFrame, number: Precision, *, signed: bool = False) -> di
 
 
 def _for_evals(rows: pl.DataFrame, unit: Unit) -> Precision:
-    """Papers give pass rates to a tenth of a point."""
-    return Precision(1, unit) if unit.is_percent else Precision.for_noise(rows["se"])
+    """Papers give pass rates to a tenth of a point, unless that would hide a clear gap."""
+    number = Precision.for_noise(rows["se"], unit)
+    return Precision(max(1, number.decimals - 1), unit) if unit.is_percent else number
 
 
 def _for_perplexity(rows: pl.DataFrame) -> Precision:
@@ -305,6 +311,21 @@ def _scores_are(result: "NoiseResult | CompareResult") -> str:
     return (
         f"{words} (corrected by people's labels on {listed(result.judge['eval'].unique().sort())})"
     )
+
+
+def _provisos(result: "NoiseResult | CompareResult") -> str:
+    """What the notes say that a reader of the table alone must know too."""
+    text = "".join(f" {note}" for note in result.notes if note.code == "reversed")
+    if any(each.lost_leads is not None for each in result.details.values()):
+        text += (
+            " Answers with no score are left out, but a lead is clear only if it holds with the "
+            "worst score for each."
+        )
+    return text
+
+
+def _heading(name: str, result: "NoiseResult | CompareResult") -> str:
+    return "Score" if is_unnamed(result.details) else name
 
 
 def _and_weights(overall: Scores, result: "NoiseResult | CompareResult") -> str:

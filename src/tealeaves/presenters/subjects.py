@@ -3,6 +3,7 @@
 import polars as pl
 
 from tealeaves.messages import listed
+from tealeaves.presenters.columns import is_unnamed
 from tealeaves.report.figure import Figure
 from tealeaves.result import Result
 
@@ -12,7 +13,7 @@ def of_evals(result: Result, rows: pl.DataFrame, figure: Figure) -> str:
     evals = rows.get_column("eval", default=pl.Series()).drop_nulls().unique(maintain_order=True)
     metric = result.options.get("metric") or []
     return facts(
-        eval=[] if "/" in figure.name else list(evals),
+        eval=[] if "/" in figure.name or is_unnamed(evals) else list(evals),
         metric=[metric] if isinstance(metric, str) else list(metric),
     )
 

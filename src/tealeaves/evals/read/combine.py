@@ -13,7 +13,7 @@ from tealeaves.evals.read import vocabulary
 from tealeaves.evals.read.folders import arrange
 from tealeaves.evals.read.labels import without_credentials
 from tealeaves.evals.read.pairing import check_wording, confirm_pairing, pair_logs
-from tealeaves.evals.read.rows import LABEL, Part, ReadOptions, unanswered
+from tealeaves.evals.read.rows import LABEL, UNNAMED, Part, ReadOptions, unanswered
 from tealeaves.evals.read.samples import CELL, INDEXES, without_repeats
 from tealeaves.evals.read.spellings import check_spellings
 from tealeaves.io.numbers import mixed_percentages
@@ -117,7 +117,7 @@ def _name_evals(parts: list[Part], source: str, notes: list[Note]) -> None:
     if len(homes) == 1 and not stated and parts[0].files:
         stated = set(short_names(homes).values())
     for part in tables:
-        part.label("eval", next(iter(stated)) if len(stated) == 1 else "eval")
+        part.label("eval", next(iter(stated)) if len(stated) == 1 else UNNAMED)
     if len(tables) < 2:
         return
 

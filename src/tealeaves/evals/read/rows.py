@@ -27,6 +27,8 @@ IDENTIFIERS = (
     *("cluster", "answer", "metric", "slice"),
 )
 LABEL = pl.Categorical()
+UNNAMED = "eval"
+"""What tables and JSON call an eval that nothing names."""
 _CELL = ("eval", "model", "question")
 
 
