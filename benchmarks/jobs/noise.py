@@ -24,7 +24,7 @@ def every_shape():
         job = f"`noise`, 14 million scores, {suffix}, {shape}{', shuffled' if shuffled else ''}"
         reading = python(f"import polars, sys; polars.{READERS[suffix]}(sys.argv[1])", path)
         side_by_side(
-            job, tealeaves("noise", path), "Polars only reading it", reading, within=2, repeats=3
+            job, tealeaves("noise", path), "Polars only reading it", reading, within=1.5, repeats=3
         )
         path.unlink()
 

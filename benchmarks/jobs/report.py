@@ -23,7 +23,9 @@ def run(sizes=(100, 1000), questions=1000):
             arguments = ("noise", results, "--html", page)
             plain = ("plain `noise`", tealeaves("noise", results))
             first = models == sizes[0]
-            side_by_side(job, tealeaves(*arguments), *plain, within=5 if first else None)
+            side_by_side(
+                job, tealeaves(*arguments), *plain, within=1.3 if first else None, repeats=9
+            )
             if first:
                 cold = python(_WITH_EMPTY_CACHE, *arguments)
                 side_by_side("The same, as the first report on a machine", cold, *plain, within=5)
