@@ -76,3 +76,13 @@ def test_a_model_that_never_passes_is_not_taken_for_a_cache():
     notes = noise({"varied": varied, "cached": cached, "weak": [[0, 0]] * 30}).notes
     (note,) = (note for note in notes if note.code == "identical-samples")
     assert note.startswith("More samples of cached would not help")
+
+
+def test_a_suite_says_how_to_detect_smaller_gaps_only_where_there_are_gaps():
+    rows = [
+        {"eval": name, "model": model, "question": f"{name}{question}", "score": score}
+        for name, models in {"both": {"a": LOW, "b": HIGH}, "alone": {"a": LOW}}.items()
+        for model, scores in models.items()
+        for question, score in enumerate(scores)
+    ]
+    assert "more questions alone 1 200 – –" in said(noise(rows))

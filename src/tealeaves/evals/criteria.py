@@ -205,13 +205,13 @@ class Criteria:
         return shares
 
     def compared(self, scores: Eval) -> Comparison:
-        tables = (np.array([*scores.runs_of(m).values()]) for m in range(len(scores.models)))
+        tables = ([np.array([*scores.runs_of(m).values()])] for m in range(len(scores.models)))
         return self.inferred(scores.measured(), tables if scores.runs else None, scores.judged())
 
     def inferred(
-        self, measured: Measured, runs: Iterable[Floats] | None, judged: Judgements | None
+        self, measured: Measured, runs: Iterable[list[Floats]] | None, judged: Judgements | None
     ) -> Comparison:
-        """`runs` has each model's table of runs by questions."""
+        """`runs` has each model's table of runs by questions, in blocks that share neither."""
         leanings = None
         if judged is not None:
             leanings = Leanings.of(judged, len(measured.pass_fail), fixed=self.fixed_judges)
@@ -220,7 +220,7 @@ class Criteria:
             alpha=self.alpha,
             adjust=self.adjust,
             lower_is_better=self.lower_is_better,
-            runs=None if runs is None else RunNoise.of(list(runs), borrow=True),
+            runs=None if runs is None else RunNoise.of_blocks(list(runs), borrow=True),
             leanings=leanings,
             look=self.look,
         )

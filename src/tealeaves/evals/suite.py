@@ -1,6 +1,6 @@
 """One score over several evals."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import reduce
 
@@ -107,21 +107,36 @@ def _in_every(evals: Sequence[Eval]) -> tuple[pl.Series, pl.Series]:
 
 def _joined_runs(
     evals: Sequence[Eval], rows: Sequence[Ints], scales: Floats
-) -> Iterator[Floats] | None:
-    """A run shifts every eval at once, so its scores on them all make one row."""
+) -> Iterator[list[Floats]] | None:
+    """A run shifts every eval at once, so its scores on them all make one row.
+
+    Evals that share no run go in separate blocks, as one table would be mostly empty.
+    """
     if all(scores.runs is None for scores in evals):
         return None
 
-    def table(model: int) -> Floats:
+    def blocks(model: int) -> list[Floats]:
         runs = [scores.runs_of(row[model]) for scores, row in zip(evals, rows, strict=True)]
-        names = dict.fromkeys(name for own in runs for name in own)
-        blocks = (
-            [scale * own.get(name, np.full(len(scores.questions), np.nan)) for name in names]
-            for own, scores, scale in zip(runs, evals, scales, strict=True)
-        )
-        return np.hstack([np.array(block) for block in blocks])
+        return [table(runs, group) for group in _linked(runs)]
 
-    return map(table, range(len(rows[0])))
+    def table(runs: list[dict[str, Floats]], group: list[int]) -> Floats:
+        names = dict.fromkeys(name for at in group for name in runs[at])
+        absent = {at: np.full(len(evals[at].questions), np.nan) for at in group}
+        return np.hstack(
+            [scales[at] * np.array([runs[at].get(n, absent[at]) for n in names]) for at in group]
+        )
+
+    return map(blocks, range(len(rows[0])))
+
+
+def _linked(runs: Sequence[Iterable[str]]) -> list[list[int]]:
+    """The places of the evals, in groups that share no run's name."""
+    group = np.arange(len(runs))
+    first_in: dict[str, int] = {}
+    for place, names in enumerate(runs):
+        for other in {first_in.setdefault(name, place) for name in names}:
+            group[group == group[place]] = group[other]
+    return [np.flatnonzero(group == label).tolist() for label in np.unique(group)]
 
 
 def _joined_judgements(

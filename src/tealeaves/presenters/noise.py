@@ -194,7 +194,10 @@ class NoisePresenter(Presenter[NoiseResult]):
     def _overview(self) -> Iterator[Block]:
         evals = self.result.evals
         number = Precision.for_noise(evals["se_total"], self.unit)
-        remedies = [_remedy(row, models) or "more questions" for row, models in self.evals]
+        remedies = [
+            (_remedy(row, models) or "more questions") if row["detectable_gap"] else None
+            for row, models in self.evals
+        ]
         detects = gap_column("detects", evals["detectable_gap"], number, signed=False)
         if eval_pages.are_unlike(self.result.details):
             gaps = [self._number(models).gap(row["detectable_gap"]) for row, models in self.evals]

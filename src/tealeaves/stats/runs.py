@@ -26,8 +26,13 @@ class RunNoise:
     @classmethod
     def of(cls, tables: list[Floats], *, borrow: bool = False) -> "RunNoise":
         """From each model's table of runs by questions."""
-        runs = np.array([len(table) for table in tables])
-        worth, variance, spread = np.array([_run_variances(table) for table in tables]).T
+        return cls.of_blocks([[table] for table in tables], borrow=borrow)
+
+    @classmethod
+    def of_blocks(cls, models: list[list[Floats]], *, borrow: bool = False) -> "RunNoise":
+        """The same, each table given as blocks that share no run and no question."""
+        runs = np.array([sum(map(len, blocks)) for blocks in models])
+        worth, variance, spread = np.array([*map(_run_variances, models)]).T
         return cls(runs, worth, variance, spread, borrow)
 
     def between(self, a: Ints, b: Ints) -> tuple[Floats, Floats]:
@@ -63,24 +68,32 @@ class RunNoise:
         return np.sqrt(variance), np.where(doubtful > 0, blended, df)
 
 
-def _run_variances(table: Floats) -> tuple[float, float, float]:
+def _run_variances(blocks: list[Floats]) -> tuple[float, float, float]:
     """The worth, variance and spread, by Henderson's third method, which allows for gaps."""
-    present = ~np.isnan(table)
-    table, present = table[:, present.any(0)], present[:, present.any(0)]
-    if len(table) < 2 or not table.size:
+    blocks = [block[:, ~np.isnan(block).all(0)] for block in blocks]
+    questions = sum(block.shape[1] for block in blocks)
+    if sum(map(len, blocks)) < 2 or not questions:
         return 1, np.nan, np.nan
+    blocks = [block for block in blocks if block.size]
+    shares, trace, rank, left, explained, total = np.sum([*map(_sums, blocks)], axis=0)
+    worth = questions**2 / shares
+    if trace < 0.25 or left < 1:
+        return worth, np.nan, np.nan
+    spread = explained / trace
+    if spread <= (1e-13 * max(np.nanmax(np.abs(block)) for block in blocks)) ** 2:
+        return worth, 0, 0
+    # The interaction is already in the error over questions, and must not count twice.
+    interaction = max(total - explained, 0) / left
+    return worth, max(0, spread - rank * interaction / trace), spread
+
+
+def _sums(table: Floats) -> tuple[float, ...]:
+    """What adds up over blocks."""
+    present = ~np.isnan(table)
     shares = present / present.sum(0)
-    worth = 1 / (shares.mean(1) ** 2).sum()
     residual = np.nan_to_num(table - np.nanmean(table, 0))
     design, totals = np.diag(present.sum(1)) - shares @ present.T, residual.sum(1)
     shifts, _, rank, _ = np.linalg.lstsq(design, totals, rcond=1e-10)
     left = present.sum() - table.shape[1] - rank
-    if np.trace(design) < 0.25 or left < 1:
-        return worth, np.nan, np.nan
-    explained = float(shifts @ totals)
-    spread = explained / np.trace(design)
-    if spread <= (1e-13 * np.nanmax(np.abs(table))) ** 2:
-        return worth, 0, 0
-    # The interaction is already in the error over questions, and must not count twice.
-    interaction = max((residual**2).sum() - explained, 0) / left
-    return worth, max(0, spread - rank * interaction / np.trace(design)), spread
+    squares = float(shifts @ totals), (residual**2).sum()
+    return (shares.sum(1) ** 2).sum(), np.trace(design), float(rank), left, *squares
