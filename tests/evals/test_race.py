@@ -109,7 +109,7 @@ def test_a_failed_call_cannot_help_its_model(tmp_path, failure, lower):
     log = tmp_path / "race.csv"
     result = run(dodging, log=log, lower_is_better=lower)
     honest = run(lambda *call: score(*call) != lower, lower_is_better=lower)
-    assert result.models.equals(honest.models)
+    assert result.models.drop("failed").equals(honest.models.drop("failed"))
     assert [note.code for note in result.notes] == ["failed-calls"]
     assert "secret" not in log.read_text() + str(result)
     assert tealeaves.race(log, planned=300, shuffled=True, lower_is_better=lower).best == "best"

@@ -14,6 +14,7 @@ from tealeaves.evals.criteria import Criteria, DirectionOptions, ScoreOptions
 from tealeaves.evals.details import Details
 from tealeaves.evals.grid import measurable
 from tealeaves.evals.race_driver import Driver, losers
+from tealeaves.evals.read import vocabulary
 from tealeaves.evals.read.rows import ReadOptions, Results, Rows
 from tealeaves.evals.read.samples import CELL
 from tealeaves.evals.stages import PlannedOptions, Runs, read_so_far
@@ -27,13 +28,15 @@ from tealeaves.stats.sequential import BLIND, FEWEST, ONCE, Look
 
 _driving = partial(Option, python_only=True)
 _DRIVER = ("models", "questions", "log")
+_MANY_FAILURES = 0.05
 
 
 class RaceResult(Result, presenter="race:RacePresenter"):
     models: pl.DataFrame
     """Those that `could_be_first`, best first, and then the others, the last to be beaten first.
 
-    Each `mean` is over that model's own `questions`.
+    Each `mean` is over that model's own `questions`, and `failed` is the share of its calls that
+    gave no score.
     """
     planned: int
     criteria: Criteria
@@ -45,6 +48,12 @@ class RaceResult(Result, presenter="race:RacePresenter"):
         """The only model that could be first; None while there are several."""
         left = self.models.filter("could_be_first")["model"]
         return left[0] if len(left) == 1 else None
+
+    @property
+    def beaten_with_failures(self) -> pl.DataFrame:
+        """The beaten models whose calls failed so often that this may be why, the worst first."""
+        beaten = self.models.filter(~pl.col("could_be_first"), pl.col("failed") >= _MANY_FAILURES)
+        return beaten.sort("failed", descending=True, maintain_order=True)
 
     @property
     def stop(self) -> bool:
@@ -86,8 +95,8 @@ def race(*results: Results, **options: Unpack[RaceOptions]) -> RaceResult:
         The table `models`, the `best` if only one is left, and whether to `stop`.
 
     Raises:
-        InputError: If the results cannot be read, the log is another race's, or every call on the
-            first questions fails.
+        InputError: If the results cannot be read, the log is another race's, or every call of a
+            model on the first questions fails.
 
     Examples:
         >>> import tealeaves
@@ -122,6 +131,14 @@ def _driven(results: Sequence[Any], options: RaceOptions) -> RaceResult:
     for name, default in (completed(ReadOptions, {}) | {"lower_is_better_on": None}).items():
         if options.get(name) != default:
             raise OptionError(name, "a race that runs itself reads no results", "Leave it out")
+    name = getattr(options["score"], "__name__", "")
+    if vocabulary.eval_is_loss(name) and not (
+        options["lower_is_better"] or options["higher_is_better"]
+    ):
+        remedy = (
+            f"Add {option('lower_is_better', True)}, or else {option('higher_is_better', True)}"
+        )
+        raise OptionError("score", f"the name {name!r} suggests that lower is better", remedy)
     criteria = Criteria.of(options)
     driver = Driver(
         options["score"], options["models"], options["questions"], options["seed"], criteria
@@ -134,6 +151,7 @@ def _driven(results: Sequence[Any], options: RaceOptions) -> RaceResult:
         driver.names,
         driver.called.sum(1),
         driver.means(),
+        driver.failed(),
         driver.beaten_by,
         driver.unfinished(),
         criteria,
@@ -174,7 +192,7 @@ def _so_far(rows: Rows, planned: int, options: RaceOptions) -> RaceResult:
         notes.insert(0, held)
     counts = np.array(list(runs.counts.values()))
     return RaceResult(
-        models=_standings(names, counts, means, beaten_by, running, criteria),
+        models=_standings(names, counts, means, _failed(rows, names), beaten_by, running, criteria),
         planned=planned,
         criteria=criteria,
         out_of=tuple(each.out_of for each in details),
@@ -211,6 +229,15 @@ def _with_failures(rows: Rows) -> Rows:
     )
 
 
+def _failed(rows: Rows, names: Sequence[str]) -> Floats:
+    if "errored" not in rows.frame:
+        return np.zeros(len(names))
+    shares = dict(
+        rows.frame.group_by("model").agg(pl.col("errored").fill_null(False).mean()).rows()
+    )
+    return np.array([shares.get(name, 0.0) for name in names])
+
+
 def _valid_p(suite: Suite, details: Sequence[Details], runs: Runs, criteria: Criteria) -> Floats:
     """Each pair's, on the questions that it shares. A dropped model's evidence stays as it was."""
     comparison, names = suite.comparison, suite.models.to_list()
@@ -231,6 +258,7 @@ def _standings(
     names: Sequence[str],
     questions: Ints,
     means: Floats,
+    failed: Floats,
     beaten_by: Ints,
     running: Sequence[str],
     criteria: Criteria,
@@ -240,6 +268,7 @@ def _standings(
         model=names,
         questions=questions.astype(np.int64),
         mean=means,
+        failed=failed,
         could_be_first=left,
         keep_running=left & np.isin(names, running) & (left.sum() > 1),
         beaten_by=pl.Series([None if by < 0 else names[by] for by in beaten_by], dtype=pl.String),

@@ -69,7 +69,7 @@ class Driver:
         self._failing = 0
         """For how many questions in a row every new call has failed."""
         self._errors: Counter[tuple[int, str]] = Counter()
-        self._raised: Exception | None = None
+        self._raised: dict[int, Exception] = {}
         self._log: RaceLog | None = None
 
     def run(self, log: Path | None, concurrency: int) -> None:
@@ -144,7 +144,7 @@ class Driver:
             outcome = _number(self._await(value) if inspect.isawaitable(value) else value)
         except Exception as error:
             # Only its kind is kept: a message may quote a prompt or a key.
-            self._raised, outcome = error, type(error).__name__
+            self._raised[place[0]], outcome = error, type(error).__name__
         if self._log is not None:
             self._log.add(*place, outcome)
         return outcome
@@ -199,12 +199,29 @@ class Driver:
         means: Floats = scores.sum(1, where=self.called) / self.called.sum(1)
         return means
 
+    def failed(self) -> Floats:
+        """The share of each model's calls."""
+        shares: Floats = np.isnan(self._scores).sum(1, where=self.called) / self.called.sum(1)
+        return shares
+
     def _check_any_score(self) -> None:
+        """A wrong key or model name would otherwise lose that model the race."""
         if np.isnan(self._scores[:, : self._judged]).all():
-            kinds = listed({kind: None for _, kind in self._errors}, 3)
-            cause = f"every call on the first {plural(self._judged, 'question')} failed ({kinds})"
+            broken, whose = list(range(len(self.names))), ""
             remedy = "Make it take a model and a question, and return a number"
-            raise OptionError("score", cause, remedy) from self._raised
+        elif broken := np.flatnonzero(np.isnan(self._scores).all(1)).tolist():
+            whose = f" of {listed([self.names[at] for at in broken], 3)}"
+            remedy = (
+                "Mend that and run the race again. If the failures are the model's own, return the "
+                "worst score for them"
+            )
+        else:
+            return
+        kinds = listed({kind: None for at, kind in self._errors if at in broken}, 3)
+        cause = (
+            f"every call{whose} on the first {plural(self._judged, 'question')} failed ({kinds})"
+        )
+        raise OptionError("score", cause, remedy) from self._raised.get(broken[0])
 
     def _failures(self) -> Iterator[Note]:
         if self._failing == FEWEST and self.unfinished():

@@ -12,7 +12,7 @@ import polars as pl
 from tealeaves.errors import InputError
 from tealeaves.evals.read.races import LOWER
 from tealeaves.io import streams
-from tealeaves.io.writing import open_private, safe_csv
+from tealeaves.io.writing import atomic_write, open_private, safe_csv
 from tealeaves.messages import Note, listed
 
 _HEADER = b"model,question,score,error,race\n"
@@ -40,6 +40,7 @@ class RaceLog:
         self._direction = LOWER if lower_is_better else ""
         self._models, self._questions = _cells(models), _cells(questions)
         self._lock, self._kept = threading.Lock(), 0
+        self._shortened: bytes | None = None
         if path.suffix.lower() != ".csv":
             raise InputError(path, "a race's log is a CSV file", "End its name with .csv")
         if path.exists():
@@ -57,6 +58,7 @@ class RaceLog:
             raise InputError(self._path, "it is not a race's log", "Name a new file")
         models, questions = (_places(cells) for cells in (self._models, self._questions))
         others: dict[str, None] = {}
+        owners: list[int | None] = [None]
         for number, row in enumerate(csv.reader(lines[1:]), 2):
             try:
                 model, question, score, error, race = row
@@ -67,6 +69,7 @@ class RaceLog:
             except (ValueError, KeyError):
                 cause = f"line {number:,} is not as the race wrote it"
                 raise InputError(self._path, cause, "Delete that line to run it again") from None
+            owners.append(models.get(model))
             if model in models:
                 self.earlier[models[model], place] = outcome
             else:
@@ -74,10 +77,14 @@ class RaceLog:
         if others:
             text = f"In the log, but not in this race: {listed(others, 3)}."
             self.notes.append(Note("log-has-other-models", text))
-        if others or any(isinstance(one, float) for one in self.earlier.values()):
-            self._kept = len(whole)
-        else:  # Nothing worked, so the fault was the function's, and it may be mended now.
-            self.earlier.clear()
+        self._kept = len(whole)
+        # If nothing worked for a model, the fault was the function's, and it may be mended now.
+        working = {at for (at, _), outcome in self.earlier.items() if isinstance(outcome, float)}
+        if broken := {at for at, _ in self.earlier} - working:
+            self.earlier = {key: one for key, one in self.earlier.items() if key[0] in working}
+            kept = (line for line, at in zip(lines, owners, strict=True) if at not in broken)
+            self._shortened = "".join(f"{line}\n" for line in kept).encode()
+            self._kept = len(self._shortened)
 
     def _check(self, race: str) -> None:
         if race != self._race:
@@ -91,6 +98,9 @@ class RaceLog:
 
     @contextmanager
     def opened(self) -> Iterator[None]:
+        if self._shortened is not None:
+            with atomic_write(self._path, private=True) as partial:
+                partial.write_bytes(self._shortened)
         try:
             self._path.parent.mkdir(parents=True, exist_ok=True)
             self._file = open_private(self._path)

@@ -8,7 +8,7 @@ import polars as pl
 
 from tealeaves.estimates import NOT_COMPARABLE
 from tealeaves.messages import listed
-from tealeaves.presenters.columns import is_unnamed, precision, score_name
+from tealeaves.presenters.columns import in_words, is_unnamed, precision, score_name
 from tealeaves.presenters.eval_pages import unit_of
 from tealeaves.report.numbers import (
     Precision,
@@ -146,11 +146,20 @@ def of_race(result: "RaceResult") -> PaperTable:
     )
     if not result.stop:
         opening += " The race is not finished."
+    opening = f"{opening} {race_failures(result)}".strip()
     tests = (
         f"The others are clearly worse than some model (paired tests at {result.criteria.alpha:g}, "
         "allowing for the number of models and for looking after every question)."
     )
     return _table(columns, opening, tests, models["model"])
+
+
+def race_failures(result: "RaceResult") -> str:
+    beaten = result.beaten_with_failures["model", "failed"].rows()
+    if not beaten:
+        return ""
+    names = in_words((f"{name} ({share:.0%} of its calls)" for name, share in beaten), 3)
+    return f"Failed calls count as the worst score, and may be all that beat {names}."
 
 
 def of_coherence(result: "CoherenceResult") -> PaperTable:

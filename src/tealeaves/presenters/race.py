@@ -12,7 +12,7 @@ from tealeaves.presenters.ranking import MOST_MODELS, thinned
 from tealeaves.report import charts, theme
 from tealeaves.report.blocks import Block, Column, Paragraph, Table, Verdict
 from tealeaves.report.figure import Figure
-from tealeaves.report.numbers import Precision, unit_for
+from tealeaves.report.numbers import SHARES, Precision, unit_for
 from tealeaves.report.paper import PaperTable
 from tealeaves.report.presenter import Presenter
 
@@ -42,8 +42,11 @@ class RacePresenter(Presenter[RaceResult]):
         result, count = self.result, plural(self.models.height, "model")
         left = tuple(self.models.filter("could_be_first")["model"])
         rule = f"{'Lower' if result.criteria.lower_is_better else 'Higher'} is better."
+        why = "as every other is clearly beaten"
+        if failures := paper.race_failures(result):
+            why, rule = "if failed calls are the models' own fault", f"{failures} {rule}"
         if result.best is not None:
-            text = f"Stop: {result.best} is the best of {count}, as every other is clearly beaten."
+            text = f"Stop: {result.best} is the best of {count}, {why}."
             yield Verdict(f"{text} {rule}", "best", None, left)
         elif result.stop:
             text = (
@@ -77,6 +80,9 @@ class RacePresenter(Presenter[RaceResult]):
             Column("score", Precision.for_noise(spread, self.unit).scores(models["mean"])),
             Column.text(models["status"]),
         ]
+        if models["failed"].sum():
+            shares = Precision(1, SHARES).scores(models["failed"])
+            columns.insert(3, Column("calls failed", shares))
         if models["beaten_by"].count():
             columns.append(Column.text(models["beaten_by"], "by", unknown=""))
         # What to keep running is the answer, so none of it is cut.
