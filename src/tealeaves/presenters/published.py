@@ -6,6 +6,7 @@ from dataclasses import replace
 import polars as pl
 
 from tealeaves.evals.published import PublishedResult
+from tealeaves.messages import plural
 from tealeaves.presenters import eval_pages, paper, subjects
 from tealeaves.presenters.pairs import TOO_CLOSE
 from tealeaves.presenters.ranking import Ranking, leader, leaderboard
@@ -16,9 +17,9 @@ from tealeaves.report.paper import PaperTable
 from tealeaves.report.presenter import Presenter
 
 _KINDS_OF_GAP = Paragraph(
-    "Clearly: the gap holds even if the two models' mistakes are unrelated. Likely: it holds if "
-    "they "
-    "find the same questions hard, as models usually do. Ranks count both kinds of gap."
+    "Higher is better. Clearly: the gap holds even if the two models' mistakes are unrelated. "
+    "Likely: it holds if they find the same questions hard, as models usually do. Ranks count both "
+    "kinds of gap."
 )
 _AGAINST_THE_TOP = {
     "better": "clearly worse",
@@ -78,7 +79,9 @@ class PublishedPresenter(Presenter[PublishedResult]):
         if "likely better" in gaps and "not resolved" not in gaps:
             text = f"{verdict.models[0]} is likely better than every other model."
             verdict = replace(verdict, text=text, outcome="likely best")
-        return verdict.led_by(f"{name}, with noise estimated from its size")
+        sizes = models["questions"].unique()
+        size = plural(sizes[0], "question") if len(sizes) == 1 else "size"
+        return verdict.led_by(f"{name}, with noise estimated from its {size}")
 
     def _table(self, models: pl.DataFrame) -> Table:
         board = leaderboard(models, self.alpha, 20, self.unit)

@@ -1,7 +1,7 @@
 """Read a published table: a row for each result, or a paper's grid of models and benchmarks."""
 
 import re
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from itertools import chain
 from typing import Annotated, Any, TypedDict
 
@@ -37,12 +37,21 @@ _NO_MODEL = re.compile(
 )
 # A judge's marks are no share of the questions.
 _MARKS = r"(?i)\bmt[\W_]?bench|(/|out of |\b[01] ?[-–] ?)(5|10)\b"
+# Rates that papers hold down, besides the losses that any table of scores may have.
+_UNWANTED = re.compile(
+    r"\b(asr|ece|eer|fid|fnr|fpr|mce|nll|attack success|over ?refusals?)\b"
+    r"|\b(refusal|failure|jailbreak|miss|crash|timeout|toxic|unsafe|harmful) rate\b"
+    r"|\bfalse (positive|negative)s?\b|\berr(ors?)?( \d+)?$"
+)
+_COUNTS = ("correct", "n_correct", "num_correct", "#_correct")
+_MAYBE_COUNTS = ("score", *_COUNTS, "solved", "passed", "resolved")
 # Bold, footnote marks, an error bar, or a remark such as (5-shot).
 _DECORATION = r"[*†‡§¶]|\s*(±|\+/-|\+-).*$|\s*\([^)]*\)\s*$"
 _SIZE_IN_NAME = r"(?i)\s*[(\[]\s*n\s*=\s*([\d.,\s]*\d)\s*[)\]]"
 _PERCENT_IN_NAME = r"\W*[%％]\W*"
 # Beside results of this size or more, 0.84 is more likely 84% than 0.84%.
 _LARGE_PERCENTAGE = 10
+_TO_JUDGE = "Add ↑ to a name if higher is better, or once you have taken its rates from 100%"
 
 
 class AccuracyOptions(TypedDict, total=False):
@@ -70,11 +79,13 @@ def read_accuracies(
     found = _roles(table, options["columns"] or {})
     if "accuracy" in found:
         name = streams.name_of(as_path(results)) if is_path(results) else "eval"
-        rows = _listed_results(table, found, name)
+        rows = _listed_results(table, found, name, notes)
     else:
         rows = _grid_results(table, found, options, notes)
     rows = _with_sizes(rows, table.source, options, notes, in_grid="accuracy" not in found)
-    if header_key(found.get("accuracy", "")) == "score":
+    if "correct" in found:
+        rows = _from_counts(rows, found["correct"], table.source)
+    elif header_key(found.get("accuracy", "")) in _MAYBE_COUNTS:
         _check_not_counts(rows, found["accuracy"], table.source)
     if len(twice := rows.filter(rows.select("eval", "model").is_duplicated())["model"]):
         remedy = (
@@ -113,6 +124,12 @@ def _roles(table: Table, asked: Mapping[str, str]) -> dict[str, str]:
         return next(iter(named), None)
 
     found = {role: own for role, names in _SPELLINGS.items() if (own := find(*names))} | found
+    if "accuracy" not in found and "model" in found and (correct := find(*_COUNTS)):
+        found["accuracy"] = correct
+        if total := found.get("questions") or find("total", "out_of"):
+            found["questions"] = total
+            if "%" not in correct + "".join(table.labels(correct).drop_nulls()):
+                found["correct"] = correct
     if "accuracy" not in found and (score := find(*_MAYBE_ACCURACY)):
         in_rows = "model" in found and ("eval" in found or "questions" in found)
         if in_rows or _grid_columns(table, found) == [score]:
@@ -131,8 +148,26 @@ def _is_no_result(name: str, role: str) -> bool:
     """Such as a row of gains among the models, or an error rate among the benchmarks."""
     if role == "model":
         return _NO_MODEL.fullmatch(header_key(name)) is not None
-    is_marks = re.search(_MARKS, name) is not None
-    return is_marks or "↓" in name or ("↑" not in name and vocabulary.is_loss(name))
+    return re.search(_MARKS, name) is not None or _is_loss(name)
+
+
+def _is_loss(name: str) -> bool:
+    if "↓" in name or "↑" in name:
+        return "↓" in name
+    return vocabulary.is_loss(name) or bool(_UNWANTED.search(" ".join(vocabulary.words_of(name))))
+
+
+def _only_losses(names: list[str], source: str) -> InputError:
+    return InputError(source, f"lower seems to be better on {listed(names)}", _TO_JUDGE)
+
+
+def _losses_left_out(names: Iterable[str], source: str) -> list[Note]:
+    if not (losses := [*filter(_is_loss, names)]):
+        return []
+    text = (
+        f"{source}: lower seems to be better on {listed(losses)}, which is not judged. {_TO_JUDGE}."
+    )
+    return [Note("lower-is-better", text)]
 
 
 def _grid_columns(table: Table, found: Mapping[str, str]) -> list[str]:
@@ -163,14 +198,32 @@ def _stated_sizes(table: Table, column: str | None) -> pl.Series:
     return table.numbers(column, whole=True) if column else table.labels(None).cast(pl.Float64)
 
 
-def _listed_results(table: Table, found: Mapping[str, str], name: str) -> pl.DataFrame:
-    rows = _accuracies(table, found["accuracy"], _undecorated(table, found["accuracy"]))
+def _listed_results(
+    table: Table, found: Mapping[str, str], name: str, notes: list[Note]
+) -> pl.DataFrame:
+    if _is_loss(column := found["accuracy"]):
+        raise _only_losses([column], table.source)
+    # The words that say which way each row runs.
+    about = [found.get("eval"), find_column(table.frame.columns, "metric")]
+    words = pl.DataFrame({str(at): table.labels(one) for at, one in enumerate(about)})
+    labels = words.select(pl.concat_str(pl.all(), separator=" ", ignore_nulls=True)).to_series()
+    losses = [*filter(_is_loss, labels.unique(maintain_order=True))]
+    is_loss = labels.is_in(losses)
+    if losses and is_loss.all():
+        raise _only_losses(losses, table.source)
+    notes += _losses_left_out(losses, table.source)
+    written = _undecorated(table, column).set(is_loss, None)
+    if "correct" in found:
+        counts = numbers_of(written, column, table.source, whole=True)
+        rows = pl.DataFrame({"accuracy": counts}).with_columns(percent=False)
+    else:
+        rows = _accuracies(table, column, written)
     rows = rows.with_columns(
         model=table.labels(found["model"]),
         eval=table.labels(found["eval"]) if "eval" in found else pl.lit(name),
         questions=_stated_sizes(table, found.get("questions")),
     )
-    is_result = rows.select(~is_total(pl.col("model"), pl.col("eval"))).to_series()
+    is_result = rows.select(~is_total(pl.col("model"), pl.col("eval"))).to_series() & ~is_loss
     for role in ("model", "eval", "accuracy"):
         table.check_filled(found.get(role, role), rows[role], is_result)
     if len(marked := rows.filter(pl.col("eval").str.contains(_MARKS), ~pl.col("percent"))):
@@ -187,6 +240,8 @@ def _grid_results(
     """Models run down the table and benchmarks across it, or the other way round."""
     down, across = ("model", "eval") if "model" in found else ("eval", "model")
     columns = _grid_columns(table, found)
+    if not columns and (losses := [*filter(_is_loss, table.frame.columns)]):
+        raise _only_losses(losses, table.source)
     if not columns or across in found or (down == "model" and "questions" in found):
         remedy = f"Add one, or name it with {option('columns', {'accuracy': 'NAME'})}"
         raise InputError(table.source, no_column("accuracy", table.frame.columns), remedy)
@@ -227,6 +282,7 @@ def _grid_results(
     if others:
         text += f" Left out: {listed(others)}."
     notes.append(Note("grid-table", text))
+    notes += _losses_left_out(others, table.source)
     return rows
 
 
@@ -259,10 +315,23 @@ def _with_sizes(
     return rows
 
 
+def _from_counts(rows: pl.DataFrame, column: str, source: str) -> pl.DataFrame:
+    count, size = pl.col("accuracy"), pl.col("questions")
+    if len(odd := rows.filter(~count.is_between(0, size) | (count != count.round()))):
+        cause = (
+            f"{odd['model'][0]}'s {odd['accuracy'][0]:g} in column {column!r} is no number of "
+            "correct answers"
+        )
+        raise InputError(source, cause, "If it holds accuracies, call it accuracy")
+    return rows.with_columns(count / size)
+
+
 def _check_not_counts(rows: pl.DataFrame, column: str, source: str) -> None:
     """A score of 45 on 50 questions is as likely 90% as 45%."""
     score, size = pl.col("accuracy"), pl.col("questions")
-    fits = ~pl.col("percent") & (score == score.round()) & (score <= size) & (size < 100)
+    fits = ~pl.col("percent") & (score == score.round()) & (score <= size)
+    if header_key(column) == "score":
+        fits &= size < 100
     if rows.select(fits.all() & (score > 1).any()).item():
         cause = f"column {column!r} could hold percentages, or numbers of correct answers"
         raise InputError(source, cause, "Write each result as a percentage, with a % sign")
