@@ -124,7 +124,7 @@ class Contest:
     def _alone(self, title: str) -> tuple[Outcome, str]:
         row = self.models.row(0, named=True)
         claim = f" has {self.measure}" if title else f": {self.measure} is"  # One colon is enough.
-        text = f"{row['model']}{claim} {self.number(row['score'])}"
+        text = f"{row['model']}{claim} {self.number.score(row['score'])}"
         if row["ci_low"] is not None:
             text += f" ({self._interval(row, signed=False)})"
         if "topics" in row:
@@ -133,14 +133,14 @@ class Contest:
 
     def _against_runner_up(self) -> tuple[Outcome, str]:
         pair, measure = self.top_pair, self.measure
-        first, second, gap = pair["a"], pair["b"], self.number(pair["difference"], signed=True)
+        first, second, gap = pair["a"], pair["b"], self.number.gap(pair["difference"], signed=True)
         if pair["verdict"] == NOT_COMPARABLE:
             text = f"{first} and {second} are not comparable by {measure} ({gap})."
             return NOT_COMPARABLE, f"{text} {pair['reason']}"
         if pair["difference"] == 0:
             top = self.models["score"][0]
             tied = dict.fromkeys([first, second, *self.models.filter(score=top)["model"]])
-            return "tied", f"{in_words(tied)} have the same {measure}, {self.number(top)}."
+            return "tied", f"{in_words(tied)} have the same {measure}, {self.number.score(top)}."
         if pair["p_adjusted"] is None:
             return "no error bar", (
                 f"{first} scores {'highest' if pair['difference'] > 0 else 'lowest'} by {measure}, "

@@ -1,6 +1,6 @@
 """Each analysis's table for a paper. The marks come from its own verdicts on pairs."""
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import replace
 from typing import TYPE_CHECKING
 
@@ -199,7 +199,9 @@ def of_fit(result: "FitResult") -> PaperTable:
     return replace(table, models=result.settings["setting"].to_list(), side="Setting")
 
 
-def of_study(result: "StudyResult", metrics: Mapping[str, str]) -> PaperTable:
+def of_study(
+    result: "StudyResult", metrics: Mapping[str, str], number: Callable[[pl.DataFrame], Precision]
+) -> PaperTable:
     alpha, columns = result.options["alpha"], []
     sources = [
         (result.models, result.pairs, "model-labelled"),
@@ -211,7 +213,7 @@ def of_study(result: "StudyResult", metrics: Mapping[str, str]) -> PaperTable:
         for (task, judge), rows in models.group_by("task", "judge", maintain_order=True):
             name = metrics[task].capitalize() + ("" if judge is None else f" ({judge}, {kind})")
             own = pairs.filter(pl.col("judge").eq_missing(judge), task=task)
-            columns.append(_column(name, rows, own, precision(rows)))
+            columns.append(_column(name, rows, own, number(rows)))
     opening = (
         f"Mean answers, with {_intervals(alpha)}, which cover the choice of topics and raters."
     )

@@ -16,7 +16,7 @@ from tealeaves.report import charts, theme
 from tealeaves.report.blocks import Block, Column, Heading, More, Paragraph, Table, Verdict
 from tealeaves.report.charts import quantity
 from tealeaves.report.figure import Figure, Picker
-from tealeaves.report.numbers import Precision, confidence
+from tealeaves.report.numbers import SHARES, Precision, confidence
 from tealeaves.report.paper import PaperTable
 from tealeaves.report.presenter import Presenter
 from tealeaves.stats.power import POWER
@@ -24,7 +24,7 @@ from tealeaves.studies.score import StudyResult
 from tealeaves.studies.tasks import METRICS, RATING, TOPIC_INTRUSION, WORD_INTRUSION
 
 _SCALES = {
-    WORD_INTRUSION: "the share who find the intruder; guessing gives 1/6",
+    WORD_INTRUSION: "the share who find the intruder; guessing gives 16.7%",
     TOPIC_INTRUSION: "0 if everyone finds the intruder, and lower is worse",
     RATING: "1 bad to 3 good",
 }
@@ -32,11 +32,19 @@ _UNSEEN = (
     "The intervals also allow for a rare kind of topic that this sample missed. Only more topics "
     "narrow that part."
 )
+_DRAWN = ("score", "ci_low", "ci_high")
 _MOST_TASKS = 50
 _MOST_MODELS = 30
 _LABEL_WORDS, _LABEL_CHARACTERS = 5, 40
 _GRADES = {"good": theme.BLUE, "middling": theme.GREY, "bad": theme.ORANGE}
 _FINDS = {"the intruder": theme.BLUE, "another option": theme.ORANGE}
+
+
+def _number(models: pl.DataFrame) -> Precision:
+    """For models on one kind of task."""
+    if models["task"][0] == WORD_INTRUSION:
+        return Precision(1, SHARES)
+    return precision(models)
 
 
 class _Panel:
@@ -47,7 +55,7 @@ class _Panel:
         self.own = (pl.col("task") == self.task) & pl.col("judge").eq_missing(judge)
         models, alpha = result.models.filter(self.own), result.options["alpha"]
         self.models = models.sort("score", descending=True, maintain_order=True)
-        self.pairs, self.number = result.pairs.filter(self.own), precision(self.models)
+        self.pairs, self.number = result.pairs.filter(self.own), _number(self.models)
         self.contest = Contest(self.metric, self.models, self.pairs, self.number, alpha)
         who = "people" if judge is None else f"{judge} (model-labelled)"
         self.title = f"{self.task.replace('-', ' ').capitalize()} by {who}"
@@ -63,10 +71,10 @@ class _Panel:
         yield Heading(f"{self.title}: {self.metric} ({_SCALES[self.task]})")
         columns = [
             Column.text(models["model"]),
-            Column("score", number.each(models["score"])),
+            Column("score", number.scores(models["score"])),
             interval_column(models, number, alpha),
-            Column(f"error from {self.unit}s", number.each(models["se_topics"])),
-            Column(f"error from {self.voice}s", number.each(models["se_raters"])),
+            Column(f"error from {self.unit}s", [*map(number.gap, models["se_topics"])]),
+            Column(f"error from {self.voice}s", [*map(number.gap, models["se_raters"])]),
             Column.count(models["tasks"], f"{self.unit}s"),
             Column.count(models["answers"]),
         ]
@@ -80,7 +88,8 @@ class _Panel:
     def topics(self, topics: pl.DataFrame) -> Iterator[Block]:
         topics = topics.filter(self.own).sort("score", maintain_order=True)
         names = Column.text(topics.select(topic=TOPIC_NAME).to_series())
-        scores = Column(self.metric, Precision(2).each(topics["score"]))
+        number = Precision(0, SHARES) if self.number.unit.is_percent else Precision(2)
+        scores = Column(self.metric, number.scores(topics["score"]))
         yield Heading(f"{self.title}: topics, weakest first")
         yield Table([names, scores, Column.count(topics["answers"]), words_column(topics, 90)])
 
@@ -100,7 +109,7 @@ class StudyPresenter(Presenter[StudyResult]):
         if models is None or pairs is None:
             return
         for (task, judge), own in models.group_by("task", "judge", maintain_order=True):
-            own, number = own.sort("score", descending=True, maintain_order=True), precision(own)
+            own, number = own.sort("score", descending=True, maintain_order=True), _number(own)
             contest = Contest(
                 METRICS[task], own, pairs.filter(task=task, judge=judge), number, self.alpha
             )
@@ -128,13 +137,23 @@ class StudyPresenter(Presenter[StudyResult]):
 
     def figures(self) -> Iterator[Figure]:
         rows = charts.choices(
-            panel.models.head(_MOST_MODELS).select("model", "metric", "score", "ci_low", "ci_high")
+            panel.number.unit.scaled(
+                panel.models.head(_MOST_MODELS).select("model", "metric", *_DRAWN), *_DRAWN
+            )
             for panel in self.panels
         )
-        picker = Picker("Task", [f"{panel.title}: {panel.metric}" for panel in self.panels])
+        picker = Picker(
+            "Task",
+            [
+                panel.number.unit.score_title(f"{panel.title}: {panel.metric}")
+                for panel in self.panels
+            ],
+        )
         caption = f"Each model's mean with its {confidence(self.alpha)} interval. Higher is better."
         if self.result.models["model"].n_unique() > _MOST_MODELS:
             caption += f" Shown: the best {_MOST_MODELS}."
+        if any(panel.number.unit.is_percent for panel in self.panels):
+            caption += " Model precision is a percentage."
         yield Figure("models", "Models", caption, charts.intervals(rows, "model", "score"), picker)
         if intrusions := [panel for panel in self.panels if panel.task != RATING]:
             yield self._answers("intrusions", "What raters took for the intruder", intrusions)
@@ -142,7 +161,7 @@ class StudyPresenter(Presenter[StudyResult]):
             yield self._answers("ratings", "Ratings by topic", ratings)
 
     def paper_table(self) -> PaperTable:
-        return paper.of_study(self.result, METRICS)
+        return paper.of_study(self.result, METRICS, _number)
 
     def method(self) -> Iterator[Paragraph]:
         yield Paragraph(

@@ -163,6 +163,11 @@ def study_judge(study: StudyInput, **options: Unpack[StudyJudgeOptions]) -> Stud
         outcome = f"{name} gave {plural(answered, 'new answer')}, model-labelled"
         outcome += f"; {unreadable:,} could not be read." if unreadable else "."
         next_step = "`tealeaves study score` scores them, separately from people's."
+        if answered and unreadable == answered:
+            next_step = (
+                "None of them can be scored. See what it said in the `reply` column of the study's "
+                f"`answers` table, and ask again under another {option('name')}."
+            )
         notes = []
         if failures:
             text = f"Still to ask: {len(jobs) - answered:,} ({reasons}). The same command resumes."
