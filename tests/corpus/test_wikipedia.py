@@ -3,6 +3,9 @@
 import hashlib
 import io
 import json
+import os
+import subprocess
+import sys
 import threading
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from urllib.parse import unquote, urlsplit
@@ -153,6 +156,47 @@ def test_a_language_that_cannot_be_had_is_refused(hub, score, code, cause):
     assert not hub.downloads
 
 
-def test_a_cache_that_cannot_be_written_is_named(hub, score, write, monkeypatch):
-    monkeypatch.setenv("TEALEAVES_CACHE", str(write("a-file", "") / "cache"))
-    assert "set TEALEAVES_CACHE" in score("wikipedia:de").refusal
+def test_a_cache_that_cannot_be_written_gives_way_to_a_temporary_one(hub, write, tmp_path):
+    (temporary := tmp_path / "temporary").mkdir()
+    environment = os.environ | {
+        "TEALEAVES_CACHE": str(write("a-file", "") / "cache"),
+        "TMPDIR": str(temporary),
+        "HF_ENDPOINT": constants.ENDPOINT,
+        "HF_HUB_OFFLINE": "0",
+        "HF_HUB_DISABLE_IMPLICIT_TOKEN": "1",
+        "HF_HUB_DISABLE_TELEMETRY": "1",
+    }
+    program = (
+        "import tealeaves\n"
+        "for _ in range(2):\n"
+        "    print(tealeaves.coherence([['sonne', 'mond']], 'wikipedia:de').models['signature'][0])"
+    )
+    done = subprocess.run(
+        [sys.executable, "-c", program], env=environment, capture_output=True, text=True, check=True
+    )
+    assert done.stdout.count("|snapshot:wikipedia-20231101.de@b04c8d1|corpus:40d,") == 2
+    assert "set TEALEAVES_CACHE" in done.stderr
+    assert len(hub.downloads) == 4
+    assert not list(temporary.iterdir())
+
+
+@pytest.mark.parametrize("part", ["index.json", "words", "tokens", "documents", "segments"])
+@pytest.mark.parametrize("lost", [False, True])
+def test_a_damaged_index_is_made_again(hub, score, tmp_path, part, lost):
+    first = score("wikipedia:de").json
+    (path,) = (tmp_path / "cache").glob(f"wikipedia-*/{part}")
+    if lost:
+        path.unlink()
+    else:
+        path.write_bytes(b"\x7f" + path.read_bytes()[1:])
+    again = score("wikipedia:de")
+    assert again.json == first
+    assert "is damaged, so it is made again" in again.err
+
+
+def test_a_damaged_part_of_a_broken_fetch_is_fetched_again(hub, score, tmp_path):
+    hub.refused = {name_of(5)}
+    score("wikipedia:de")
+    next((tmp_path / "cache").glob("*.unfinished/*.parquet")).write_bytes(b"cut")
+    hub.refused = set()
+    assert "|corpus:20d," in score("wikipedia:de").json["models"][0]["signature"]

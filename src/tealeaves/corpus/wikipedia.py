@@ -1,12 +1,16 @@
 """`wikipedia:LANGUAGE` as a corpus: a fixed sample of one snapshot, fetched and indexed once."""
 
+import atexit
 import errno
+import functools
 import os
 import re
 import shutil
 import sys
+import tempfile
+from collections import deque
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
 from pathlib import Path
 from typing import Any
 
@@ -20,7 +24,7 @@ from tealeaves.corpus.tokenizers import Tokenizer, choose_tokenizer
 from tealeaves.corpus.tokens import Tokens
 from tealeaves.errors import InputError, import_extra
 from tealeaves.io import cache
-from tealeaves.io.writing import atomic_write
+from tealeaves.io.writing import atomic_write, discard_unfinished
 from tealeaves.messages import plural
 from tealeaves.parallel import workers
 from tealeaves.progress import Progress
@@ -31,6 +35,7 @@ REVISION = "b04c8d1ceb2f5cd4588862100d08de323dccfbaa"
 MOST_FILES, MOST_ARTICLES = 4, 200_000
 
 _PATIENCE_SECONDS = 15
+_UNFINISHED = ExitStack()
 _PREFIX = "wikipedia:"
 _UNSPACED = ("bo", "dz", "gan", "km", "lo", "my", "th", "wuu", "zh-classical", "zh-yue")
 _OTHER_CODE = "Give the code that starts its address, as in wikipedia:de for de.wikipedia.org"
@@ -50,25 +55,76 @@ def indexed(name: str) -> Path:
         raise InputError(name, cause, "Give a corpus of your own, with spaces between its words")
     snapshot = f"wikipedia-{DATE}.{code}@{REVISION[:7]}"
     folder = cache.cache_folder() / snapshot
-    if index.is_index(folder):
+    if _is_intact(folder):
         return folder
+    if not _can_keep(folder):
+        print(
+            f"{name} cannot be kept in {folder.parent}, so it is indexed for this run only. To "
+            "keep "
+            f"it, set {cache.VARIABLE} to another folder.",
+            file=sys.stderr,
+        )
+        folder = _until_exit() / snapshot
+    elif folder.exists():
+        print(
+            f"The index of {name} in {folder.parent} is damaged, so it is made again.",
+            file=sys.stderr,
+        )
+    if not _is_intact(folder):
+        _build(folder, name, code)
+    return folder
+
+
+def _is_intact(folder: Path) -> bool:
+    """Every sum is checked now, since damage that is found midway would end the run."""
+    try:
+        for piece in index.Index.open(folder).pieces(1):
+            deque(piece.read(), 0)
+    except InputError:
+        return False
+    return True
+
+
+def _beside(folder: Path, kind: str) -> Path:
+    return folder.with_name(f"{folder.name}.{kind}")
+
+
+def _can_keep(folder: Path) -> bool:
+    try:
+        folder.parent.mkdir(parents=True, exist_ok=True)
+        _beside(folder, "lock").open("a").close()
+    except OSError:
+        return False
+    taken = [
+        path for path in (folder.parent, folder, _beside(folder, "unfinished")) if path.exists()
+    ]
+    return all(path.is_dir() and os.access(path, os.W_OK) for path in taken)
+
+
+@functools.cache
+def _until_exit() -> Path:
+    """A write that is never finished, so that it is removed however the program is stopped."""
+    folder = _UNFINISHED.enter_context(atomic_write(Path(tempfile.gettempdir(), "tealeaves-cache")))
+    atexit.register(discard_unfinished)
+    folder.mkdir()
+    return folder
+
+
+def _build(folder: Path, name: str, code: str) -> None:
     language = languages.ENGLISH if code == "simple" else code
     tokenizer = choose_tokenizer(None, tokenised=False, language=language)
     recorded = {"language": language if languages.is_known(language) else None}
     hub = import_extra("huggingface_hub", "wikipedia")
-    unfinished = folder.with_name(f"{snapshot}.unfinished")
+    unfinished = _beside(folder, "unfinished")
     files = _chosen_files(hub, name, code)
-    with _failing(name):
-        folder.parent.mkdir(parents=True, exist_ok=True)
     # A second command waits here, and then finds the work done.
-    with hub.utils.WeakFileLock(folder.with_name(f"{snapshot}.lock")):
-        if not index.is_index(folder):
+    with hub.utils.WeakFileLock(_beside(folder, "lock")):
+        if not _is_intact(folder):
             samples = _fetch(hub, name, files, unfinished)
-            with atomic_write(folder) as partial:
+            with atomic_write(folder, replace=True) as partial:
                 batches = _tokens(samples, tokenizer, name)
-                index.write(partial, batches, tokenizer, recorded | {"snapshot": snapshot})
+                index.write(partial, batches, tokenizer, recorded | {"snapshot": folder.name})
             shutil.rmtree(unfinished, ignore_errors=True)
-    return folder
 
 
 def spread(count: int, most: int) -> list[int]:
@@ -97,7 +153,9 @@ def _chosen_files(hub: Any, name: str, code: str) -> list[Any]:
 def _fetch(hub: Any, name: str, files: Sequence[Any], folder: Path) -> list[Path]:
     """Each file is cut down to its share of the articles as it arrives, and then deleted."""
     samples = [folder / Path(file.path).name for file in files]
-    missing = [(f, sample) for f, sample in zip(files, samples, strict=True) if not sample.exists()]
+    missing = [
+        (f, sample) for f, sample in zip(files, samples, strict=True) if not _is_whole(sample)
+    ]
     if missing:
         size = sum(file.size for file, _ in missing) / 1e6
         more = f", the rest of {len(files)}" if len(missing) < len(files) else ""
@@ -122,6 +180,14 @@ def _fetch(hub: Any, name: str, files: Sequence[Any], folder: Path) -> list[Path
         finally:
             shutil.rmtree(downloads)
     return samples
+
+
+def _is_whole(sample: Path) -> bool:
+    try:
+        pl.scan_parquet(sample, glob=False, hive_partitioning=False).select(pl.len()).collect()
+    except (OSError, pl.exceptions.PolarsError):
+        return False
+    return True
 
 
 def _thin(whole: Path, sample: Path, articles: int) -> None:
@@ -155,6 +221,6 @@ def _failing(name: str) -> Iterator[None]:
         failure = f"answered with status {status}" if status else "cannot be reached"
         raise InputError(
             name,
-            f"it has not been fetched yet, and the Hugging Face hub {failure}",
+            f"it must be fetched, and the Hugging Face hub {failure}",
             "Run this again with a network, which resumes it; or give a corpus of your own",
         ) from error
