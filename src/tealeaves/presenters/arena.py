@@ -93,7 +93,10 @@ class ArenaPresenter(Presenter[ArenaResult]):
         for pair in leader_first(pairs, top).drop_nulls("p_adjusted").rows(named=True):
             gap, p = self.number(pair["difference"]), p_value(pair["p_adjusted"])
             evidence = f"{self._interval(pair['ci_low'], pair['ci_high'])}, adjusted p {p}"
-            yield f"{pair['a']} is rated {gap} points above {pair['b']} ({evidence})."
+            yield (
+                f"{pair['a']} is rated {gap} {'point' if gap == '1' else 'points'} above "
+                f"{pair['b']} ({evidence})."
+            )
 
     def _position(self) -> str:
         first = self.first
@@ -179,7 +182,13 @@ def _verdict(
     )
     text = verdict.text
     if verdict.outcome == "not resolved" and confounded:
-        text += " Which answer was shown first could explain some gaps."
+        if pairs is not None and pairs.height == 1 and pairs["p"].has_nulls():
+            text = (
+                f"{names[0]} has the best rating, but no verdict can be given: the order in which "
+                f"the answers were shown could explain its lead over {names[1]}."
+            )
+        else:
+            text += " Which answer was shown first could explain some gaps."
     unrated = models.filter(pl.col("rating").is_null()).sort(
         pl.col("losses") > 0, maintain_order=True
     )

@@ -33,8 +33,16 @@ _ROLES = {
     "model_a": (),
     "model_b": (),
     "winner": ("winner",),
-    "question": (*SPELLINGS["question"], "prompt_id", "prompt", "evaluation_session_id"),
-    "judge": ("judge", "judge_id", "judge_hash", "worker", "worker_id", "annotator", "rater"),
+    "question": (
+        *SPELLINGS["question"],
+        *("prompt_id", "prompt", "evaluation_session_id", "instruction_id", "instruction"),
+        *("query_id", "query", "task_id", "problem", "item", "question_text", "prompt_text"),
+    ),
+    "judge": (
+        *("judge", "judge_id", "judge_hash", "worker", "worker_id", "annotator", "rater"),
+        *("annotator_id", "rater_id", "voter", "voter_id", "participant", "participant_id"),
+        *("evaluator", "evaluator_id", "labeler", "labeler_id", "reviewer", "user_id"),
+    ),
     "cluster": ("cluster",),
     "count": ("count", "votes", "n_votes", "num_votes"),
 }
