@@ -109,3 +109,13 @@ def test_a_pilot_with_no_noise_is_refused():
 )
 def test_bad_options(command, options, cause):
     assert cause in command("plan", *options.split()).refusal
+
+
+def test_a_design_that_mostly_misses_the_gap_is_not_feasible():
+    """By hand: 5 points over sqrt(0.21 / N) is z = 1.5 at 200 questions, and 4.9 at 2,000."""
+    few, many = (
+        plan(difference=0.05, questions=count, samples=1, accuracy=0.7).verdicts[0]
+        for count in (200, 2000)
+    )
+    assert (few.outcome, many.outcome) == ("not feasible", "feasible")
+    assert few.text.endswith("That is short of 80%: add questions.")

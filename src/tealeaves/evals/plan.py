@@ -79,7 +79,8 @@ class PlanOptions(ScoreOptions, PairOptions, total=False):
         float, Option(POWER, "The chance of detecting the difference.", least=0.5, below=1)
     ]
     accuracy: Annotated[
-        float | None, Option(None, "Without a pilot, the models' pass rate.", above=0, below=1)
+        float | None,
+        Option(None, "Without a pilot, the models' pass rate, such as 0.7.", above=0, below=1),
     ]
     question_cost: Annotated[
         float | None,
@@ -256,7 +257,7 @@ def _by_rule_of_thumb(options: PlanOptions) -> PlanResult:
     ]
     if accuracy is None:
         text = (
-            f"Accuracy is taken as 0.5, where noise is greatest. {option('accuracy')} changes that."
+            f"Accuracy is taken as 50%, where noise is greatest. {option('accuracy')} changes that."
         )
         notes.append(Note("plan-default-accuracy", text))
     answer: dict[str, Any] = _answer(planner, options, options["questions"] or 0)
@@ -264,7 +265,7 @@ def _by_rule_of_thumb(options: PlanOptions) -> PlanResult:
         **answer,
         signatures=(Signature("plan", {"alpha": alpha, "power": power}),),
         out_of=(1,),
-        basis=f"the rule of thumb at accuracy {rate:g}",
+        basis=f"the rule of thumb at an accuracy of {100 * rate:g}%",
         notes=(*_out_of_reach(answer), *notes),
     )
 

@@ -1,6 +1,7 @@
 """The design to run, and its neighbours."""
 
 from collections.abc import Iterator
+from dataclasses import replace
 
 import polars as pl
 
@@ -13,7 +14,6 @@ from tealeaves.report.blocks import (
     Column,
     Heading,
     More,
-    Outcome,
     Paragraph,
     Part,
     Table,
@@ -42,22 +42,30 @@ class PlanPresenter(Presenter[PlanResult]):
     def _overall(self) -> Iterator[Verdict]:
         if (suite := self.result.suite_plans) is not None:
             row = suite.row(0, named=True)
-            outcome: Outcome = "not feasible" if row[row["solved_for"]] is None else "feasible"
             title = f"For the mean of {len(self.plans)} evals, counting all their questions"
             unit = unit_for(*self.result.out_of)
             number = Precision.for_noise(suite["difference"] / 2, unit)
-            yield Verdict(_answer(row, number), outcome).led_by(title)
+            yield self._verdict(row, number).led_by(title)
 
     def _by_eval(self) -> Iterator[Verdict]:
         for row, grid in self.plans:
-            solved = row[row["solved_for"]] is not None
             number = self._number(row, grid)
-            text = _answer(row, number)
+            verdict = replace(self._verdict(row, number), about=row.get("eval"))
             if self.result.labels is not None:
                 for needed in self.result.labels.filter(eval=row["eval"]).rows(named=True):
-                    text = f"{_labels(needed, number)} Or, with more questions: {text}"
-            verdict = Verdict(text, "feasible" if solved else "not feasible", row.get("eval"))
+                    text = f"{_labels(needed, number)} Or, with more questions: {verdict.text}"
+                    verdict = replace(verdict, text=text)
             yield verdict.led_by(row["eval"]) if len(self.plans) > 1 else verdict
+
+    def _verdict(self, row: Row, number: Precision) -> Verdict:
+        text, wanted = _answer(row, number), self.result.options["power"]
+        if row[row["solved_for"]] is None:
+            return Verdict(text, "not feasible")
+        if row["solved_for"] == "power" and row["power"] < wanted:
+            return Verdict(
+                f"{text} That is short of {_percent(wanted)}: add questions.", "not feasible"
+            )
+        return Verdict(text, "feasible")
 
     def summary(self) -> Iterator[Block]:
         yield from self._opening()
@@ -193,7 +201,10 @@ def _answer(row: Row, number: Precision) -> str:
         return f"{_design(row)} detect {goal}."
     questions = plural(row["questions"], "question")
     if row["floor"] is None:
-        return f"At one sample each, {questions} do not detect {goal}; more may not help."
+        return (
+            f"At one sample each, {questions} are too few to detect {goal}: add questions, since "
+            "more samples may not help."
+        )
     return f"No number of samples lets {questions} detect {goal}: add questions."
 
 
