@@ -44,7 +44,7 @@ class RacePresenter(Presenter[RaceResult]):
         rule = f"{'Lower' if result.criteria.lower_is_better else 'Higher'} is better."
         why = "as every other is clearly beaten"
         if failures := paper.race_failures(result):
-            why, rule = "if failed calls are the models' own fault", f"{failures} {rule}"
+            why, rule = "but only if failed calls are the models' own fault", f"{failures} {rule}"
         if result.best is not None:
             text = f"Stop: {result.best} is the best of {count}, {why}."
             yield Verdict(f"{text} {rule}", "best", None, left)

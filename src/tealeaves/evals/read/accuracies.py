@@ -39,9 +39,7 @@ _NO_MODEL = re.compile(
 _MARKS = r"(?i)\bmt[\W_]?bench|(/|out of |\b[01] ?[-–] ?)(5|10)\b"
 # Rates that papers hold down, besides the losses that any table of scores may have.
 _UNWANTED = re.compile(
-    r"\b(asr|ece|eer|fid|fnr|fpr|mce|nll|attack success|over ?refusals?)\b"
-    r"|\b(refusal|failure|jailbreak|miss|crash|timeout|toxic|unsafe|harmful) rate\b"
-    r"|\bfalse (positive|negative)s?\b|\berr(ors?)?( \d+)?$"
+    r"\b(asr|eer|mce|over ?refusals?|false (positive|negative)s?)\b|\berr(ors?)?( \d+)?$"
 )
 _COUNTS = ("correct", "n_correct", "num_correct", "#_correct")
 _MAYBE_COUNTS = ("score", *_COUNTS, "solved", "passed", "resolved")
@@ -164,9 +162,7 @@ def _only_losses(names: list[str], source: str) -> InputError:
 def _losses_left_out(names: Iterable[str], source: str) -> list[Note]:
     if not (losses := [*filter(_is_loss, names)]):
         return []
-    text = (
-        f"{source}: lower seems to be better on {listed(losses)}, which is not judged. {_TO_JUDGE}."
-    )
+    text = f"{source}: left out {listed(losses)}, where lower seems to be better. {_TO_JUDGE}."
     return [Note("lower-is-better", text)]
 
 
