@@ -2,6 +2,7 @@
 
 from itertools import compress, product
 
+import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
@@ -61,7 +62,9 @@ def test_one_stray_is_forgiven_unless_it_shuns_the_rest():
 
 
 def test_general_words_beside_technical_ones_are_no_fault():
-    corpus = [SEA] * 10 + [SEA[:5]] * 400 + OTHERS * 5
+    random = np.random.default_rng(0)
+    texts = [random.permutation(words).tolist() for words in [SEA] * 10 + [SEA[:5]] * 400]
+    corpus = texts + OTHERS * 5
     assert kinds([SEA], corpus) == ["coherent"]
 
 

@@ -136,7 +136,8 @@ def test_irregular_forms_lose_nothing_under_stemming():
     plain = [["women", "children", "told", "schools", "home", "family"], *THEMES]
     lemmas = [["woman", "child", "tell", "school", "home", "family"], *THEMES]
     random = np.random.default_rng(0)
-    corpus = [*CORPUS, *([*plain[0], *map(str, random.integers(999, size=20))] for _ in range(60))]
+    texts = ([*plain[0], *map(str, random.integers(999, size=20))] for _ in range(60))
+    corpus = [*CORPUS, *map(random.permutation, texts)]
     corpus += [[word, f"x{n}"] for n in range(20) for word in [*lemmas[0][:3], "car", "road"]]
     corpus = list(map(" ".join, corpus))
     for sides in ((plain, lemmas), (lemmas, plain)):

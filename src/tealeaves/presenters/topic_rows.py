@@ -21,7 +21,7 @@ _KINDS = {
     "chained": "each word goes with a neighbour, but they drift from one subject to another",
     "random": "few of its words go together",
     "generic": "its words would suit any subject",
-    "boilerplate": "numbers, markup or e-mail signatures",
+    "boilerplate": "numbers, markup, or repeated text such as a footer or a retweet",
     "duplicate": "it repeats another topic",
     None: "its words are too rare in the corpus to tell",
 }

@@ -28,6 +28,7 @@ from tealeaves.topics.measures.similarity import MeasureChoice
 from tealeaves.topics.measures.table import MeasureOptions, choose_measures, signature
 from tealeaves.topics.read import TopicsInput, Vocabulary, read_topics
 from tealeaves.topics.reading import choose_reading
+from tealeaves.topics.repeated_text import RepeatedText
 from tealeaves.topics.scoring import USUAL_TOP, Scored, caveats, score_all
 from tealeaves.topics.terms import Terms
 
@@ -162,6 +163,7 @@ def coherence(
     if terms.sizes.max(initial=0) < 2:
         where = ", ".join(dict.fromkeys(topic.model for topic in lists.topics)) or "topics"
         raise InputError(where, "no topic has two words", "Give each topic's top words")
+    sample, source = source.sample() if source else ([], None)
     reference = Reference(source, splitter, options["scheduler"]) if source else None
     scored, evidence = score_all(terms, measures, tops, reference, chance=chance)
     if evidence:
@@ -175,9 +177,10 @@ def coherence(
     models = Models.of(lists.topics, terms)
     measurable = evidence is not None and enough_for_error_bars(evidence.documents)
     longest = [max(len(terms.words[at]) for run in runs for at in run) for runs in models.runs]
-    diagnosis, associations = diagnose(terms, evidence, labels["topic"].to_list())
+    repeated = RepeatedText.of(terms, evidence, sample, splitter)
+    names = labels["topic"].to_list()
+    diagnosis, associations = diagnose(terms, evidence, names, copied=repeated.is_copied)
     given = AsGiven.of(lists, terms, models, splitter, evidence, associations)
-    duplicate = diagnosis["twin"].is_not_null().to_numpy()
     parts, signatures = [], list[Signature]()
     for entry in scored:
         in_corpus = evidence if entry.uses_corpus else None
@@ -192,7 +195,9 @@ def coherence(
         by_topic, by_model, by_pair = _tables(
             entry, terms, labels, models, measurable, written, alpha
         )
-        judged = checked(by_model, by_pair, entry, terms, models, given, duplicate)
+        judged = checked(
+            by_model, by_pair, entry, terms, models, given, diagnosis["kind"], repeated
+        )
         parts.append((by_topic, *judged))
     topic_rows, model_rows, pair_rows = map(pl.concat, zip(*parts, strict=True))
     topic_rows = topic_rows.sort("position", maintain_order=True).drop("position")
@@ -202,6 +207,7 @@ def coherence(
     )
     notes = [*lists.notes, *(source.notes if source else ()), *reading.notes]
     notes += [*caveats(lists.topics, terms, scored, topic_rows), *given.notes(terms)]
+    notes += repeated.notes(models)
     if evidence and not measurable:
         notes.append(no_error_bars(int(evidence.documents.sum())))
     return CoherenceResult(

@@ -48,9 +48,17 @@ _TWINS = 0.7
 
 
 def diagnose(
-    terms: Terms, evidence: Evidence | None, labels: Sequence[str], limits: Limits = LIMITS
+    terms: Terms,
+    evidence: Evidence | None,
+    labels: Sequence[str],
+    limits: Limits = LIMITS,
+    *,
+    copied: Bools | bool = False,
 ) -> tuple[pl.DataFrame, list[Floats]]:
-    """The table, and each topic's words by its words in smoothed NPMI; NaN for an absent word."""
+    """The table, and each topic's words by its words in smoothed NPMI; NaN for an absent word.
+
+    `copied` marks the topics that are made of text which the corpus repeats.
+    """
     words = terms.top_words()
     boilerplate, generic = filler_words(terms)
     filler = boilerplate | generic
@@ -80,7 +88,7 @@ def diagnose(
     sizes = np.where(terms.sizes < _FEWEST_WORDS, np.inf, terms.sizes)
     by_words = {
         "duplicate": np.array([twin is not None for twin in twins]),
-        "boilerplate": boilerplate.sum(1) / sizes >= limits.boilerplate,
+        "boilerplate": (boilerplate.sum(1) / sizes >= limits.boilerplate) | copied,
         "generic": generic.sum(1) / sizes >= limits.generic,
     }
     kinds = np.select(list(by_words.values()), list(by_words), by_counts)

@@ -8,7 +8,7 @@ from typing import NamedTuple
 import numpy as np
 import polars as pl
 
-from tealeaves.arrays import Bools, Floats
+from tealeaves.arrays import Floats
 from tealeaves.estimates import NOT_COMPARABLE, RESOLVED
 from tealeaves.messages import for_caller, listed, option
 from tealeaves.result import table
@@ -17,10 +17,11 @@ from tealeaves.topics.as_given import AsGiven, case_remedy
 from tealeaves.topics.endings import WordForms, irregular_in, more_inflected, reduced_in
 from tealeaves.topics.error_bars import Models
 from tealeaves.topics.measures.base import Diversity
+from tealeaves.topics.repeated_text import MATTERS, REMEDY, RepeatedText
 from tealeaves.topics.scoring import Scored
 from tealeaves.topics.terms import Terms
 
-ABSENT, REPEATS = "absent words", "repeated topics"
+ABSENT, REPEATS, REPEATED_TEXT = "absent words", "repeated topics", "repeated text"
 
 # Shares of a score: the least that is looked into, and most of it.
 _SOME, _MOST = 0.05, 2 / 3
@@ -72,6 +73,14 @@ class Side:
     """Its smoothed NPMI, which shows for any measure whether phrases are what sets it apart."""
     of_phrases: float
     """What they add to that."""
+    with_repeated_text: float
+    """Its smoothed NPMI again, by the words that were checked for repeated text."""
+    of_repeated_text: float
+    """What such text adds to that."""
+    boilerplate: float
+    """The share of topics of that kind."""
+    of_boilerplate: float
+    """What they add to its score."""
     header: Sequence[str]
     """The words of a first row that may be a header, if it is the weakest of its file."""
     without_header: float
@@ -90,10 +99,12 @@ def checked(
     terms: Terms,
     models: Models,
     given: AsGiven,
-    duplicate: Bools,
+    kinds: pl.Series,
+    repeated_text: RepeatedText,
 ) -> tuple[pl.DataFrame, pl.DataFrame]:
     """The same tables: models with their `diversity`, and pairs with any `flaw` and `reason`."""
-    sides = list(_sides(model_rows, entry, terms.top(entry.tops[-1]), models, given, duplicate))
+    terms = terms.top(entry.tops[-1])
+    sides = list(_sides(model_rows, entry, terms, models, given, kinds, repeated_text))
     number = {side.name: place for place, side in enumerate(sides)}
     a, b = (np.array([number[name] for name in pair_rows[side]], int) for side in "ab")
     # With no error bar, the higher score is all that a reader has to go by.
@@ -118,9 +129,11 @@ def _sides(
     terms: Terms,
     models: Models,
     given: AsGiven,
-    duplicate: Bools,
+    kinds: pl.Series,
+    repeated_text: RepeatedText,
 ) -> Iterator[Side]:
     values, sizes = entry.scores.values[0], terms.sizes
+    duplicate, boilerplate = (kinds.eq_missing(k).to_numpy() for k in ("duplicate", "boilerplate"))
     known = entry.scores.known.sum(1)
     known_pairs = known * (known - 1) / np.maximum(sizes * (sizes - 1), 1)
     unique = Diversity().score(terms, None).values[0]
@@ -136,17 +149,15 @@ def _sides(
     )
     each = np.array([
         weakest, unique, unique * sizes, repeated, repeated * values, known_pairs, forgone,
-        miscased, phrases, *given.strength,
+        miscased, phrases, *given.strength, *repeated_text,
     ])  # fmt: skip
     identity = np.unique(np.sort(terms.ids), axis=0, return_inverse=True)[1].ravel()
     forms: Sequence[WordForms | None] = given.forms or [None] * rows.height
     for row, runs, means, own_forms in zip(
         rows.rows(named=True), models.runs, models.means(each).tolist(), forms, strict=True
     ):
-        least, diversity, own_words, repeats, of_repeats, pairs, gain, in_case, in_phrases = means[
-            :-2
-        ]
-        strength, of_single_words = means[-2:]
+        least, diversity, own_words, repeats, of_repeats, pairs, gain, in_case, *more = means
+        in_phrases, strength, of_single_words, with_repeated_text, of_repeated_text = more
         headed = [
             run
             for run in runs
@@ -154,6 +165,7 @@ def _sides(
         ]
         own = np.concatenate(runs)
         originals, lengths = own[~duplicate[own]], sizes[own][sizes[own] > 1]
+        others = values[own[~boilerplate[own]]]
         yield Side(
             name=row["model"],
             score=row["score"],
@@ -175,6 +187,10 @@ def _sides(
             phrase_share=in_phrases,
             strength=strength,
             of_phrases=strength - of_single_words,
+            with_repeated_text=with_repeated_text,
+            of_repeated_text=of_repeated_text,
+            boilerplate=1 - len(others) / len(own),
+            of_boilerplate=values[own].mean() - others.mean() if len(others) else np.inf,
             header=terms.words[headed[0][0]] if headed else (),
             without_header=sum(values[r[1:]].mean() - values[r].mean() for r in headed) / len(runs),
             runs=[dict(zip(identity[r].tolist(), values[r].tolist(), strict=True)) for r in runs],
@@ -197,7 +213,8 @@ def _flaws(a: Side, b: Side, entry: Scored, is_lead: bool) -> Iterator[Flaw]:
         return
     if isinstance(entry.measure.scorer, Diversity):
         return
-    for check in (_header, _phrases, _absent_words, _repeats, _word_forms, _lengths, _chosen):
+    of_lists = _header, _phrases, _absent_words, _repeats, _word_forms, _lengths, _chosen
+    for check in (*of_lists, _repeated_text, _boilerplate):
         yield from check(a, b, a.score - b.score, entry, is_lead)
         yield from check(b, a, b.score - a.score, entry, is_lead)
 
@@ -391,4 +408,31 @@ def _chosen(own: Side, rival: Side, gap: float, _: Scored, is_lead: bool) -> Ite
             f"{own.name} has {round(shared):,} of {rival.name}'s {sizes[1]:,} topics, and the gap "
             "comes from which were left out. Give all of each model's topics; or, to choose a "
             f"number of topics, fit a model of each size: `{command}`.",
+        )
+
+
+def _repeated_text(own: Side, rival: Side, gap: float, entry: Scored, _: bool) -> Iterator[Flaw]:
+    """A lead within the noise counts too, as `fit` goes by the highest score."""
+    effect = own.of_repeated_text - max(rival.of_repeated_text, 0)
+    lead = own.with_repeated_text - rival.with_repeated_text
+    if entry.uses_corpus and gap > 0 and effect >= MATTERS and _explains(effect, lead):
+        yield Flaw(
+            REPEATED_TEXT,
+            f"{own.name}'s lead comes from text that the corpus repeats, such as retweets or a "
+            f"footer, whose words always occur together. Its smooth_npmi is {lead:.2f} above "
+            f"{rival.name}'s, and such text adds {effect:.2f} more to it than to {rival.name}'s. "
+            f"{REMEDY}",
+        )
+
+
+def _boilerplate(own: Side, rival: Side, gap: float, _: Scored, is_lead: bool) -> Iterator[Flaw]:
+    """Numbers go with numbers, and markup with markup."""
+    if not is_lead or gap <= 0 or own.boilerplate <= rival.boilerplate:
+        return
+    if _explains(own.of_boilerplate - rival.of_boilerplate, gap):
+        yield Flaw(
+            "boilerplate",
+            f"{own.name}'s lead comes from topics of numbers, markup or stock text, which score "
+            f"high and tell nothing: {_percent(own.boilerplate)} of its topics, against "
+            f"{_percent(rival.boilerplate)} of {rival.name}'s. Fit it again without those words.",
         )
