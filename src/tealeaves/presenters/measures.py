@@ -1,6 +1,7 @@
 """The list of coherence measures."""
 
 from collections.abc import Iterator
+from dataclasses import replace
 
 from tealeaves.messages import for_caller
 from tealeaves.report.blocks import Block, Column, Paragraph, Table, Verdict
@@ -23,7 +24,8 @@ class MeasuresPresenter(Presenter[MeasuresResult]):
             f"If in doubt, use {rows['measure'][0]}. Higher is better for all. By default the "
             f"first five are scored, and the first decides. Choose others with `{call}`."
         )
-        yield Table(list(map(Column.text, shown)))
+        names, *others = map(Column.text, shown)
+        yield Table([names, *(replace(column, cut_at=" ") for column in others)])
         yield Paragraph(
             "PMI is how much more often two words occur together than they would by chance, on a "
             "log scale. NPMI is PMI scaled from -1 (never together) through 0 (chance) to 1 "

@@ -3,12 +3,12 @@
 from collections.abc import Iterator
 
 import polars as pl
-from rich.cells import cell_len, set_cell_size
 
 from tealeaves.messages import for_caller, option, plural
 from tealeaves.models.mixtures import MixturesResult
 from tealeaves.presenters.topic_rows import word_lists, words_column
 from tealeaves.report.blocks import Block, Column, Heading, More, Paragraph, Table, Verdict
+from tealeaves.report.names import cut_at_end
 from tealeaves.report.numbers import Precision
 from tealeaves.report.presenter import Presenter
 
@@ -64,10 +64,6 @@ def best_documents(best: pl.DataFrame | None, topics: pl.DataFrame, brief: int) 
     ]
     yield Heading("Each topic's best documents")
     shown = int(rows["topic"].is_in(topics["topic"].head(brief).implode()).sum())
-    yield Table([*columns, Column("opening", list(map(_cut, rows["text"])), numeric=False)], shown)
+    openings = [cut_at_end(text, _WIDTH) for text in rows["text"]]
+    yield Table([*columns, Column("opening", openings, numeric=False, cut_at=" ")], shown)
     yield More("more of their text", [Table([*columns[:2], Column.text(rows["text"])])])
-
-
-def _cut(text: str) -> str:
-    """By width, since a Chinese character takes two places."""
-    return text if cell_len(text) <= _WIDTH else f"{set_cell_size(text, _WIDTH - 1).rstrip()}…"

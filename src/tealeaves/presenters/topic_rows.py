@@ -37,12 +37,17 @@ def kinds_explained(kinds: pl.Series, *, has_corpus: bool = True) -> Iterator[Pa
 
 def word_lists(topics: pl.Series, width: int | None = None) -> list[str]:
     """Commas keep phrases apart, where there are any. A list is cut between its terms."""
-    has_phrases = topics.explode().str.contains(r"\s").any()
-    return [_joined(words, ", " if has_phrases else " ", width) for words in topics.to_list()]
+    gap = _gap(topics)
+    return [_joined(words, gap, width) for words in topics.to_list()]
 
 
 def words_column(topics: pl.DataFrame, width: int | None = None) -> Column:
-    return Column("words", word_lists(topics["words"], width), numeric=False)
+    words = topics["words"]
+    return Column("words", word_lists(words, width), numeric=False, cut_at=_gap(words))
+
+
+def _gap(topics: pl.Series) -> str:
+    return ", " if topics.explode().str.contains(r"\s").any() else " "
 
 
 def _joined(words: Sequence[str], gap: str, width: int | None) -> str:

@@ -55,6 +55,9 @@ class Column:
     header: str
     cells: Sequence[str]
     numeric: bool = True
+    cut_at: str | None = None
+    """What divides the words of prose or of a list, which lose their end if they must be cut.
+    Without it the cells are names, which keep whatever tells them apart."""
 
     @classmethod
     def text(cls, values: pl.Series, header: str = "", unknown: str = UNKNOWN) -> Self:

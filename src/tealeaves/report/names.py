@@ -1,11 +1,11 @@
-"""Shorten names so that different ones stay different."""
+"""Shorten names so that different ones stay different, and other text at a word."""
 
 import re
 from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
 from itertools import count, takewhile
 
-from rich.cells import cell_len, set_cell_size
+from rich.cells import cell_len, chop_cells, set_cell_size
 
 _CUT = "…"
 _FEWEST = 8
@@ -26,6 +26,14 @@ def shortened(names: Iterable[str], size: int) -> dict[str, str]:
             labels[name] = _ends(label, size - len(number)) + number
         taken.add(labels[name])
     return labels
+
+
+def cut_at_end(text: str, size: int, gap: str = " ") -> str:
+    """In at most `size` places: up to a `gap`, unless that would leave under half of them used."""
+    if cell_len(text) <= size:
+        return text
+    whole_words = chop_cells(text, size - 1)[0].rpartition(gap)[0]
+    return whole_words + gap + _CUT if 2 * cell_len(whole_words) >= size else _start(text, size)
 
 
 def _telling(names: Sequence[str], size: int) -> dict[str, str]:

@@ -8,7 +8,7 @@ from rich.cells import cell_len
 from tealeaves.messages import printable
 from tealeaves.report import blocks
 from tealeaves.report.blocks import Block, Heading, Notes, Paragraph, Shown, Table, Verdict
-from tealeaves.report.names import shortened
+from tealeaves.report.names import cut_at_end, shortened
 
 _BOLD, _DIM, _PLAIN = "\x1b[1m", "\x1b[2m", "\x1b[0m"
 _GAP = "  "
@@ -57,7 +57,9 @@ def _table(table: Table, width: int, full: bool) -> Iterator[tuple[str, str]]:
         widest = max(texts, key=widths.__getitem__)
         excess = sum(widths) + len(_GAP) * (len(widths) - 1) - width
         widths[widest] -= max(0, min(excess, widths[widest] - _NARROWEST_TEXT))
-        if max(map(cell_len, columns[widest])) > widths[widest]:
+        if gap := table.columns[widest].cut_at:
+            columns[widest] = [cut_at_end(cell, widths[widest], gap) for cell in columns[widest]]
+        elif max(map(cell_len, columns[widest])) > widths[widest]:
             # A name must also differ from those of the rows that are left out.
             others = map(printable, table.columns[widest].cells[shown:_MOST_RIVALS])
             labels = shortened([*columns[widest], *others], widths[widest])
