@@ -24,6 +24,7 @@ from tealeaves.report.paper import PaperTable
 from tealeaves.report.presenter import Presenter
 from tealeaves.stats.power import POWER
 from tealeaves.topics.coherence import CoherenceResult
+from tealeaves.topics.diagnosis import RELATED
 
 _BRIEF = 5
 _MOST_PAIRS = 15
@@ -72,6 +73,11 @@ class CoherencePresenter(Presenter[CoherenceResult]):
             cautions.append(
                 f"But {absent:.0%} of {self.best['model']}'s words are absent, "
                 "and such words get a fixed score."
+            )
+        elif self.measure == "smooth_npmi" and self.best["score"] < RELATED:
+            cautions.append(
+                f"But {self.best['model']}'s words hardly go together in this corpus: unrelated "
+                "words score about 0, and a model fitted to random text a little more."
             )
         yield replace(verdict, text=" ".join([verdict.text, *cautions]))
 

@@ -89,7 +89,8 @@ class FitPresenter(Presenter[FitResult]):
         if self.result.held_out and self.settings.height > 1:
             yield self._trade_off()
         for name, rows in self.scores.items():
-            yield _scores_figure(name, rows, self.chosen, self.alpha)
+            if rows.height > 1 or rows["se"].count():  # A lone dot has no scale.
+                yield _scores_figure(name, rows, self.chosen, self.alpha)
         if self.settings["stability"].count() and self.settings["topics"].n_unique() > 1:
             yield _stability_figure(self.settings, self.chosen)
 

@@ -154,7 +154,14 @@ class Contest:
             text = f"{first} is clearly better than {role}{second} {numbers}"
         else:
             outcome, text = "not resolved", f"{first} and {second} are {TOO_CLOSE} {numbers}"
-        if rivals := [name for name in not_behind(self.models, self.pairs) if name != second]:
+        # Nothing can be said of a model that is not comparable, not even that it is close.
+        unfair = self.pairs.filter(
+            pl.any_horizontal(pl.col("a", "b") == first), verdict=NOT_COMPARABLE
+        )
+        spoken_of = {second, *unfair["a"], *unfair["b"]}
+        if rivals := [
+            name for name in not_behind(self.models, self.pairs) if name not in spoken_of
+        ]:
             text += f" {first} is not clearly better than {in_words(rivals)}."
         return outcome, text
 

@@ -1,6 +1,7 @@
 """Which topic model predicts held-out documents best."""
 
 from collections.abc import Iterator
+from dataclasses import replace
 
 from tealeaves.messages import plural
 from tealeaves.models.perplexity import PerplexityResult
@@ -14,6 +15,7 @@ from tealeaves.report.numbers import Precision, confidence
 from tealeaves.report.paper import PaperTable
 from tealeaves.report.presenter import Presenter
 
+_MOSTLY = 0.5
 COMPLETION = Paragraph(
     "Perplexity is how surprised a model is by documents that it was not fitted on: 1,000 is like "
     "guessing each word among 1,000. The model sees every other word of a document and predicts "
@@ -36,7 +38,12 @@ class PerplexityPresenter(Presenter[PerplexityResult]):
         self.contest = Contest("perplexity", scored, result.pairs, self.number, self.alpha)
 
     def verdicts(self) -> Iterator[Verdict]:
-        yield self.contest.verdict()
+        verdict, unknown = self.contest.verdict(), self.models["unknown_share"].to_numpy().max()
+        caution = (
+            f" But {unknown:.0%} of the text was skipped, as words that a model does not know, "
+            "so this speaks only of the rest."
+        )
+        yield replace(verdict, text=verdict.text + caution) if unknown >= _MOSTLY else verdict
 
     def summary(self) -> Iterator[Block]:
         yield from self._opening()
@@ -63,7 +70,8 @@ class PerplexityPresenter(Presenter[PerplexityResult]):
         yield COMPLETION
 
     def _opening(self) -> Iterator[Block]:
-        yield (verdict := self.contest.verdict())
+        (verdict,) = self.verdicts()
+        yield verdict
         compared = verdict.outcome in ("better", "not resolved")
         if compared and self.contest.top_pair["about"] == "fits":
             yield _THESE_FITS

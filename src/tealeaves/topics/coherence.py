@@ -24,6 +24,7 @@ from tealeaves.topics.diagnosis import diagnose
 from tealeaves.topics.error_bars import Models, compare_models, enough_for_error_bars, no_error_bars
 from tealeaves.topics.evidence import Reference
 from tealeaves.topics.fairness import checked
+from tealeaves.topics.measures.base import Diversity
 from tealeaves.topics.measures.similarity import MeasureChoice
 from tealeaves.topics.measures.table import MeasureOptions, choose_measures, signature
 from tealeaves.topics.read import TopicsInput, Vocabulary, read_topics
@@ -253,6 +254,8 @@ def _tables(
     model_rows, pair_rows = compare_models(
         values, models, measurable=measurable, alpha=alpha, unscored=unscored
     )
+    if isinstance(entry.measure.scorer, Diversity):  # It is a share.
+        model_rows = model_rows.with_columns(pl.col("ci_low", "ci_high").clip(0, 1))
     absent = np.array(list(map(len, missing))) / np.clip(terms.sizes, 1, entry.tops[-1])
     if draws is not None:
         beside = against_chance(models.means(values[0]), models.means(draws).T)

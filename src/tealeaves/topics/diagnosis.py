@@ -36,7 +36,7 @@ LIMITS = Limits()
 # A word seen less often than this could look unrelated by luck.
 _FEWEST_OCCURRENCES = 10
 # In smoothed NPMI: a firm link, and anything above chance.
-_LINKED, _RELATED = 0.12, 0.02
+_LINKED, RELATED = 0.12, 0.02
 # Shares of related pairs: in a word that strays, in a random topic, and in one that hangs loose.
 _STRAY, _RANDOM, _LOOSE = 0.3, 0.35, 0.7
 _FREQUENCY_SPREAD = 30
@@ -134,13 +134,13 @@ def _kinds(
     words = judged.sum(-1)
     others = np.maximum(words - 1, 1)
     strengths = strengths * (judged[:, :, None] & judged[:, None, :] & ~np.eye(size, dtype=bool))
-    links, related = strengths > _LINKED, strengths > _RELATED
+    links, related = strengths > _LINKED, strengths > RELATED
     of_word = related.sum(-1) / others[:, None]
     of_topic = of_word.sum(-1) / np.maximum(words, 1)
 
     holds = core(bonds(strengths, filler)) * (size - 1) / others >= least_core
     # Raters forgive a stray, unless it is clearly below chance with every other word.
-    alien = (~filler & ((strengths < -_RELATED).sum(-1) == others[:, None])).any(-1)
+    alien = (~filler & ((strengths < -RELATED).sum(-1) == others[:, None])).any(-1)
 
     group = _within(links, size)
     connected = group.max(-1) == words

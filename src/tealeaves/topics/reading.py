@@ -4,11 +4,11 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from copy import copy
 from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import Any
+from typing import Any, Literal
 
 from tealeaves.corpus.lexicon import Lexicon
 from tealeaves.corpus.sources import Corpus, CorpusOptions, open_corpus
-from tealeaves.corpus.tokenizers import Tokenizer
+from tealeaves.corpus.tokenizers import Tokenizer, choice_for
 from tealeaves.messages import Note, option
 from tealeaves.signature import fingerprint
 from tealeaves.topics.lists import Fit, TopicLists
@@ -32,11 +32,13 @@ def choose_reading(
 ) -> Reading:
     """One tokenizer serves all the models, or their scores could not be compared."""
     choice, stop_words = options["tokenizer"], options["stop_words"]
+    headers = {fit: _header_of(origin) for fit, origin in lists.origins.items()}
+    if choice is None and corpus and not (corpus.tokenised or corpus.index or options["language"]):
+        choice = _of_unspaced_text(headers.values())
     tokenizer = (corpus or open_corpus(())).tokenizer(choice, stop_words)
     words: dict[Fit, list[str]] = {}
     for topic in lists.topics:
         words.setdefault((topic.model, topic.run), []).extend(topic.words)
-    headers = {fit: _header_of(origin) for fit, origin in lists.origins.items()}
     own = {fit for fit, header in headers.items() if header and header.tokenizer == tokenizer.name}
     if corpus is None:
         return Reading(None, tokenizer, own)
@@ -82,6 +84,12 @@ def _header_of(origin: Any) -> saved.Header | None:
     if isinstance(origin, Path) and saved.is_saved(origin):
         return saved.load_header(origin)
     return origin.header if isinstance(origin, saved.SavedModel) else None
+
+
+def _of_unspaced_text(headers: Iterable[saved.Header | None]) -> Literal["ja", "zh"] | None:
+    """The tokenizer that saved models of Japanese or Chinese bring, if they agree."""
+    used = {choice_for(header.tokenizer) for header in headers if header}
+    return "ja" if used == {"ja"} else "zh" if used == {"zh"} else None
 
 
 def _by_sample(
