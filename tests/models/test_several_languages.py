@@ -41,6 +41,14 @@ def test_a_language_that_starts_after_the_first_megabytes_is_found(tmp_path):
     assert "und" not in words
 
 
+def test_english_words_on_another_languages_list_stay(tmp_path):
+    on_malays = ["china", "india", "australia", "asia", "islam", "bank", "media", "global", "air"]
+    titles = [f"{word} {theme}" for word in on_malays for theme in ("trade talks", "storm warning")]
+    words, notes = fitted(ENGLISH * 30 + titles * 5, tmp_path)
+    assert words >= set(on_malays)
+    assert "several-languages" not in notes
+
+
 def test_a_named_language_is_the_only_one(tmp_path):
     words, notes = fitted(ENGLISH * 30 + GERMAN * 20, tmp_path, language="en")
     assert "und" in words
@@ -51,6 +59,7 @@ def test_a_named_language_is_the_only_one(tmp_path):
     "name", ["german-news", "us-news", "bbc-lemmas", "tweets", "stackoverflow", "search-snippets"]
 )
 def test_real_text_of_one_language_keeps_one_list(data, name):
-    texts = pl.read_parquet(data / f"topics/corpora/{name}.parquet")["text"].head(2000)
+    texts = pl.read_parquet(data / f"topics/corpora/{name}.parquet")["text"]
+    texts = texts.head(2000) if name == "us-news" else texts
     options = {"tokenizer": None, "stop_words": "auto"}
     assert with_stop_words(open_corpus(texts).with_language(options), options)[1] == "auto"

@@ -53,7 +53,9 @@ def _stop_words(documents: Documents, guessed: str) -> tuple[list[str], list[str
     for at in dict.fromkeys([first, *large]):
         stop_words = read_stop_words(OF_LANGUAGE, codes[at])
         is_listed, tokens = _among(words, stop_words), (language == at).astype(float) @ counts
-        gained = tokens[is_listed & ~removed]
+        # Some lists have English words (Malay's `china`), so one in a document shows nothing.
+        new = counts[:, is_listed & ~removed]
+        gained = ((language == at) & (np.diff(new.indptr) > 1)).astype(float) @ new
         enough = gained.sum() >= _LEAST_GAIN * tokens[~removed].sum()
         if at == first or (enough and np.count_nonzero(gained) >= LEAST_WORDS):
             lists[codes[at]] = stop_words
