@@ -215,6 +215,20 @@ def test_fit_says_when_a_further_measure_prefers_another_setting(tmp_path):
     assert opposed.verdicts[0].text.endswith("But umass prefers plsi-12.")
 
 
+@pytest.mark.parametrize(
+    ("in_plural", "expected"), [(0.5, ("better", None)), (0.01, ("not comparable", "word forms"))]
+)
+def test_lemmas_can_win_only_on_text_that_favours_their_rival(in_plural, expected):
+    random, plurals = np.random.default_rng(0), {word for theme in THEMES for word in theme[::2]}
+    corpus = [
+        " ".join(f"{w}s" if w in plurals and random.random() < in_plural else w for w in text)
+        for text in CORPUS
+    ]
+    dealt = [[THEMES[(n + k // 2) % len(THEMES)][k] for k in range(8)] for n in range(len(THEMES))]
+    written = [[f"{word}s" if word in plurals else word for word in topic] for topic in dealt]
+    assert judged(THEMES, written, corpus, measure="smooth_npmi") == {expected}
+
+
 def test_a_few_lemmatised_words_lose_nothing():
     plain = [["studies", "driving", "cats", "exam", "road", "pet"], *THEMES]
     lemmas = [["study", "drive", "cat", "exam", "road", "pet"], *THEMES]

@@ -37,7 +37,7 @@ class AsGiven:
     is_whole_fit: Bools
     """For each topic: whether it was read from a model, so that nobody chose it."""
     forms: Sequence[WordForms] | None
-    """For each model; None where they are known to be alike."""
+    """For each model; None where they are known to be alike, or there is no corpus."""
     stemmed: bool
 
     @classmethod
@@ -58,13 +58,16 @@ class AsGiven:
         is_miscased = np.zeros(len(written), bool)
         if evidence and not tokenizer.normalises:
             is_miscased = _miscased(written, evidence.occurrences > 0)
+        forms = None
+        if evidence and not alike and match != "lemma":
+            forms = word_forms(terms, models, evidence.occurrences)
         return cls(
             is_phrase=is_phrase,
             strength=_strength(associations, is_phrase[terms.ids]),
             is_miscased=is_miscased,
             may_be_header=np.array([topic.may_be_header for topic in lists.topics]),
             is_whole_fit=np.array([whole[topic.model, topic.run] for topic in lists.topics]),
-            forms=None if alike or match == "lemma" else word_forms(terms, models),
+            forms=forms,
             stemmed=match != "exact",
         )
 

@@ -9,6 +9,7 @@ from typing import NamedTuple
 import numpy as np
 from scipy.special import bdtr
 
+from tealeaves.arrays import Ints
 from tealeaves.topics.error_bars import Models
 from tealeaves.topics.terms import Terms
 
@@ -16,6 +17,8 @@ from tealeaves.topics.terms import Terms
 _ENDINGS, _LONGEST_ENDING, _SHORTEST_BASE = 3, 3, 3
 # Words as written are inflected many times as often as lemmas seem to be.
 _LEAST_SHARE, _RATIO, _P = 0.05, 3, 0.05
+# A corpus as written has most inflected words at least this often for each use of their base.
+_IN_USE, _MOST_IN_USE = 0.05, 0.8
 # So many changed topics show what kind of change it is, and so many of their words.
 _TOPICS_COMPARED, _WORDS_COMPARED = 20, 25
 # Separate fits show themselves within so many changed words, and most pairs of models are such.
@@ -33,12 +36,14 @@ class WordForms(NamedTuple):
     words: int
     inflected: list[str]
     """Those that are another word with a common ending."""
+    suits_corpus: bool
+    """Whether the corpus uses those, as one of lemmas or stems does not."""
     topics: dict[Words, Mapping[str, str]]
     """Each topic's first words, and how it writes them."""
     holders: dict[str, list[Words]]
 
 
-def word_forms(terms: Terms, models: Models) -> list[WordForms]:
+def word_forms(terms: Terms, models: Models, occurrences: Ints) -> list[WordForms]:
     """Judged on tokens, so that forms which the tokenizer has made alike are alike."""
     tokens = [runs[0][0] if runs and len(runs[0]) == 1 else "" for runs in terms.spellings]
     used = (np.unique(terms.ids[np.concatenate(runs)]).tolist() for runs in models.runs)
@@ -51,7 +56,8 @@ def word_forms(terms: Terms, models: Models) -> list[WordForms]:
         if len(word) - cut >= _SHORTEST_BASE and word[:-cut] in every and not word[-1].isdigit()
     ]
     common = dict(Counter(ending for _, ending in extended).most_common(_ENDINGS))
-    inflected = {word for word, ending in extended if ending in common}
+    bases = {word: word.removesuffix(ending) for word, ending in extended if ending in common}
+    uses = dict(zip(tokens, occurrences.tolist(), strict=False))
     phrases = [" ".join(runs[0]) if runs else "" for runs in terms.spellings]
     written = [
         {phrases[term]: word for term, word in zip(ids, words, strict=False) if phrases[term]}
@@ -65,7 +71,10 @@ def word_forms(terms: Terms, models: Models) -> list[WordForms]:
         for topic in topics:
             for word in topic:
                 holders.setdefault(word, []).append(topic)
-        forms.append(WordForms(len(own), [w for w in own if w in inflected], topics, holders))
+        inflected = [word for word in own if word in bases]
+        in_use = sum(uses[word] > _IN_USE * uses[bases[word]] for word in inflected)
+        suits_corpus = in_use >= _MOST_IN_USE * len(inflected)
+        forms.append(WordForms(len(own), inflected, suits_corpus, topics, holders))
     return forms
 
 

@@ -336,7 +336,7 @@ def _gap_without_duplicates(own: Side, rival: Side) -> float:
     return total / (own.originals + spared) - rival.of_originals
 
 
-def _word_forms(own: Side, rival: Side, _: float, entry: Scored, is_lead: bool) -> Iterator[Flaw]:
+def _word_forms(own: Side, rival: Side, gap: float, entry: Scored, is_lead: bool) -> Iterator[Flaw]:
     """A corpus as written favours words as written, and a corpus of lemmas favours lemmas."""
     if not (entry.uses_corpus and own.forms and rival.forms and rival.forms.words):
         return
@@ -349,7 +349,9 @@ def _word_forms(own: Side, rival: Side, _: float, entry: Scored, is_lead: bool) 
                 f"{option('match', 'lemma')} counts those as one word.",
             )
         return
-    inflected = more_inflected(own.forms, rival.forms)
+    # Lemmas that win on text as written do so in spite of their form.
+    loses_at_home = is_lead and gap < 0 and own.forms.suits_corpus
+    inflected = [] if loses_at_home else more_inflected(own.forms, rival.forms)
     if is_lead and not inflected:
         inflected = reduced_in(own.forms, rival.forms)
     if inflected:
