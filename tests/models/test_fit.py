@@ -140,6 +140,13 @@ def test_every_form_of_a_corpus_gives_the_same_model(texts, tmp_path, write):
         assert model.openings == [written[place] for place in model.positions]
 
 
+def test_leaving_out_training_documents_is_not_claimed_for_other_libraries(texts, tmp_path):
+    result = quick(texts, tmp_path)
+    model = only_model(result)
+    models = {"ours": result.models["path"].item(), "theirs": (model.topic_words, model.vocabulary)}
+    assert "If theirs saw the rest in training" in tealeaves.perplexity(models, texts).notes[0]
+
+
 def test_token_lists_are_taken_as_given(texts, tmp_path):
     lists = [text.replace("seaa", "New_York").split() for text in texts]
     result = quick(iter(lists), tmp_path)

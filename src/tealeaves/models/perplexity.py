@@ -121,6 +121,11 @@ def perplexity(
         raise InputError(source.name, "every document here was used in training", remedy)
     if seen.any():
         text = f"Left out, as used in training: {plural(int(seen.sum()), 'document')}."
+        if others := dict.fromkeys(fit[0] for fit, model in fits.items() if not model.header):
+            text += (
+                f" That covers only models from `fit`. If {listed(others)} saw the rest in "
+                "training, the comparison is unfair: give documents that no model has seen."
+            )
         notes.append(Note("training-documents", text))
     if not scored.tokens.size:
         remedy = f"Check {option('tokenizer')}, and that this is the right corpus"
