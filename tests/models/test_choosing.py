@@ -53,3 +53,32 @@ def test_the_choice_is_the_best_perplexity_shown_to_be_within_the_margin(se, exp
     settings, reason = choose(scores, pairs, 0.02, 0.05)
     assert (settings.filter("recommended")["setting"].to_list(), reason) == ([expected], None)
     assert settings["p_margin"][0] == pytest.approx(4 * stats.t.sf(0.025 / se, 4))
+
+
+@pytest.mark.parametrize(
+    ("too_close", "expected"), [([], "d"), (["cd"], "c"), (["bd", "cd"], "b"), (["ab", "bc"], "d")]
+)
+def test_coherence_is_not_given_up_for_a_perplexity_that_may_be_noise(too_close, expected):
+    names = np.array(list("abcd"))
+    values = {"perplexity": [900.0, 800, 799, 798], "smooth_npmi": [0.2, 0.198, 0.196, 0.194]}
+    scores = pl.concat(
+        pl.DataFrame({"setting": names, "score": score}).with_columns(
+            measure=pl.lit(measure), model=pl.lit("lda"), topics=10, runs=3, se=0.001
+        )
+        for measure, score in values.items()
+    )
+    is_close = (pl.col("a") + pl.col("b")).is_in(too_close)
+    pairs = pl.concat(
+        pl.DataFrame({"a": names[A], "b": names[B]}).with_columns(
+            difference=np.subtract.outer(score, score)[A, B],
+            measure=pl.lit(measure),
+            se=0.001,
+            df=4.0,
+            verdict=pl.when(is_close).then(pl.lit("not resolved")).otherwise(pl.lit("worse")),
+            flaw=pl.lit(None, pl.String),
+        )
+        for measure, score in values.items()
+    )
+    settings, _ = choose(with_leaders(scores, pairs), pairs, 0.02, 0.05)
+    assert settings["within_margin"].all()
+    assert settings.filter("recommended")["setting"].to_list() == [expected]

@@ -60,14 +60,22 @@ def choose(
     settings = settings.hstack(table(p_margin=p))
     settings = settings.with_columns(within_margin=pl.col("p_margin") < alpha)
     # With much noise not even the leader is shown to be near the best, yet it is the best bet.
-    eligible = pl.when(pl.col("within_margin") | coherent["best"]).then("perplexity")
-    chosen = (pl.int_range(pl.len()) == eligible.arg_min()).fill_null(False) & (reason is None)
-    settings = settings.with_columns(recommended=chosen)
-    choice = settings.filter("recommended")["setting"].implode()
+    eligible = settings.filter(pl.col("within_margin") | coherent["best"])
+    choice = [] if reason else [_best_of(eligible, pairs)]
+    settings = settings.with_columns(recommended=pl.col("setting").is_in(choice))
     unfair = own.filter(pl.any_horizontal(pl.col("a", "b").is_in(choice)), verdict=NOT_COMPARABLE)
     if unfair.height:
         return settings.with_columns(recommended=False), _not_comparable(unfair.row(0, named=True))
     return settings, reason
+
+
+def _best_of(eligible: pl.DataFrame, pairs: pl.DataFrame) -> str:
+    """Coherence is given up only for a gain in perplexity that is more than noise."""
+    lowest = eligible.sort("perplexity", maintain_order=True)["setting"][0]
+    close = pairs.filter(measure="perplexity", verdict="not resolved").select("a", "b").rows()
+    equals = {lowest}.union(*(pair for pair in close if lowest in pair))
+    finalists = eligible.filter(pl.col("setting").is_in(equals))
+    return str(finalists.sort("coherence", descending=True, maintain_order=True)["setting"][0])
 
 
 def _not_comparable(pair: dict[str, str]) -> Note:

@@ -114,8 +114,9 @@ class FitPresenter(Presenter[FitResult]):
             "The recommended setting has the lowest perplexity among those that are coherent "
             f"enough: the most coherent one, and any that is safely within {self.margin:g} "
             f"({option('margin')}) of the best. Safely means that one-sided tests, adjusted by "
-            "Holm's method, rule out a larger gap. A setting that scores high by repeating topics "
-            "is left out."
+            "Holm's method, rule out a larger gap. Where their perplexities are too close to call, "
+            "the more coherent is taken. A setting that scores high by repeating topics is left "
+            "out."
         )
 
     def _recommendation(self) -> Verdict:
@@ -131,10 +132,12 @@ class FitPresenter(Presenter[FitResult]):
             pl.col("within_margin") | (pl.col("setting") == most_coherent)
         )
         reason = "it has the highest coherence"
-        if eligible.height > 1:
+        if chosen["setting"] != most_coherent:
+            is_lowest = chosen["perplexity"] == eligible["perplexity"].min()
+            well = "best" if is_lowest else "about as well as any"
             reason = (
-                f"it predicts new documents best of the {eligible.height} settings whose coherence "
-                f"is the highest or safely within {self.margin:g} of it"
+                f"it predicts new documents {well} of the {eligible.height} settings whose "
+                f"coherence is the highest or safely within {self.margin:g} of it"
             )
         elif chosen["setting"] == _leader(self.scores["perplexity"]):
             reason += ", and predicts new documents best"
@@ -152,6 +155,12 @@ class FitPresenter(Presenter[FitResult]):
         )
         highest = self.settings.filter(setting=most_coherent)["coherence"].item()
         for rival in rivals.sort("perplexity").head(1).rows(named=True):
+            if rival["within_margin"]:
+                yield (
+                    f"{rival['setting']} has a lower perplexity, but that may be noise, and it is "
+                    "less coherent."
+                )
+                return
             gap, limit = (
                 highest - rival["coherence"],
                 f"the {self.margin:g} that {option('margin')} allows",
