@@ -1,21 +1,20 @@
-"""Topic models' coherence: who leads, whether that is real, and which topics are weak."""
+"""Topic models' coherence: who leads, and whether that is real."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from dataclasses import replace
 from functools import cached_property
 
-import numpy as np
 import polars as pl
 
-from tealeaves.arrays import Floats, Ints
 from tealeaves.estimates import NOT_COMPARABLE
 from tealeaves.messages import for_caller, listed, option, plural
 from tealeaves.presenters import paper
-from tealeaves.presenters.columns import TOPIC_NAME, Row, precision, rank_column
+from tealeaves.presenters.columns import Row, precision, rank_column
 from tealeaves.presenters.pairs import Contest, gap_chart, leader_first, pair_table, place
 from tealeaves.presenters.ranking import MOST_MODELS, Ranking
-from tealeaves.presenters.topic_rows import STABILITY, kinds_explained, word_lists, words_column
-from tealeaves.report import blocks, charts, theme
+from tealeaves.presenters.topic_rows import STABILITY
+from tealeaves.presenters.weak_topics import WeakTopics
+from tealeaves.report import blocks, charts
 from tealeaves.report.blocks import Block, Column, Heading, Paragraph, Part, Table, Verdict
 from tealeaves.report.charts import CHOICE, Chart
 from tealeaves.report.figure import Figure, Picker
@@ -26,13 +25,8 @@ from tealeaves.stats.power import POWER
 from tealeaves.topics.coherence import CoherenceResult
 from tealeaves.topics.diagnosis import RELATED
 
-_BRIEF = 5
 _MOST_PAIRS = 15
 _LONGEST_NAME = 20
-_MOST_WORDS = 20
-_MOST_CELLS = 120_000
-_WIDEST_WORDS = 400
-_STRONG = 0.4
 # A leader with at most this share of its rival's topics is checked against the rival's best.
 _FEWER = 0.8
 _TWO_LINES: Chart = {
@@ -55,6 +49,7 @@ class CoherencePresenter(Presenter[CoherenceResult]):
         self.pairs = result.pairs.filter(self.leading).drop_nulls("difference")
         scored = self.ranked.filter(is_scored)
         self.contest = Contest(self.measure, scored, self.pairs, self.number, self.alpha)
+        self.topics = WeakTopics(result, self.measure, self.leading, self.number.decimals)
 
     def verdicts(self) -> Iterator[Verdict]:
         if self.contest.models.is_empty():
@@ -120,7 +115,7 @@ class CoherencePresenter(Presenter[CoherenceResult]):
         yield from self._scores()
         if self.contest.models.height > 2:
             yield from self._pairs()
-        yield from self._weakest()
+        yield from self.topics.summary()
         others = f" ({for_caller(shell='--json', python='result.signatures')} has the others)"
         several = self.result.models.height > self.ranked.height
         yield Heading(f"Signature, to quote with the score{others if several else ''}")
@@ -144,7 +139,8 @@ class CoherencePresenter(Presenter[CoherenceResult]):
 
     def page(self) -> list[Part]:
         tables = [*self._scores(), *self._pairs(), *self._reasons()]
-        return [*self._opening(), *self.figures(), *tables, *self._every_topic()]
+        topics = self.topics.page(self._by_measure(self.result.topics))
+        return [*self._opening(), *self.figures(), *tables, *topics]
 
     def paper_table(self) -> PaperTable:
         return paper.of_coherence(self.result)
@@ -225,64 +221,6 @@ class CoherencePresenter(Presenter[CoherenceResult]):
         if pairs.height > 1:
             rows = pairs.select(model="a", against="b", reason="reason")
             yield blocks.More("why pairs are not comparable", [Table(list(map(Column.text, rows)))])
-
-    @cached_property
-    def _topics(self) -> pl.DataFrame:
-        """Each topic's leading score and diagnosis: the unscored first, then the weakest."""
-        keys = ["model", "run", "topic"]
-        stable = self.result.stability.unique(keys)
-        topics = self.result.diagnosis.join(stable, keys, "left", maintain_order="left")
-        scores = self.result.topics.filter(self.leading).select("score", "missing_words")
-        name = TOPIC_NAME if topics.select("model", "run").n_unique() > 1 else "topic"
-        told = pl.coalesce(pl.format("{} of {}", "kind", "twin"), "kind")
-        topics = topics.hstack(scores).with_columns(name=name, told=told).with_row_index("place")
-        return topics.sort("score", nulls_last=False, maintain_order=True)
-
-    def _weakest(self) -> Iterator[Block]:
-        topics = self._topics
-        scores = Column(self.measure, Precision(min(self.number.decimals, 3)).each(topics["score"]))
-        columns = [Column.text(topics["name"], "topic"), scores]
-        if self.result.documents or topics["kind"].count():
-            columns.append(Column.text(topics["told"], "kind"))
-        if self.result.documents:
-            columns.append(Column.text(topics["weakest_word"]))
-        yield _topics_heading(topics)
-        yield Table([*columns, words_column(topics, 64)], _BRIEF)
-        yield from self._kinds(topics.head(_BRIEF + 2))
-
-    def _kinds(self, topics: pl.DataFrame) -> Iterator[Paragraph]:
-        return kinds_explained(topics["kind"], has_corpus=self.result.documents > 0)
-
-    def _every_topic(self) -> Iterator[Part]:
-        scores = self._by_measure(self.result.topics).sort(CHOICE, maintain_order=True)
-        topics = self._topics
-        lead, *others = (
-            Column(own["name"][0], Precision(3).each(own["score"].gather(topics["place"])))
-            for own in scores.partition_by(CHOICE)
-        )
-        columns = [Column.text(topics["name"], "topic"), lead, words_column(topics, _WIDEST_WORDS)]
-        if self.result.documents or topics["kind"].count():
-            columns.insert(2, Column.text(topics["told"], "kind"))
-        if self.result.documents:
-            columns.append(Column.text(topics["weakest_word"]))
-        if topics["stability"].count():
-            columns.insert(2, Column("stability", Precision(2).each(topics["stability"])))
-        if topics["missing_words"].list.len().sum():
-            absent = word_lists(topics["missing_words"], _WIDEST_WORDS)
-            columns.append(Column("absent words", absent, numeric=False))
-        yield _topics_heading(topics)
-        yield from self._kinds(topics)
-        if self.result.documents:
-            yield Paragraph(
-                "Choose a header to sort by it, or a topic to see it word by word below."
-            )
-            yield blocks.PickerTable(
-                Table(columns), _associations(self.result.associations, topics)
-            )
-        else:
-            yield Table(columns)
-        if others:
-            yield blocks.More("every measure of every topic", [Table([*columns[:2], *others])])
 
     @cached_property
     def _measures(self) -> pl.DataFrame:
@@ -383,72 +321,3 @@ def _score_table(scores: pl.DataFrame, ranked: pl.DataFrame) -> Table:
         by_model = zip(*(line.cells for line in lines), strict=True)
         return Table([names, *map(Column, models, by_model)])
     return Table([*ranks, Column("model", models, numeric=False), *measures], 20)
-
-
-def _topics_heading(topics: pl.DataFrame) -> Heading:
-    kinds = topics["kind"].drop_nulls().value_counts().sort("count", "kind", descending=True)
-    unscored = [("with no score", count)] if (count := topics["score"].null_count()) else []
-    tally = ", ".join(f"{count:,} {kind}" for kind, count in [*kinds.rows(), *unscored])
-    return Heading(f"Topics, weakest first ({tally})" if tally else "Topics, weakest first")
-
-
-def _associations(matrices: Sequence[Floats], topics: pl.DataFrame) -> Figure:
-    longest = max(map(len, matrices))
-    size = min(_MOST_WORDS, longest)
-    shown = topics.head(_MOST_CELLS // size**2)
-    rows, columns, cells, marked = [], [], [], []
-    for row, topic, weakest in shown.select("place", "words", "weakest_word").rows():
-        kept = np.arange(min(size, len(topic)))
-        if weakest is not None:
-            kept[-1] = max(kept[-1], topic.index(weakest))
-        strengths = matrices[row][np.ix_(kept, kept)]
-        absent = np.isnan(strengths.diagonal())
-        order = _neighbours_together(strengths)
-        words = [topic[at] for at in kept[order]]
-        labels = [
-            f"{word} (absent)" if is_absent else f"{word} (weakest)" if word == weakest else word
-            for word, is_absent in zip(words, absent[order], strict=True)
-        ]
-        ordered = strengths[np.ix_(order, order)]
-        np.fill_diagonal(ordered, np.nan)
-        rows += [label for label in labels for _ in labels]
-        columns += words * len(words)
-        cells.append(ordered.ravel())
-        marked.append(None if weakest is None else labels[words.index(weakest)])
-    choice = np.arange(len(cells)).repeat(list(map(len, cells)))
-    npmi = pl.Series(np.concatenate(cells).round(3), nan_to_null=True)
-    frame = pl.DataFrame({CHOICE: choice, "word": rows, "with": columns, "NPMI": npmi})
-    axes = charts.grid_axes("with", "word")
-    shade = charts.shades("NPMI", "occur together (NPMI)", -_STRONG, _STRONG, diverging=True)
-    # Drawn for every pair, so that an absent word keeps its row.
-    outline = {"type": "rect", "fill": theme.PAPER, "stroke": theme.GRID}
-    empty = {"data": frame, "mark": outline, "encoding": axes}
-    filled = charts.marks(frame, {"type": "rect", "stroke": theme.PAPER}, color=shade, **axes)
-    weak = pl.DataFrame({"word": marked}, {"word": pl.String}).with_row_index(CHOICE).drop_nulls()
-    box = {"type": "rect", "filled": False, "stroke": theme.INK, "strokeWidth": 1.5}
-    boxed = {"data": weak, "mark": box, "encoding": {"y": axes["y"]}}
-    caption = (
-        "Blue pairs occur together, and orange ones avoid each other. A good topic is blue all "
-        "over. The boxed row is its weakest word, which goes least with the rest."
-    )
-    if longest > size:
-        caption += f" Shown: {size} words, the top ones and the weakest."
-    if shown.height < topics.height:
-        caption += f" Only the weakest {shown.height:,} topics can be chosen."
-    side = max(8, size) * (32 if size <= 12 else 22)
-    chart = {"layer": [empty, filled, boxed], "height": side, "width": side + 150}
-    # A topic with no score has nothing to draw.
-    picker = Picker("Topic", shown["name"].to_list(), shown["score"].is_null().arg_min() or 0)
-    return Figure("associations", "Word by word", caption, chart, picker)
-
-
-def _neighbours_together(strengths: Floats) -> Ints:
-    """Words along the Fiedler vector, which lays a chain out end to end. Absent ones go last."""
-    absent = np.isnan(strengths.diagonal())
-    known = np.flatnonzero(~absent)
-    if len(known) > 2:
-        # A faint link between all words keeps the graph in one piece.
-        links = np.maximum(np.nan_to_num(strengths[np.ix_(known, known)]), 0) ** 2 + 1e-4
-        line = np.linalg.eigh(np.diag(links.sum(1)) - links)[1][:, 1]
-        known = known[np.argsort(line * np.sign(line[np.abs(line).argmax()]), kind="stable")]
-    return np.concatenate([known, np.flatnonzero(absent)])
