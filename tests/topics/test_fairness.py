@@ -229,6 +229,17 @@ def test_lemmas_can_win_only_on_text_that_favours_their_rival(in_plural, expecte
     assert judged(THEMES, written, corpus, measure="smooth_npmi") == {expected}
 
 
+def test_separate_fits_show_their_forms_by_a_few_shared_words():
+    plain, lemmas = (
+        [[f"{side}{n}w{k}" for k in range(10)] for n in range(20)] for side in ("p", "l")
+    )
+    # 8 of 200 words, as in German news without its commonest words.
+    for n, word in enumerate(["bank", "auto", "film", "club", "team", "park", "chef", "job"]):
+        plain[n][0], lemmas[n][0] = f"{word}s", word
+    corpus = [" ".join(topic) for topic in plain + lemmas]
+    assert judged(plain, lemmas, corpus, measure="npmi") == {("not comparable", "word forms")}
+
+
 def test_a_few_lemmatised_words_lose_nothing():
     plain = [["studies", "driving", "cats", "exam", "road", "pet"], *THEMES]
     lemmas = [["study", "drive", "cat", "exam", "road", "pet"], *THEMES]

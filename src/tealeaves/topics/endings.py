@@ -16,7 +16,7 @@ from tealeaves.topics.terms import Terms
 # A language's commonest endings are its inflections.
 _ENDINGS, _LONGEST_ENDING, _SHORTEST_BASE = 3, 3, 3
 # Words as written are inflected many times as often as lemmas seem to be.
-_LEAST_SHARE, _RATIO, _P = 0.05, 3, 0.05
+_LEAST_SHARE, _RATIO, _P = 0.03, 3, 0.05
 # A corpus as written has most inflected words at least this often for each use of their base.
 _IN_USE, _MOST_IN_USE = 0.05, 0.8
 # So many changed topics show what kind of change it is, and so many of their words.
