@@ -168,3 +168,41 @@ def test_equal_answers_show_no_error_but_claim_no_certainty(study):
         assert not rated["se"].count()
         assert (rated["ci_high"] - rated["ci_low"]).min() > 0.5
     assert "topic that this sample missed" in " ".join(str(result).split())
+
+
+@pytest.mark.parametrize("own", [True, False])
+def test_harsh_raters_count_though_each_topic_has_one_answer(own):
+    """The models are equal, and have five raters each or the same five."""
+    random, item = np.random.default_rng(3), np.arange(100)
+    model, rater = item // 50, item % 5 + 5 * own * (item // 50)
+    wrong = covered = 0
+    for _ in range(200):
+        scores = 2 + random.normal(0, 0.25, 10)[rater] + random.normal(0, 0.4, 100)
+        ratings = Ratings(item, rater, scores, 100)
+        noise = measure_unpaired(ratings, model, Scale(1, 3), crossed=True)
+        found = infer(noise.measured, alpha=0.05)
+        wrong += found.p[0] < 0.05
+        covered += found.models.low[0] < 2 < found.models.high[0]
+        assert own or noise.from_leanings[2] == 0
+    # Two standard errors from 5% and 95% of 200.
+    assert wrong <= 16
+    assert covered >= 184
+
+
+def test_a_gap_between_two_sole_raters_is_not_judged(study):
+    grades = {"secretone": ["good", "middling"], "secrettwo": ["bad"]}
+    rows = [
+        (task["code"], task["model"], grades[task["model"]][-(at % 3 == 0)])
+        for at, task in enumerate(study.real("rating"))
+    ]
+    study_import(study.path, pl.DataFrame(rows, ["task", "rater", "answer"], orient="row"))
+    result = study_score(study.path)
+    assert result.verdicts[0].outcome == "no error bar"
+    assert "sole-rater" in [note.code for note in result.notes]
+    assert "topics but not of raters" in result.paper_table().caption
+
+
+def test_a_model_with_no_answers_is_named(study):
+    rows = [(t["code"], "r", "good") for t in study.real("rating") if t["model"] == "secretone"]
+    study_import(study.path, pl.DataFrame(rows, ["task", "rater", "answer"], orient="row"))
+    assert "leaves out secrettwo" in " ".join(study_score(study.path).notes)

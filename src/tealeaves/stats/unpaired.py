@@ -70,13 +70,20 @@ def measure_unpaired(ratings: Ratings, model: Ints, scale: Scale, *, crossed: bo
     def harmonic(values: Floats) -> Floats:
         return added(np.ones_like(values)) / added(1 / values)
 
-    raters = np.count_nonzero(np.bincount(ratings.rater))
-    leanings = _leanings(ratings, model, items, a, b) if crossed else np.zeros(len(a))
+    leanings: Floats = np.zeros(len(a))
+    raters_df = 1
+    if crossed:
+        harshness, raters_df = _harshness(ratings, model)
+        exposure = _exposure(ratings, model, items, a, b)
+        unseen = np.where(exposure > 1e-12, harshness * exposure, 0)
+        # A sole rater's score stands as theirs, but a gap between two sole raters cannot be judged.
+        unseen[: len(items)] = np.nan_to_num(unseen[: len(items)])
+        leanings = _leanings(ratings, model, items, a, b) + unseen
     variance, size, samples = added(spread) + leanings, harmonic(items), harmonic(answers)
     df = intervals.blended_df(
         (spread[a], items[a] - 1),
         (np.append(spread, 0)[b], np.append(items - 1, 1)[b]),
-        (leanings, np.full(len(a), raters - 1.0)),
+        (leanings, np.full(len(a), float(raters_df))),
     )
     observed, prediction = variance * (size - 1), added(noise) * (size - 1) * samples
     split = Split(
@@ -104,9 +111,46 @@ def _leanings(ratings: Ratings, model: Ints, items: Floats, a: Ints, b: Ints) ->
     count = ratings.count
     weight = 1 / (np.sqrt(count * np.maximum(count - 1, 1)) * items[model])
     shares = ratings.residual * weight[ratings.item]
-    of_answer, columns = model[ratings.item], len(items) + 1
-    cells = (ratings.rater.max() + 1) * columns
-    by_rater = np.bincount(ratings.rater * columns + of_answer, shares, cells).reshape(-1, columns)
-    products = by_rater.T @ by_rater - np.diag(np.bincount(of_answer, shares**2, columns))
-    excess: Floats = np.maximum(products[a, a] + products[b, b] - 2 * products[a, b], 0)
-    return excess
+    return np.maximum(_shared(ratings, model, shares, a, b), 0)
+
+
+def _exposure(ratings: Ratings, model: Ints, items: Floats, a: Ints, b: Ints) -> Floats:
+    """How much of the variance in raters' harshness enters through items with one answer.
+
+    Those have no residual, so `_leanings` misses it. It is near 0 for models that share raters.
+    """
+    weight = (1 / (ratings.count * items[model]))[ratings.item]
+    seen = np.where(ratings.count[ratings.item] > 1, weight, 0)
+    return _shared(ratings, model, weight, a, b) - _shared(ratings, model, seen, a, b)
+
+
+def _harshness(ratings: Ratings, model: Ints) -> tuple[float, int]:
+    """The variance between raters of one model, by one-way ANOVA, and its degrees of freedom."""
+    counts = _by_rater(ratings, model, np.ones(len(ratings.score)))[:, :-1]
+    sums, answers = _by_rater(ratings, model, ratings.score)[:, :-1], counts.sum(0)
+    fitted = np.nansum(ratio(sums**2, counts))
+    between = fitted - np.nansum(ratio(sums.sum(0) ** 2, answers))
+    cells = np.count_nonzero(counts)
+    within = (np.sum(ratings.score**2) - fitted) / max(answers.sum() - cells, 1)
+    df = cells - np.count_nonzero(answers)
+    size = np.nansum(answers - ratio((counts**2).sum(0), answers))
+    excess = between - df * within
+    variance = np.nan if not df else excess / size if excess > 1e-12 * fitted else 0
+    raters = int(np.count_nonzero(counts.sum(1)))
+    return float(variance), max(min(int(df), raters - 1), 1)
+
+
+def _shared(ratings: Ratings, model: Ints, values: Floats, a: Ints, b: Ints) -> Floats:
+    """For a less b, the sum of the products of each two answers that one rater gave."""
+    by_rater = _by_rater(ratings, model, values)
+    alone = np.bincount(model[ratings.item], values**2, by_rater.shape[1])
+    products = by_rater.T @ by_rater - np.diag(alone)
+    shared: Floats = products[a, a] + products[b, b] - 2 * products[a, b]
+    return shared
+
+
+def _by_rater(ratings: Ratings, model: Ints, values: Floats) -> Floats:
+    """Totals for raters by models, and then a column of zeros, as in `sides`."""
+    columns = model.max() + 2
+    cell, cells = ratings.rater * columns + model[ratings.item], (ratings.rater.max() + 1) * columns
+    return np.bincount(cell, values, cells).astype(float).reshape(-1, columns)

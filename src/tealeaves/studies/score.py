@@ -1,5 +1,6 @@
 """Score a study's topics and models, and compare the models."""
 
+from collections.abc import Iterator, Sequence
 from typing import Annotated, TypedDict, Unpack
 
 import numpy as np
@@ -7,7 +8,7 @@ import polars as pl
 
 from tealeaves.arrays import Floats, Ints
 from tealeaves.estimates import interval_columns, pair_columns, verdict
-from tealeaves.messages import Note
+from tealeaves.messages import Note, listed
 from tealeaves.options import Alpha, Option, takes_options
 from tealeaves.result import Result, table
 from tealeaves.stats.comparison import infer
@@ -82,7 +83,8 @@ def study_score(study: StudyInput, **options: Unpack[StudyScoreOptions]) -> Stud
         sets, raters, notes = read_answer_sets(opened, options["min_passed"])
         labels = topic_table(opened.topics).with_columns(pl.col("words").list.head(IN_RATING))
         parts = [_tables(opened, answers, labels, alpha) for answers in sets]
-        notes += filter(None, (_unanswered(opened, answers) for answers in sets))
+        notes += filter(None, (_unanswered(opened, answers, labels) for answers in sets))
+        notes += _sole_raters(sets, labels)
     if labels.select("model", "run").n_unique() > labels["model"].n_unique():
         notes.append(Note("pooled-runs", "A model's score covers the topics of all its runs."))
     models, pairs, topics, tasks, agreement = map(pl.concat, zip(*parts, strict=True))
@@ -189,9 +191,33 @@ def _comparison(
     return models.with_columns(errors), pairs.with_columns(errors)
 
 
-def _unanswered(study: Study, answers: AnswerSet) -> Note | None:
-    total = sum(task.kind == answers.kind and task.topic is not None for task in study.tasks)
-    if not (left := total - len(answers.tasks)):
+def _unanswered(study: Study, answers: AnswerSet, labels: pl.DataFrame) -> Note | None:
+    asked = [
+        task.topic for task in study.tasks if task.kind == answers.kind and task.topic is not None
+    ]
+    if not (left := len(asked) - len(answers.tasks)):
         return None
-    tasks = f"{left:,} of {total:,} {answers.kind} tasks"
-    return Note("unanswered", f"{tasks} have no usable answer from {answers.judge or 'people'}.")
+    tasks = f"{left:,} of {len(asked):,} {answers.kind} tasks"
+    text = f"{tasks} have no usable answer from {answers.judge or 'people'}."
+    if absent := sorted({*labels["model"][asked]} - {*labels["model"][answers.topics]}):
+        text += f" That leaves out {listed(absent)} altogether."
+    return Note("unanswered", text)
+
+
+def _sole_raters(sets: Sequence[AnswerSet], labels: pl.DataFrame) -> Iterator[Note]:
+    """Where each model has one rater, nothing shows how far another would differ."""
+    same, unlike = list[str](), list[str]()
+    for answers in sets:
+        model = labels["model"][answers.topics][answers.ratings.item]
+        met = table(model=model, rater=answers.ratings.rater).unique()
+        if answers.judge is None and met["model"].is_unique().all():
+            (same if met["rater"].n_unique() == 1 else unlike).append(answers.kind)
+    if same:
+        text = f"One person gave every answer ({listed(same)}), and others may judge differently."
+        yield Note("sole-rater", text)
+    if unlike:
+        text = (
+            f"Each model has only one rater ({listed(unlike)}), so a gap may only mean that one "
+            "rater is harsher. Have each rater answer for every model."
+        )
+        yield Note("sole-rater", text)
