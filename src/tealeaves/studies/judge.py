@@ -31,7 +31,8 @@ _TAG = r"(?:think|thinking|thought|reasoning)[>\]]"
 # The opening tag may have been in the model's prompt, and the closing one cut off.
 _THINKING = re.compile(rf"(?is)\A.*[<\[]/{_TAG}|[<\[]{_TAG}.*")
 _TRIM = " \t*_`'\"“”‘’「」.。,!:()[]-"
-_LEAD = re.compile(r"^(final )?(answer|intruder|grade|rating)\W*:")
+_SECOND_THOUGHT = r"(?:actually|wait|correction|sorry|no|on second thoughts?)[*_]*[,:][\s*_]*"
+_LEAD = re.compile(rf"^(?:{_SECOND_THOUGHT})*(?:(?:final )?(?:answer|intruder|grade|rating)\W*:)?")
 _SENTENCE_END = re.compile(r"(?<=[.!。])\s+|,? (?:because|since) .*")
 _MISFIT = r"does(?:n['’]t| not) (?:belong|fit)(?: (?:with|in|to) the \w+(?: words)?)?"
 _ROLE = (
