@@ -116,6 +116,26 @@ def test_candidates_are_not_called_tied_with_one_they_never_met():
     assert "§: not tested against the best" in table.caption
 
 
+def test_a_gap_that_only_looks_clear_is_marked():
+    # By the sign test, 17 wins and 6 losses is p = 0.035 alone, and five times that among five.
+    models = {"base": passing(40), "near": [0] * 6 + passing(51, 94)}
+    models |= dict.fromkeys("wxyz", passing(41))
+    table = tealeaves.compare(models, baseline="base").paper_table()
+    assert [name for name, own in scores(table).items() if "¶" in own[1]] == ["near"]
+    assert "¶: too close to call against the baseline" in table.caption
+    alone = tealeaves.compare(models, baseline="base", candidate="near")
+    assert "¶" not in alone.paper_table().caption
+
+
+def test_scores_over_different_questions_say_so():
+    # "part" has only the first 50, where it passes 49 and the baseline all.
+    rows = suite(x={"base": passing(50), "part": passing(49, 50), "whole": passing(60)})
+    table = tealeaves.compare(rows, baseline="base").paper_table()
+    assert scores(table)["part"] == ["98.0", "-2.0"]
+    assert "base scores 100.0 on those of part" in table.caption
+    assert "(the most is 100; part has 50)" in tealeaves.noise(rows).paper_table().caption
+
+
 def test_a_candidate_that_skipped_the_hard_eval_has_no_overall_score():
     rows = suite(
         easy={"base": passing(70), "whole": passing(80), "part": passing(75)},
@@ -224,6 +244,13 @@ def test_names_stay_text_in_a_compiled_paper(typeset):
     ]:
         assert text.replace(" ", "").count(piece.replace(" ", "")) == 3, text
     assert "Lower is better" in " ".join(text.split())
+
+
+def test_greek_letters_and_signs_compile(typeset):
+    names = ["zephyr-7b-β", "τ²-bench ≥ 7B", " ".join("αγδεζηθικλμνξπρσυφχψωΓΔΘΛΞΠΣΥΦΨΩ≤≠≈∞−")]
+    table = tealeaves.noise({name: passing(50) for name in names}).paper_table()
+    assert "zephyr-7b-β" in typeset(table.to_latex())
+    assert "μοντέλο" in tealeaves.noise({"μοντέλο": passing(50)}).paper_table().to_latex()
 
 
 def test_every_analysis_and_a_large_table_compile(typeset, analysed):

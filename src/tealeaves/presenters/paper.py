@@ -42,15 +42,12 @@ def of_noise(result: "NoiseResult") -> PaperTable:
         scores = _column(name, rows, pairs, number, criteria.lower_is_better)
         return replace(scores, unit=scores.unit or score_name(models, ""))
 
-    columns = [
-        column(
-            _heading(name, result),
-            result.models.filter(eval=name),
-            result.pairs.filter(eval=name),
-            unit_of(own),
-        )
-        for name, own in details.items()
-    ]
+    def of_eval(name: str) -> Scores:
+        models, pairs = result.models.filter(eval=name), result.pairs.filter(eval=name)
+        scores = column(_heading(name, result), models, pairs, unit_of(details[name]))
+        return _remarked(scores, _unshared(scores.name, models, pairs))
+
+    columns = [*map(of_eval, details)]
     if result.suite_models is not None and result.suite_pairs is not None:
         unit = unit_of(*details.values())
         overall = column(_OVERALL, result.suite_models, result.suite_pairs, unit)
@@ -77,8 +74,12 @@ def of_compare(result: "CompareResult") -> PaperTable | None:
                 pairs.select(model="a", score="candidate_mean"),
             ]
         )
-        scores = _column(name, rows, pairs, number, lower)
+        scores = _with_other_baselines(_column(name, rows, pairs, number, lower), pairs, number)
         gaps = _cells(pairs.with_columns(model="a", score="difference"), number, signed=True)
+        misses_zero = (pl.col("ci_low") > 0) | (pl.col("ci_high") < 0)
+        if not held:
+            for model in pairs.filter(misses_zero, pl.col("p_adjusted") >= criteria.alpha)["a"]:
+                gaps[model] = replace(gaps[model], mark=Mark.UNCLEAR_GAP)
         gaps[baseline] = Cell("baseline")
         unit_name = "points" if unit.is_percent else ""
         return [scores, Scores(f"{name} gap", gaps, unit_name, lower)]
@@ -99,8 +100,45 @@ def of_compare(result: "CompareResult") -> PaperTable | None:
     opening += _provisos(result)
     if result.stop is False:
         opening += " The run is not finished."
+    elif result.stage is not None and not result.stage.finished:
+        opening += " The run stopped early, which the intervals and tests allow for."
     table = _table(found, opening, _tests(criteria.alpha))
     return replace(table, models=[*dict.fromkeys([baseline, *result.pairs["a"]])])
+
+
+def _unshared(name: str, models: pl.DataFrame, pairs: pl.DataFrame) -> str:
+    """What to say of scores that are not all over the same questions."""
+    most = max(models["questions"], default=0)
+    if not pairs["questions"].lt(most).any():
+        return ""
+    fewer = models.filter(pl.col("questions") < most).sort("questions", maintain_order=True)
+    counts = (f"{model} has {count:,}" for model, count in fewer["model", "questions"].rows())
+    who = f" (the most is {most:,}; {in_words(counts, 3)})" if fewer.height else ""
+    return f"{name}: the models answered different questions{who}. Tests use the shared ones."
+
+
+def _with_other_baselines(scores: Scores, pairs: pl.DataFrame, number: Precision) -> Scores:
+    """The baseline's row has one score, but each gap is from its score on the shared questions."""
+    baseline = pairs["b"][0]
+    own = _cells(pairs.select(model="a", score="baseline_mean"), number)
+    shown = scores.of(baseline).score
+    others = [f"{cell.score} on those of {a}" for a, cell in own.items() if cell.score != shown]
+    if not others:
+        return scores
+    remark = (
+        f"{scores.name}: the candidates answered different questions, and {baseline} scores "
+        f"{in_words(others, 3)}."
+    )
+    gaps = {baseline: 0.0} | dict(pairs["a", "difference"].drop_nulls().rows())
+    lead = (min if scores.lower_is_better else max)(gaps.values())
+    if any(cell.mark is Mark.BEST and gaps.get(a) != lead for a, cell in scores.cells.items()):
+        cells = {model: replace(cell, mark=None) for model, cell in scores.cells.items()}
+        scores, remark = replace(scores, cells=cells), f"{remark} So no best is marked."
+    return _remarked(scores, remark)
+
+
+def _remarked(scores: Scores, remark: str) -> Scores:
+    return replace(scores, remark=f"{remark} {scores.remark}".strip())
 
 
 def of_published(result: "PublishedResult") -> PaperTable:
@@ -214,9 +252,10 @@ def of_study(
             name = metrics[task].capitalize() + ("" if judge is None else f" ({judge}, {kind})")
             own = pairs.filter(pl.col("judge").eq_missing(judge), task=task)
             columns.append(_column(name, rows, own, number(rows)))
-    opening = (
-        f"Mean answers, with {_intervals(alpha)}, which cover the choice of topics and raters."
-    )
+    people = result.agreement.filter(labelled_by="people")
+    alone = any(note.code == "sole-rater" for note in result.notes)
+    raters = " but not of raters" if alone else " and raters" if people.height else ""
+    opening = f"Mean answers, with {_intervals(alpha)}, which cover the choice of topics{raters}."
     return _table(columns, opening, _tests(alpha, "tests"))
 
 
@@ -309,7 +348,7 @@ def _covering(rows: pl.DataFrame) -> str:
 
 def _tests(alpha: float, kind: str = "paired tests", adjust: str = "holm") -> str:
     return (
-        f"Unmarked scores are clearly worse than the bold one ({kind} at {alpha:g}, with the "
+        f"Unmarked scores are clearly worse than the best ({kind} at {alpha:g}, with the "
         f"{_ADJUSTMENTS[adjust]} correction for the number of pairs)."
     )
 

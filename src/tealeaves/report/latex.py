@@ -1,6 +1,7 @@
 """Text and tables as LaTeX."""
 
 import re
+import unicodedata
 from collections.abc import Iterable, Sequence
 
 from tealeaves.messages import printable
@@ -20,6 +21,25 @@ _SPECIALS = {
     "'": r"\textquotesingle{}",
     "`": r"\textasciigrave{}",
 }
+# pdfLaTeX stops at these, which are common in names such as zephyr-7b-β. Greek letters that look
+# like Latin ones have no command.
+_MATHS = {
+    **{
+        letter: "\\" + (name.title() if letter.isupper() else name)
+        for letter in "αβγδεζηθικμνξπρστυφχψωΓΔΘΞΠΣΥΦΨΩ"
+        for name in [unicodedata.name(letter).split()[-1].lower()]
+    },
+    "λ": r"\lambda",
+    "Λ": r"\Lambda",
+    "≥": r"\geq",
+    "≤": r"\leq",
+    "≠": r"\neq",
+    "≈": r"\approx",
+    "∞": r"\infty",
+    "−": "-",
+}
+# A longer run of Greek is a word, for a font that has the script.
+_SYMBOLS = re.compile(f"[Ά-ώ]{{3,}}|[{''.join(_MATHS)}]")
 _TO_LATEX = str.maketrans(_SPECIALS)
 _NUMBER_TO_LATEX = str.maketrans({"-": "$-$", "<": "$<$", UNKNOWN: "--"})
 
@@ -28,7 +48,12 @@ def escaped(text: str) -> str:
     """Text that is set as it was written."""
     # Two hyphens would be set as a dash, and a row's opening bracket is taken by \midrule.
     text = re.sub("([-,])(?=\\1)", r"\1{}", printable(text).translate(_TO_LATEX))
+    text = _SYMBOLS.sub(_as_maths, text)
     return "{}" + text if text.startswith("(") else text
+
+
+def _as_maths(found: re.Match[str]) -> str:
+    return rf"\ensuremath{{{_MATHS[found[0]]}}}" if found[0] in _MATHS else found[0]
 
 
 def number(text: str) -> str:

@@ -19,18 +19,23 @@ _NARROW_COLUMNS, _WIDE_COLUMNS = 6, 4
 
 
 class Mark(Enum):
-    """How a score stands to the best of its column: its sign, and what the caption says of it."""
+    """How a score stands to the best, or a gap to zero: its sign, and what the caption says."""
 
     BEST = "", "Bold: the best score in its column."
     TIED = "†", "†: too close to call against the best."
     LIKELY = "‡", "‡: likely worse than the best, if models find the same questions hard."
     UNTESTED = "§", "§: not tested against the best."
+    UNCLEAR_GAP = (
+        "¶",
+        "¶: too close to call against the baseline once the number of comparisons is allowed for, "
+        "though its own interval misses zero.",
+    )
 
     def __init__(self, sign: str, meaning: str) -> None:
         self.sign, self.meaning = sign, meaning
 
 
-_LATEX_SIGNS = {"†": r"$^\dagger$", "‡": r"$^\ddagger$", "§": r"$^\S$"}
+_LATEX_SIGNS = {"†": r"$^\dagger$", "‡": r"$^\ddagger$", "§": r"$^\S$", "¶": r"$^\P$"}
 _SIGNS_IN_CAPTION = str.maketrans({**_LATEX_SIGNS, "↓": r"$\downarrow$", UNKNOWN: "--"})
 
 
@@ -111,7 +116,7 @@ class PaperTable:
         cells = [column.of(model) for column in self.columns for model in self.models]
         marks = [mark.meaning for mark in Mark if any(cell.mark is mark for cell in cells)]
         sentences = [self.opening, self._direction(), *marks]
-        if any(cell.mark for column in self.columns for cell in column.cells.values()):
+        if any(c.mark is Mark.BEST for column in self.columns for c in column.cells.values()):
             sentences.append(self.tests)
         sentences += dict.fromkeys(column.remark for column in self.columns if column.remark)
         if _MISSING in cells:
