@@ -100,12 +100,13 @@ class AgreementPresenter(Presenter[AgreementResult]):
         yield from self._lead(measures)
         for level in self._halves(best, agree=True).drop_nulls():
             reach = measures.filter("human_level")["name"].to_list()
-            who = in_words(reach) or "no measure here"
+            who = in_words(reach)
             if len(reach) == measures.height > 1:
                 who = "every measure here"
+            standing = f"is matched by {who}" if reach else "no measure here reaches"
             yield (
-                f"One half of the raters agrees with the other at {_NUMBER(level)}, which is "
-                f"matched by {who}."
+                f"One half of the raters agrees with the other at {_NUMBER(level)}, which "
+                f"{standing}."
             )
         for level in self._halves(best, agree=False):
             yield (

@@ -79,9 +79,9 @@ class _Panel:
             Column.count(models["answers"]),
         ]
         yield Table(columns, 20)
-        yield Paragraph(_agreement(self.row, self.voice))
         if self.task == WORD_INTRUSION:
             yield Paragraph(_UNSEEN)
+        yield Paragraph(_agreement(self.row, self.voice))
         if self.pairs.height > 1:
             yield pair_table(leader_first(self.pairs, models), number, alpha)
 
@@ -254,9 +254,9 @@ def _agreement(row: Row, voice: str) -> str:
         "split_half": "between two halves of them (rank correlation)",
     }
     known = [f"{row[key]:z.2f} {name}" for key, name in names.items() if row[key] is not None]
-    who = plural(row["raters"], voice)
     if not known:
-        return f"Agreement cannot be measured from the answers of {who}."
+        return "Agreement cannot be measured: no task has two answers, or the answers never differ."
+    who = plural(row["raters"], voice)
     return f"Agreement of {who}, where 1 is perfect and 0 is chance: {', and '.join(known)}."
 
 

@@ -247,9 +247,12 @@ def _caveats(measures: pl.DataFrame, humans: pl.DataFrame) -> Iterator[Note]:
             yield Note("no-human-level", text)
     rated = humans.filter(level="topic").select("human", "level", rated="points")
     both = measures.join(rated, ["human", "level"], maintain_order="left")
-    if names := dict.fromkeys(both.filter(pl.col("points") < pl.col("rated"))["measure"]):
+    short = both.with_columns(lost=pl.col("rated") - pl.col("points")).filter(pl.col("lost") > 0)
+    if names := dict.fromkeys(short["measure"]):
+        lost, total = short.sort("lost")["lost", "rated"].row(-1)
         text = (
-            f"Topics with no score by {listed(names)} are left out of those measures' correlations."
+            f"Topics with no score by {listed(names)} are left out of those measures' "
+            f"correlations: up to {lost:,} of the {total:,} rated."
         )
         yield Note("unscored-topics", text)
     flat = measures.filter(pl.col("points") >= FEWEST, pl.col("spearman").is_null())

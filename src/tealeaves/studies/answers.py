@@ -137,14 +137,15 @@ def _notes(raters: pl.DataFrame, min_passed: float) -> Iterator[Note]:
         )
         yield Note("unchecked-raters", text)
     for judge in raters.filter(source=JUDGE).iter_rows(named=True):
-        yield Note(
-            "model-labelled",
+        text = (
             f"{judge['rater']} is a language model: its answers are model-labelled, and are "
-            f"not mixed with people's. Of {judge['answers']:,}, {judge['unreadable']:,} could not "
-            "be read and "
-            f"are left out. It failed {judge['failed_checks']:,} of "
-            f"{plural(judge['checks'], 'attention check')}.",
+            "not mixed with people's."
         )
+        if unreadable := judge["unreadable"]:
+            text += f" Left out as unreadable: {unreadable:,} of its {judge['answers']:,} replies."
+        if checks := judge["checks"]:
+            text += f" It failed {judge['failed_checks']:,} of {plural(checks, 'attention check')}."
+        yield Note("model-labelled", text)
 
 
 def topic_table(topics: Sequence[Topic]) -> pl.DataFrame:
