@@ -49,6 +49,17 @@ _SIZE_IN_NAME = r"(?i)\s*[(\[]\s*n\s*=\s*([\d.,\s]*\d)\s*[)\]]"
 _PERCENT_IN_NAME = r"\W*[%％]\W*"
 # Beside results of this size or more, 0.84 is more likely 84% than 0.84%.
 _LARGE_PERCENTAGE = 10
+# The most questions that these have, to catch a size that was meant for another benchmark.
+_MOST_QUESTIONS = {
+    r"aime(20)?2\d": 30,
+    r"humaneval(plus)?": 164,
+    r"gpqa(d|diamond)": 198,
+    r"math500|swebenchverified": 500,
+    r"ifeval": 541,
+    r"gpqa": 546,
+    r"mbpp(plus)?": 974,
+    r"gsm8k": 1319,
+}
 _TO_JUDGE = "Add ↑ to a name if higher is better, or once you have taken its rates from 100%"
 
 
@@ -289,7 +300,7 @@ def _with_sizes(
     if rows.is_empty():
         raise InputError(source, "the table has no results", "Give it a row for each model")
     evals, size = rows["eval"].unique(maintain_order=True).to_list(), pl.col("questions")
-    given: dict[str, float | None] = dict.fromkeys(evals, options["questions"])
+    given = dict.fromkeys(evals, options["questions"] and float(options["questions"]))
     for name, count in (options["sizes"] or {}).items():
         if (own := find_column(evals, name)) is None:
             raise OptionError("sizes", f"there is no {name!r}", f"Choose from {listed(evals, 20)}")
@@ -297,6 +308,10 @@ def _with_sizes(
     rows = rows.with_columns(given=pl.col("eval").replace_strict(given, return_dtype=pl.Float64))
     if len(kept := rows.filter(size != pl.col("given"))["eval"].unique(maintain_order=True)):
         notes.append(Note("stated-size", f"Kept the size that the table gives {listed(kept)}."))
+    if len(evals) > 1 and options["questions"]:
+        named = {find_column(evals, name) for name in options["sizes"] or {}}
+        bare = rows.filter(size.is_null())["eval"].unique(maintain_order=True)
+        _check_shared_size([name for name in bare if name not in named], options["questions"])
     rows = rows.with_columns(size.fill_null(pl.col("given")))
     if len(unsized := rows.filter(size.is_null())["eval"].unique(maintain_order=True)):
         remedy = f"Give it with {option('questions')}"
@@ -309,6 +324,15 @@ def _with_sizes(
         cause = f"{odd['eval'][0]} is said to have {odd['questions'][0]:g} questions"
         raise InputError(source, cause, "Make it a whole number from 2")
     return rows
+
+
+def _check_shared_size(evals: list[str], questions: int) -> None:
+    for name in evals:
+        for pattern, most in _MOST_QUESTIONS.items():
+            if questions > most and re.fullmatch(pattern, "".join(vocabulary.words_of(name))):
+                cause = f"it would hold for {name} too, which has at most {most:,} questions"
+                remedy = f"Give each benchmark its own size, as in {option('sizes', {name: most})}"
+                raise OptionError("questions", cause, remedy)
 
 
 def _from_counts(rows: pl.DataFrame, column: str, source: str) -> pl.DataFrame:
