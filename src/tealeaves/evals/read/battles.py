@@ -50,8 +50,21 @@ _MOST_COUNTED = 50_000_000
 _GAMES = ("g1_winner", "g2_winner")
 _ONE_HOT = {"winner_model_a": 1.0, "winner_model_b": 0.0, "winner_tie": 0.5}
 _GROUPS = ("question", "judge", "cluster")
+# With no question, votes that share one of these are on one question, or are copies of one vote.
+_KEYS = (
+    *("input", "user_input", "doc_id", "sample_id", "test_id", "case_id", "case", "example"),
+    *("conversation_id", "id", "idx", "vote_id", "battle_id", "tstamp", "timestamp"),
+)
+# A column with fewer values may name a batch or an experiment.
+_FEWEST_KEYS = 10
 
-_SEAT_WORDS = (*_SEATS, ("a", "b"), ("first", "second"))
+_SEAT_WORDS = (
+    *_SEATS,
+    ("a", "b"),
+    ("first", "second"),
+    ("response_a", "response_b"),
+    ("answer_a", "answer_b"),
+)
 _BOTH_ORDERS = "tie_(inconsistent)"
 _TIES = ("tie", "draw", "tie_(bothbad)", "both_bad", "bothbad", "both_good", _BOTH_ORDERS)
 _NO_VOTE = ("error", "n/a", "#n/a", "na", "nan", "null")
@@ -110,7 +123,24 @@ def read_battles(sources: Sequence[Any], options: BattleOptions) -> Battles:
         cause = "no row has two different models and a winner"
         raise InputError(source, cause, "Give a row for each vote")
     _check_spellings(frame, source)
+    frame = _with_shared_key(frame, notes)
     return Battles(frame, source, notes, any(part.in_order for part in parts))
+
+
+def _with_shared_key(frame: pl.DataFrame, notes: list[Note]) -> pl.DataFrame:
+    """Exports that overlap repeat their votes, which must not pass for new evidence."""
+    keys = [key for key in _KEYS if key in frame]
+    distinct = {key: frame[key].drop_nulls().n_unique() for key in keys}
+    shared = [key for key in keys if _FEWEST_KEYS <= distinct[key] < frame[key].count()]
+    if shared and "question" not in frame:
+        key = shared[0]
+        text = (
+            f"Votes with the same {key!r} are taken to be on one question. "
+            f"{option('columns', {'question': 'NAME'})} names another column."
+        )
+        notes.append(Note("question-from-key", text))
+        frame = frame.with_columns(question=key)
+    return frame.drop(keys)
 
 
 def slice_names(values: pl.Series, column: str) -> list[str]:
@@ -202,6 +232,9 @@ def _roles(fields: Fields, options: BattleOptions, source: str) -> dict[str, str
                 noise = for_caller(shell="tealeaves noise", python="tealeaves.noise")
                 remedy += f". For a score on each question, use {noise}"
             raise InputError(source, tables.no_column(role, names), remedy)
+    if not found.keys() & {"question", "count"}:
+        spare = [name for name in free if name not in found.values()]
+        found |= {key: column for key in _KEYS if (column := find_column(spare, key))}
     if found["model_a"] == found["model_b"]:
         raise OptionError("columns", "both models are in one column", "Name two columns")
     if "judge" in found and fields.is_nested(found["judge"]):
@@ -242,7 +275,7 @@ def _battles(fields: Fields, source: str, options: BattleOptions) -> Battles:
         if count := frame.select(rows.sum()).item():
             notes.append(Note(code, f"{source}: left out {plural(count, 'vote')} {words_for}."))
             frame = frame.filter(~rows)
-    kept = [role for role in (*SIDES, "score", *_GROUPS, "slice") if role in frame]
+    kept = [role for role in (*SIDES, "score", *_GROUPS, *_KEYS, "slice") if role in frame]
     return Battles(frame.select(kept), source, notes, in_order)
 
 
@@ -251,7 +284,7 @@ def _collect(fields: Fields, found: Mapping[str, str], source: str) -> pl.DataFr
     columns = {}
     for role, name in found.items():
         column, kind = fields.column(name), fields.kind(name)
-        if role not in _GROUPS:
+        if role not in (*_GROUPS, *_KEYS):
             columns[role] = tables.label_text(column, kind, name, source).cast(LABEL)
             continue
         if not kind.is_nested():
@@ -259,7 +292,7 @@ def _collect(fields: Fields, found: Mapping[str, str], source: str) -> pl.DataFr
             column = pl.when(column != "").then(column)
         columns[role] = pl.when(column.is_not_null()).then(column.hash())
     frame = fields.collect(columns).with_row_index("row", 1)
-    for role in columns.keys() - set(_GROUPS):
+    for role in columns.keys() - {*_GROUPS, *_KEYS}:
         distinct = frame[role].unique().cast(pl.String).to_frame()
         if not distinct.equals(distinct.select(tables.tidy(pl.col(role)))):
             frame = frame.with_columns(tables.tidy(pl.col(role).cast(pl.String)).cast(LABEL))
