@@ -34,6 +34,7 @@ from tealeaves.evals.read.rows import Results, Rows
 from tealeaves.evals.selection import (
     Match,
     PairOptions,
+    check_roles,
     chosen,
     head_to_head,
     on_shared_questions,
@@ -216,6 +217,8 @@ def compare(*results: Results, **options: Unpack[CompareOptions]) -> CompareResu
             tables["slices"], unlabelled = _slices(trials, rows, criteria, options["margin"])
             notes += unlabelled
         if options["baseline"] is None and options["candidate"] is None:
+            if gate.is_set:
+                check_roles(rows, baseline, candidates[0])
             text = (
                 f"{baseline} came first, so it is the baseline. {option('baseline')} changes that."
             )

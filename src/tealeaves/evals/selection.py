@@ -10,6 +10,7 @@ import polars as pl
 from tealeaves.errors import InputError, OptionError
 from tealeaves.evals.grid import Eval, measurable
 from tealeaves.evals.read.rows import UNNAMED, Rows
+from tealeaves.evals.read.vocabulary import comes_later
 from tealeaves.evals.tabulating import number_labels
 from tealeaves.messages import Note, listed, option, plural
 from tealeaves.options import Option
@@ -54,6 +55,18 @@ def chosen(
     cause = f"there are {len(models):,} models: {listed(models)}"
     remedy = f"Name two with {option('baseline')} and {option('candidate')}"
     raise InputError(rows.source, cause, f"{remedy}, or the baseline alone to compare all with it")
+
+
+def check_roles(rows: Rows, baseline: str, candidate: str) -> None:
+    """For a pair that is known only by its order. The wrong way round, a gate passes a loss."""
+    if comes_later(baseline, candidate):
+        cause = f"{baseline!r} came first, but the names suggest that {candidate!r} is the baseline"
+    elif rows.in_one_folder and not comes_later(candidate, baseline):
+        cause = f"nothing says whether {baseline!r} or {candidate!r} is the baseline"
+    else:
+        return
+    ways = f"{option('baseline', candidate)} or {option('baseline', baseline)}"
+    raise InputError(rows.source, cause, f"Add {ways}")
 
 
 def only_models(rows: Rows, models: Sequence[str | None]) -> Rows:

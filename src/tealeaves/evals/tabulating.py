@@ -7,15 +7,16 @@ import polars as pl
 
 from tealeaves.arrays import Floats, Ints
 from tealeaves.errors import InputError, OptionError
+from tealeaves.evals import plausible
 from tealeaves.evals.cells import cells_of
 from tealeaves.evals.grid import Eval, Runs
 from tealeaves.evals.judges import by_answer
 from tealeaves.evals.read.labels import shown
 from tealeaves.evals.read.rows import Rows
 from tealeaves.evals.read.samples import CELL
-from tealeaves.evals.scales import PERCENT, USUAL, scales_of
+from tealeaves.evals.scales import USUAL, scales_of
 from tealeaves.evals.statistic import of_rows
-from tealeaves.messages import listed, option, plural
+from tealeaves.messages import listed, plural
 from tealeaves.stats.split import Scale, ratio
 
 MAX_MODELS = 6_000
@@ -55,7 +56,14 @@ def evals_of(
         evals.append(replace(one, human_scale=human_scales.get(name), blanks=own))
     for one in evals:
         if one.statistic is None or one.statistic.scale is None:
-            _check_one_scale(one, rows.source, stated=scale is not None)
+            plausible.check_one_scale(one, rows.source, stated=scale is not None)
+        if one.statistic is None and not (exactly or rows.pooled):
+            plausible.check_repeats(one, frames[one.name], rows.source)
+        if scale is None and (one.statistic is None or one.statistic.formula is None):
+            plausible.check_codes(one, frames[one.name], rows.source)
+            plausible.check_time_units(one, rows.score_names, rows.source)
+            if not (lower_is_better or one.name in rows.scales):
+                plausible.check_tops(one, rows.source)
     return [
         one
         if scale or one.scale in USUAL
@@ -197,23 +205,6 @@ def _shares(scores: Eval, cell: Ints, counts: pl.Series | None) -> Floats:
     row, question = np.divmod(cell, len(scores.questions))
     place = scores.runs.model[row] * len(scores.questions) + question
     return shares / np.bincount(place, shares)[place]
-
-
-def _check_one_scale(scores: Eval, source: str, *, stated: bool) -> None:
-    cells, models = scores.cells, scores.models
-    if cells.scale != PERCENT or cells.pass_fail.all():
-        return
-    highest = np.fmax.reduce(cells.mean, 1)
-    ones, hundreds, best = highest == 1, cells.pass_fail & (highest > 1), "a pass is"
-    if not (stated or (ones.any() and hundreds.any())):
-        ones, hundreds, best = (highest > 0.5) & (highest <= 1), highest > 1, "scores run up to"
-    if ones.any() and hundreds.any():
-        raise InputError(
-            source,
-            f"{best} 1 for {listed(models.filter(ones), 3)} but 100 for "
-            f"{listed(models.filter(hundreds), 3)}",
-            f"Put all models on one scale, or if they are, state it with {option('scale')}",
-        )
 
 
 def _has(frame: pl.DataFrame, column: str) -> bool:

@@ -15,6 +15,7 @@ _WORDS = {
     **dict.fromkeys(("false", "fail", "failed", "no", "incorrect"), 0.0),
 }
 _BLANKS = ["", "nan", "na", "n/a", "#n/a", "<na>", "null", "none", "-", "–", "—"]
+_REMOVE = "remove the row"
 _GROUPED = r"^[+-]?[1-9]\d{{0,2}}({mark}\d{{3}})+({point}\d+)?$"
 # Anything longer may be a prompt or an answer, which is private.
 _QUOTABLE = r"\S{1,18}|[\d\s.,%'+e-]{1,40}"
@@ -31,6 +32,7 @@ def numbers_of(
     *,
     whole: bool = False,
     beside: Iterable[pl.Series] = (),
+    otherwise: str = _REMOVE,
 ) -> pl.Series:
     """Floats, with null for a blank. `whole` says that 1,100 and 1.100 cannot be fractions.
 
@@ -50,11 +52,10 @@ def numbers_of(
         meant, faults = _interpret(distinct, whole, others)
         for expected, wrong in faults.items():
             if wrong.any():
-                refuse(
-                    values.is_in(distinct.filter(wrong).implode()), values, column, source, expected
-                )
+                rows = values.is_in(distinct.filter(wrong).implode())
+                refuse(rows, values, column, source, expected, otherwise)
         numbers = values.replace_strict(distinct, meant, default=None, return_dtype=pl.Float64)
-    refuse(numbers.is_infinite(), values, column, source, "a finite number")
+    refuse(numbers.is_infinite(), values, column, source, "a finite number", otherwise)
     return numbers.fill_nan(None)
 
 
@@ -107,14 +108,21 @@ def is_pass_or_fail(text: str) -> bool:
     return text.strip().lower() in (*_WORDS, "0", "1", "0.0", "1.0")
 
 
-def refuse(wrong: pl.Series, values: pl.Series, column: str, source: str, expected: str) -> None:
+def refuse(
+    wrong: pl.Series,
+    values: pl.Series,
+    column: str,
+    source: str,
+    expected: str,
+    otherwise: str = _REMOVE,
+) -> None:
     if wrong.any():
         row = wrong.arg_true()[0]
         value = "nothing" if values[row] is None else repr(values[row])
         if not re.fullmatch(_QUOTABLE, value):
             value = "text"
         cause = f"row {row + 1} has {value} in column {column!r}"
-        raise InputError(source, cause, f"Make it {expected}, or remove the row")
+        raise InputError(source, cause, f"Make it {expected}, or {otherwise}")
 
 
 def _digits(text: pl.Series) -> pl.Series:

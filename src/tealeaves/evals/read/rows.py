@@ -159,6 +159,10 @@ class Rows:
     """The table's column, such as `prompt`, whose hashes the frame has as `wording`."""
     schedules: Mapping[tuple[str, str], Schedule] = field(default_factory=dict)
     """By eval and model."""
+    pooled: bool = False
+    """Whether the user gave runs one name, or left out a column that may tell them apart."""
+    in_one_folder: bool = False
+    """Whether the models are in the order of a folder's files, which nobody chose."""
 
 
 def unanswered(rows: pl.DataFrame, scored: pl.DataFrame) -> pl.DataFrame:

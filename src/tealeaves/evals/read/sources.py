@@ -70,6 +70,11 @@ def read_rows(sources: Sequence[Any], options: ReadOptions) -> Rows:
         has_plain_scores=_has_plain_scores(parts, choices.score_names),
         unscored_questions=unscored,
         schedules=_schedules(parts),
+        pooled="ignore" in (options["columns"] or {})
+        or any(note.code == "pooled-runs" for note in notes),
+        in_one_folder=len(named) == 1
+        and len(parts) > 1
+        and all(len(part.distinct("model")) == 1 for part in parts),
     )
     return with_statistic(rows, options)
 

@@ -7,7 +7,7 @@ from pathlib import Path
 import polars as pl
 
 from tealeaves.errors import InputError
-from tealeaves.evals.read import columns, measures, people, predictions, unused_columns
+from tealeaves.evals.read import columns, measures, people, predictions, unused_columns, vocabulary
 from tealeaves.evals.read.battles import holds_votes
 from tealeaves.evals.read.choices import Choices, NoScores
 from tealeaves.evals.read.collecting import collect
@@ -28,6 +28,14 @@ from tealeaves.io.numbers import has_percent_signs, loose_numbers, numbers_of, r
 from tealeaves.messages import Note, for_caller, listed, option, plural
 
 _NO_ERROR = ("", "0", "0.0", "-", "false", "n/a", "nan", "no", "none", "null", "ok")
+# Faults of the service, unlike an exception that a model's own code raised.
+_OUTAGE = (
+    r"(?i)\brate.?limit(ed|error|.?exceeded|.?error)?\b|too many requests|quota.?exceeded"
+    r"|insufficient.quota|overloaded.?error|service.?unavailable|bad gateway"
+    r"|internal.?server.?error|\bapi.?(connection|timeout|status)?.?error"
+    r"|^\W*((error code|http|status)\W*)?(429|50[0234])\b"
+)
+_ERROR_COLUMNS = ("error", "exception", "error_message")
 _REQUIRED = ("eval", "model", "question")
 # A pass rate may have been rounded to two decimals.
 _ROUNDING = 0.0051
@@ -107,7 +115,7 @@ def _rows(
     if predictions.are_wanted(layout):
         frame = predictions.with_predictions(frame, layout)
     elif not models:
-        frame = _with_errors(frame, layout)
+        frame = _with_errors(_without_outages(frame, values[0], layout), layout)
     frame, lower_is_better = as_raced(frame, layout)
     frame = without_total_rows(frame, values, layout)
     if columns.guessed_eval(layout) and not unused_columns.names_evals(frame):
@@ -200,7 +208,9 @@ def _scored(frame: pl.DataFrame, layout: Layout) -> pl.DataFrame:
     found, source = layout.roles, layout.source
     role = "correct" if "correct" in found else "score"
     column, counted = found[role], "count" in found
-    score = numbers_of(frame[role], column, source, whole=counted and role == "correct")
+    whole = counted and role == "correct"
+    # A row that is removed no longer counts against its model.
+    score = numbers_of(frame[role], column, source, whole=whole, otherwise="leave it blank")
     if not counted:
         if role == "correct" and not layout.choices.asked("metric") and (score > 1).any():
             raise InputError(
@@ -240,12 +250,34 @@ def _rates(scores: pl.Series, counts: pl.Series, *, are_passes: bool) -> pl.Data
     return rows.collect(engine="streaming")
 
 
+def _without_outages(frame: pl.DataFrame, role: str, layout: Layout) -> pl.DataFrame:
+    """A call that the service turned down has no score. Its 0 would hand a rival the lead."""
+    fields = layout.fields
+    named = (find_column(layout.free, name) for name in (*_ERROR_COLUMNS, "error_type", "status"))
+    texts = [fields.column(n).cast(pl.String) for n in named if n and not fields.is_nested(n)]
+    if not texts or "count" in frame:
+        return frame
+    # A call that fails is quick and cheap, whatever went wrong.
+    is_cost = vocabulary.is_cost(layout.roles[role])
+    pattern = f"{_OUTAGE}|^error$" if is_cost else _OUTAGE
+    said = pl.any_horizontal(text.str.contains(pattern) for text in texts)
+    lost = fields.collect({"lost": said.fill_null(False)})["lost"]
+    if not lost.any():
+        return frame
+    scores = loose_numbers(frame[role])
+    lost &= scores.is_not_null() if is_cost else scores.eq_missing(0)
+    if count := int(lost.sum()):
+        text = f"took {plural(count, 'score')} for blank, since the call to the model failed."
+        layout.notes.append(Note("outages-as-blanks", text).about(layout.source))
+    return frame.with_columns(pl.when(~lost).then(pl.col(role)).alias(role))
+
+
 def _with_errors(frame: pl.DataFrame, layout: Layout) -> pl.DataFrame:
     """Scripts write a score of 0 beside an error, which is the best where lower is better."""
     options: Mapping[str, object] = layout.choices.options
     if not (options.get("lower_is_better") or options.get("lower_is_better_on")):
         return frame
-    column = find_column(layout.free, "error", "exception", "error_message")
+    column = find_column(layout.free, *_ERROR_COLUMNS)
     if column is None or "score" not in frame or layout.fields.is_nested(column):
         return frame
     written = layout.fields.collect({"error": layout.fields.column(column).cast(pl.String)})

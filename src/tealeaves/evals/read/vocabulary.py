@@ -34,7 +34,8 @@ _LOSS = re.compile(
 # As a score these count mishaps. As an eval they may be its subject, as in `fix_errors`.
 _MISHAP = re.compile(
     r"((is|was|has|n|num) )?(errors?|errored|fail|failed|failures?|timeouts?|timed out|crashed"
-    r"|toxic|unsafe|harmful|hallucinated|jailbroken|leaked|wrong|incorrect)"
+    r"|toxic|unsafe|harmful|hallucinated|jailbroken|leaked|wrong|incorrect|mistakes?|refused"
+    r"|refusals?|flagged)|((mean|avg|average) )?rank"
 )
 _HARM = "(bias|hallucinations?|harmfulness|leakage|maliciousness|misuse|toxicity|violations?)"
 # Avoiding a harm, or spotting it, is a gain.
@@ -47,6 +48,7 @@ _COSTS = _set("""
     time timestamp token tokens turns usd words
 """)
 _PLAIN_COSTS = _set("cost duration elapsed latency runtime")
+_TIMES = _set("duration elapsed latency runtime time ttft")
 _OTHER_MEASURES = _set("""
     ari battle cider clarity closedqa confidence contains cosine embedding equivalence flesch
     geval grade grounded guidelines hit humor jaccard label levenshtein logprob mauve metric
@@ -96,6 +98,12 @@ _MODEL = re.compile(
     r"|experiment|finetuned|ft|lora|model|new|old|ours|prod|production|sft|system|theirs"
     r"|treatment|tuned|variant)\d*|[mv]\d+"
 )
+_EARLIER = _set("""
+    base baseline before champion control incumbent main master old orig original prev previous
+    prod production released
+""")
+_LATER = _set("after cand candidate challenger experiment finetuned ft new proposed treatment")
+_VERSION = re.compile(r"(?<![a-z])(?:v|version|ckpt|checkpoint|step|epoch)[-_ ]?(\d+(?:\.\d+)*)")
 # Models and methods that are named after a measure, such as reward_model or safety_tuned.
 _METHOD = re.compile(
     r"^(reward|value|safety|embedding|similarity|quality|moderation|sentiment|summarization) "
@@ -146,6 +154,10 @@ def is_cost(name: str) -> bool:
     """Such as latency or tokens, which are recorded beside a score."""
     measures = [word for word in words_of(name) if _measures(word)]
     return bool(measures) and _COSTS.issuperset(measures)
+
+
+def is_time(name: str) -> bool:
+    return lower_is_better(name) and not _TIMES.isdisjoint(words_of(name))
 
 
 def higher_is_better(name: str) -> bool:
@@ -232,6 +244,20 @@ def names_models(names: Collection[str]) -> bool:
         if len(name.split()) < 4
     )
     return 2 * known >= len(names) or all(len(name) == 1 and name.isalpha() for name in names)
+
+
+def comes_later(name: str, other: str) -> bool:
+    """Whether the names say which is on trial, as `new` does beside `old`, or `v10` beside `v9`."""
+    ours, theirs = (set(words_of(one)) - _CONTAINERS - {"model", "run"} for one in (name, other))
+
+    def age(words: set[str]) -> int:
+        return (words <= _EARLIER) - (words <= _LATER)
+
+    if older := age(theirs - ours) - age(ours - theirs):
+        return older > 0
+    one, two = name.casefold(), other.casefold()
+    versions = [[[*map(int, v.split("."))] for v in _VERSION.findall(n)] for n in (one, two)]
+    return _VERSION.sub("", one) == _VERSION.sub("", two) and versions[0] > versions[1]
 
 
 def names_evals(names: Collection[str]) -> bool:
