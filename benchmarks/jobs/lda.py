@@ -5,4 +5,5 @@ from tealeaves.models.gibbs import fit_gibbs
 
 
 def run():
-    against_peers("lda", fit_gibbs, [tomotopy_lda, topica_lda])
+    # On short texts, NPMI differs more between seeds than between libraries.
+    against_peers("lda", fit_gibbs, [tomotopy_lda, topica_lda], short_text_seeds=5)
