@@ -29,6 +29,22 @@ def test_a_pass_rate_is_covered_at_every_true_rate(questions):
     assert (stats.binom.pmf(passes, questions, rates) * covered).sum(1).min() >= 0.93
 
 
+@pytest.mark.parametrize("questions", [30, 100, 1000])
+def test_equal_models_that_seldom_disagree_are_seldom_told_apart(questions):
+    """Exact: every split of up to 30 disagreements, weighted by its multinomial chance."""
+    splits = np.array([(won, lost) for won in range(1, 31) for lost in range(min(won, 31 - won))])
+    place = np.arange(questions)
+    clear = []
+    for won, lost in splits:
+        scores = np.array([place < won, (won <= place) & (place < won + lost)], float)
+        clear.append(compare_all(Cells.single(scores, Scale(0, 1))).p[0] < 0.05)
+    counts = np.column_stack([splits, questions - splits.sum(1)])[clear]
+    for expected in range(1, 17):
+        share = expected / questions
+        chances = stats.multinomial.pmf(counts, questions, [share / 2, share / 2, 1 - share])
+        assert 2 * chances.sum() <= 0.055
+
+
 @pytest.mark.parametrize("sizes", [simulate.SWE_BENCH, (25,) * 20])
 @pytest.mark.parametrize("spread", [0, 0.1, 0.25])
 def test_clusters_are_calibrated(sizes, spread):
