@@ -189,6 +189,21 @@ def test_harsh_raters_count_though_each_topic_has_one_answer(own):
     assert covered >= 184
 
 
+@pytest.mark.parametrize("answers", [1, 2])
+def test_equal_models_with_two_raters_each_are_seldom_told_apart(answers):
+    random, model = np.random.default_rng(4), np.arange(100) // 50
+    item = np.arange(100).repeat(answers)
+    rater = np.arange(len(item)) % 2 + 2 * model[item]
+    wrong = 0
+    for _ in range(400):
+        scores = 2 + random.normal(0, 0.4, 4)[rater] + random.normal(0, 0.3, 100)[item]
+        ratings = Ratings(item, rater, scores + random.normal(0, 0.3, len(item)), 100)
+        noise = measure_unpaired(ratings, model, Scale(1, 3), crossed=True)
+        wrong += infer(noise.measured, alpha=0.05).p[0] < 0.05
+    # Two standard errors above 5% of 400.
+    assert wrong <= 28
+
+
 def test_a_gap_between_two_sole_raters_is_not_judged(study):
     grades = {"secretone": ["good", "middling"], "secrettwo": ["bad"]}
     rows = [
@@ -198,6 +213,7 @@ def test_a_gap_between_two_sole_raters_is_not_judged(study):
     study_import(study.path, pl.DataFrame(rows, ["task", "rater", "answer"], orient="row"))
     result = study_score(study.path)
     assert result.verdicts[0].outcome == "no error bar"
+    assert "too close to call" not in result.to_text(full=True)
     assert "sole-rater" in [note.code for note in result.notes]
     assert "topics but not of raters" in result.paper_table().caption
 

@@ -71,7 +71,8 @@ def not_behind(ranked: pl.DataFrame, pairs: pl.DataFrame) -> list[str]:
 
 
 def verdict_column(pairs: pl.DataFrame) -> Column:
-    return Column.text(pairs["verdict"].replace(PLAINLY))
+    verdicts = pairs["verdict"].replace(PLAINLY)
+    return Column.text(verdicts.set(pairs["p"].is_null() & (verdicts == TOO_CLOSE), "not tested"))
 
 
 def gap_chart(rows: pl.DataFrame, label: str, title: str, unit: Unit = PLAIN) -> Chart:

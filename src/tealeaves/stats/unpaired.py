@@ -71,11 +71,11 @@ def measure_unpaired(ratings: Ratings, model: Ints, scale: Scale, *, crossed: bo
         return added(np.ones_like(values)) / added(1 / values)
 
     leanings: Floats = np.zeros(len(a))
-    raters_df = 1
+    raters_df: Floats = np.ones(len(a))
     if crossed:
-        harshness, raters_df = _harshness(ratings, model)
+        raters_df = _raters_df(ratings, model, a, b)
         exposure = _exposure(ratings, model, items, a, b)
-        unseen = np.where(exposure > 1e-12, harshness * exposure, 0)
+        unseen = np.where(exposure > 1e-12, _harshness(ratings, model) * exposure, 0)
         # A sole rater's score stands as theirs, but a gap between two sole raters cannot be judged.
         unseen[: len(items)] = np.nan_to_num(unseen[: len(items)])
         leanings = _leanings(ratings, model, items, a, b) + unseen
@@ -83,7 +83,7 @@ def measure_unpaired(ratings: Ratings, model: Ints, scale: Scale, *, crossed: bo
     df = intervals.blended_df(
         (spread[a], items[a] - 1),
         (np.append(spread, 0)[b], np.append(items - 1, 1)[b]),
-        (leanings, np.full(len(a), float(raters_df))),
+        (leanings, raters_df),
     )
     observed, prediction = variance * (size - 1), added(noise) * (size - 1) * samples
     split = Split(
@@ -124,8 +124,16 @@ def _exposure(ratings: Ratings, model: Ints, items: Floats, a: Ints, b: Ints) ->
     return _shared(ratings, model, weight, a, b) - _shared(ratings, model, seen, a, b)
 
 
-def _harshness(ratings: Ratings, model: Ints) -> tuple[float, int]:
-    """The variance between raters of one model, by one-way ANOVA, and its degrees of freedom."""
+def _raters_df(ratings: Ratings, model: Ints, a: Ints, b: Ints) -> Floats:
+    """Raters who never saw a model say nothing of it, and a pair goes by the one with fewer."""
+    raters = np.count_nonzero(_by_rater(ratings, model, np.ones(len(ratings.score))), axis=0) * 1.0
+    raters[-1] = np.inf
+    df: Floats = np.maximum(np.minimum(raters[a], raters[b]) - 1, 1)
+    return df
+
+
+def _harshness(ratings: Ratings, model: Ints) -> float:
+    """The variance between raters of one model, by one-way ANOVA."""
     counts = _by_rater(ratings, model, np.ones(len(ratings.score)))[:, :-1]
     sums, answers = _by_rater(ratings, model, ratings.score)[:, :-1], counts.sum(0)
     fitted = np.nansum(ratio(sums**2, counts))
@@ -135,9 +143,7 @@ def _harshness(ratings: Ratings, model: Ints) -> tuple[float, int]:
     df = cells - np.count_nonzero(answers)
     size = np.nansum(answers - ratio((counts**2).sum(0), answers))
     excess = between - df * within
-    variance = np.nan if not df else excess / size if excess > 1e-12 * fitted else 0
-    raters = int(np.count_nonzero(counts.sum(1)))
-    return float(variance), max(min(int(df), raters - 1), 1)
+    return float(np.nan if not df else excess / size if excess > 1e-12 * fitted else 0)
 
 
 def _shared(ratings: Ratings, model: Ints, values: Floats, a: Ints, b: Ints) -> Floats:
