@@ -1,11 +1,13 @@
 import json
 import os
 import shutil
+import signal
 from dataclasses import dataclass
 from pathlib import Path
 
 import pytest
 from hypothesis import HealthCheck, settings
+from threadpoolctl import threadpool_limits
 
 from tealeaves import cli
 
@@ -24,6 +26,20 @@ def data():
     if not DATA.is_dir():
         pytest.skip("the public data is absent; set TEALEAVES_DATA to its folder")
     return DATA
+
+
+def pytest_configure():
+    # A shell's background job ignores Ctrl-C, and so would the children that tests interrupt.
+    signal.signal(signal.SIGINT, signal.default_int_handler)
+
+
+@pytest.fixture(scope="session", autouse=True)
+def _one_blas_thread():
+    """Each core already has a test process, and spare threads would spin in its way."""
+    import scipy.linalg  # noqa: F401  It brings a second BLAS.
+
+    with threadpool_limits(1, "blas"):
+        yield
 
 
 @pytest.fixture(scope="session", autouse=True)

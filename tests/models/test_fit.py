@@ -197,10 +197,8 @@ def test_an_interrupted_sweep_resumes(texts, tmp_path, monkeypatch):
 
 def test_ctrl_c_stops_a_sweep(corpus, tmp_path):
     fit = ["fit", corpus, "--topics", 4, "--iterations", 10**6, "--out", tmp_path / "out"]
-    # A shell's background job starts with the signal ignored.
     code = """
-import signal, tealeaves.cli, tealeaves.models.gibbs as gibbs
-signal.signal(signal.SIGINT, signal.default_int_handler)
+import tealeaves.cli, tealeaves.models.gibbs as gibbs
 start = gibbs.Urn
 gibbs.Urn = lambda *given: print("sampling", flush=True) or start(*given)
 tealeaves.cli.main()
