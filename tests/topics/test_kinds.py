@@ -54,6 +54,10 @@ def test_words_that_are_everywhere_are_generic_in_any_language():
     assert kinds([german], every_mixture) == ["generic"]
 
 
+def test_two_themes_in_one_topic_are_not_generic_though_each_fills_a_third_of_the_corpus():
+    assert kinds([SEA[:5] + LAW[:5]], [SEA, LAW, ART] * 100) == ["intruded"]
+
+
 def test_one_stray_is_forgiven_unless_it_shuns_the_rest():
     # "rare" meets the sea as often as chance would have it.
     corpus = [SEA, LAW] * 100 + [["rare"]] * 11 + [[*SEA, "rare"]] + OTHERS

@@ -17,7 +17,7 @@ STABILITY = Paragraph(
 )
 _KINDS = {
     "coherent": "its words belong together",
-    "intruded": "a word or two have nothing to do with the rest",
+    "intruded": "a word or a group has nothing to do with the rest",
     "chained": "each word goes with a neighbour, but they drift from one subject to another",
     "random": "few of its words go together",
     "generic": "its words would suit any subject",

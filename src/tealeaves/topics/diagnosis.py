@@ -151,15 +151,17 @@ def _kinds(
     # One very common or very rare word is usual, so the second of each is taken.
     commonest = np.sort(frequency * judged)[:, -2]
     rarest = np.sort(np.where(judged, frequency, np.inf))[:, 1]
+    common = ~holds & (everywhere.mean(-1) > 0.5)
     rules = [
         ("coherent", holds & ~alien),
-        ("generic", ~holds & (everywhere.mean(-1) > 0.5)),
+        # Where a corpus has few themes, their words are common too, but they stay linked.
+        ("generic", common & mostly_alone),
         # A word that strays from most but is firmly linked to one came in along a chain.
         ("chained", connected & (strays | (far_ends & (of_topic < _LOOSE)))),
         ("random", (of_topic < _RANDOM) | (mostly_alone & (of_topic < 0.5))),
         ("intruded", strays | (~connected & (of_topic < _LOOSE))),
         # Mimno's "unbalanced". Common words bind loosely to rare ones, and raters do not mind.
-        ("coherent", commonest > _FREQUENCY_SPREAD * rarest),
+        ("coherent", ~common & (commonest > _FREQUENCY_SPREAD * rarest)),
     ]
     names, conditions = zip(*rules, strict=True)
     # What is left has most pairs above chance, and few that are firm.
