@@ -215,3 +215,13 @@ def test_a_saved_figure_names_its_models_and_measure(chain):
     topics = {"a": [["x", "y"]], "b": [["x", "z"]]}
     alone = tealeaves.coherence(topics, ["x y", "x y z", "w"], measure="uci")
     assert "Measure: uci" in words(alone.figures["differences"])
+
+
+def test_differences_say_when_they_are_over_fewer_questions_than_the_leaderboard():
+    rows = [
+        {"model": model, "question": question, "score": question % 2}
+        for model, count in {"whole": 40, "same": 40, "part": 20}.items()
+        for question in range(count)
+    ]
+    assert "both models answered" in tealeaves.noise(rows).figures["differences"].caption
+    assert "both models answered" not in tealeaves.noise(rows[:80]).figures["differences"].caption

@@ -10,7 +10,14 @@ from tealeaves.estimates import NOT_COMPARABLE
 from tealeaves.messages import for_caller, listed, option, plural
 from tealeaves.presenters import paper
 from tealeaves.presenters.columns import Row, precision, rank_column
-from tealeaves.presenters.pairs import Contest, gap_chart, leader_first, pair_table, place
+from tealeaves.presenters.pairs import (
+    MANY_GAPS,
+    Contest,
+    gap_chart,
+    leader_first,
+    pair_table,
+    place,
+)
 from tealeaves.presenters.ranking import MOST_MODELS, Ranking
 from tealeaves.presenters.topic_rows import STABILITY
 from tealeaves.presenters.weak_topics import WeakTopics
@@ -256,6 +263,8 @@ class CoherencePresenter(Presenter[CoherenceResult]):
             f"The first model minus the second, with a {confidence(self.alpha)} interval. Right of "
             "zero, the first scores higher."
         )
+        if self.ranked.height > 2:
+            caption += f" {MANY_GAPS}"
         chart = gap_chart(rows, "pair", "difference")
         chart["height"] = 36 * pairs.height // self._measures.height
         for layer in chart["layer"]:

@@ -149,6 +149,12 @@ class Ranking:
         chart = charts.intervals(rows, "model", self.score, title=title, note=note)
         return Figure("leaderboard", "Leaderboard", caption, chart)
 
+    def _has_unshared_questions(self) -> bool:
+        """Then a gap need not be the difference of two scores on the leaderboard."""
+        if self.score != "mean" or "questions" not in self.pairs:
+            return False
+        return not self.models["questions"].eq(self.pairs["questions"].min()).all()
+
     def differences(self) -> Figure:
         count = self.models.height
         window = count if count <= self.most else _NEIGHBOURS + 1
@@ -164,6 +170,8 @@ class Ranking:
         rows = rows.select(CHOICE, "model", "difference", "ci_low", "ci_high", "verdict")
         interval = f"{confidence(self.alpha)} interval"
         caption = f"Each model minus the baseline, with its {interval}."
+        if self._has_unshared_questions():
+            caption += " Each gap is over the questions that both models answered."
         if count > 2:
             caption += f" {MANY_GAPS}"
         caption += thinned(count, window, "models, those nearest the baseline in rank")
