@@ -63,13 +63,19 @@ class Input:
     positional: bool = False
 
 
+def _check_alpha(alpha: float) -> None:
+    if alpha > 0.5:
+        remedy = "Give the accepted risk, up to 0.5: 95% confidence is 0.05"
+        raise OptionError("alpha", f"{alpha:g} is out of range", remedy)
+
+
 Alpha = Annotated[
     float,
     Option(
         0.05,
         "The accepted risk of calling a gap real when it is not. 0.05 gives 95% intervals.",
         above=0,
-        below=1,
+        check=_check_alpha,
     ),
 ]
 Seed = Annotated[

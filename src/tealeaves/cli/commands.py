@@ -8,7 +8,7 @@ from typing import Annotated, Any, Literal, get_origin
 
 import lazy_loader
 import numpy as np
-from cyclopts import Parameter, Token, convert
+from cyclopts import CycloptsError, Parameter, Token, convert
 
 import tealeaves
 from tealeaves.cli import flag
@@ -98,7 +98,7 @@ def _whole(name: str, kind: Any, tokens: Sequence[Token]) -> Any:
         except ValueError:
             is_whole = False
         if not is_whole:
-            raise ValueError(f"{flag(name)}: {token.value!r} is not a whole number.")
+            raise CycloptsError(msg=f"{flag(name)}: {token.value!r} is not a whole number.")
     return convert(kind, tokens)
 
 
