@@ -22,7 +22,7 @@ from tealeaves.evals.read.spellings import folded, slip
 from tealeaves.io import streams, tables
 from tealeaves.io.fields import Fields
 from tealeaves.io.headers import find_column, header_key
-from tealeaves.io.numbers import numbers_of, refuse
+from tealeaves.io.numbers import loose_numbers, numbers_of, refuse
 from tealeaves.io.paths import as_path, is_path
 from tealeaves.messages import Note, for_caller, listed, option, plural
 from tealeaves.options import Encoding, Option
@@ -44,19 +44,22 @@ _ROLES = {
         *("evaluator", "evaluator_id", "labeler", "labeler_id", "reviewer", "user_id"),
     ),
     "cluster": ("cluster",),
-    "count": ("count", "votes", "n_votes", "num_votes"),
+    "count": ("count", "votes", "n_votes", "num_votes", "vote_count", "n_battles", "num_battles"),
 }
 _MOST_COUNTED = 50_000_000
 _GAMES = ("g1_winner", "g2_winner")
 _ONE_HOT = {"winner_model_a": 1.0, "winner_model_b": 0.0, "winner_tie": 0.5}
 _GROUPS = ("question", "judge", "cluster")
 # With no question, votes that share one of these are on one question, or are copies of one vote.
+_TIMES = ("tstamp", "timestamp")
 _KEYS = (
     *("input", "user_input", "doc_id", "sample_id", "test_id", "case_id", "case", "example"),
-    *("conversation_id", "id", "idx", "vote_id", "battle_id", "tstamp", "timestamp"),
+    *("conversation_id", "id", "idx", "vote_id", "battle_id", *_TIMES),
 )
 # A column with fewer values may name a batch or an experiment.
 _FEWEST_KEYS = 10
+# A few different votes may fall in one second.
+_MOSTLY = 0.9
 
 _SEAT_WORDS = (
     *_SEATS,
@@ -64,9 +67,12 @@ _SEAT_WORDS = (
     ("first", "second"),
     ("response_a", "response_b"),
     ("answer_a", "answer_b"),
+    # Arena-Hard's verdicts. A strong preference is still one vote.
+    *((f"a{sign}b", f"b{sign}a") for sign in (">", ">>")),
+    *((f"b{sign}a", f"a{sign}b") for sign in ("<", "<<")),
 )
 _BOTH_ORDERS = "tie_(inconsistent)"
-_TIES = ("tie", "draw", "tie_(bothbad)", "both_bad", "bothbad", "both_good", _BOTH_ORDERS)
+_TIES = ("tie", "draw", "tie_(bothbad)", "both_bad", "bothbad", "both_good", "a=b", _BOTH_ORDERS)
 _NO_VOTE = ("error", "n/a", "#n/a", "na", "nan", "null")
 _FLAGS = {"1": 1.0, "1.0": 1.0, "true": 1.0, "0": 0.0, "0.0": 0.0, "false": 0.0}
 _TEXT_COLUMN = r"(prompt|question|instruction|answer|response|conversation|text|output)s?(_\w)?$"
@@ -132,8 +138,8 @@ def _with_shared_key(frame: pl.DataFrame, notes: list[Note]) -> pl.DataFrame:
     keys = [key for key in _KEYS if key in frame]
     distinct = {key: frame[key].drop_nulls().n_unique() for key in keys}
     shared = [key for key in keys if _FEWEST_KEYS <= distinct[key] < frame[key].count()]
-    if shared and "question" not in frame:
-        key = shared[0]
+    key = next((key for key in shared if key not in _TIMES or _marks_copies(frame, key)), None)
+    if key and "question" not in frame:
         text = (
             f"Votes with the same {key!r} are taken to be on one question. "
             f"{option('columns', {'question': 'NAME'})} names another column."
@@ -141,6 +147,13 @@ def _with_shared_key(frame: pl.DataFrame, notes: list[Note]) -> pl.DataFrame:
         notes.append(Note("question-from-key", text))
         frame = frame.with_columns(question=key)
     return frame.drop(keys)
+
+
+def _marks_copies(frame: pl.DataFrame, key: str) -> bool:
+    """Different votes share a time that is only a day or a minute, and have no more in common."""
+    votes = pl.struct(*SIDES, "score").n_unique()
+    times = frame.drop_nulls(key).group_by(key).agg(pl.len(), alike=votes == 1)
+    return bool(times.filter(pl.col("len") > 1).select(pl.mean("alike") >= _MOSTLY).item())
 
 
 def slice_names(values: pl.Series, column: str) -> list[str]:
@@ -235,12 +248,37 @@ def _roles(fields: Fields, options: BattleOptions, source: str) -> dict[str, str
     if not found.keys() & {"question", "count"}:
         spare = [name for name in free if name not in found.values()]
         found |= {key: column for key in _KEYS if (column := find_column(spare, key))}
+    if "count" not in found and (column := _tally(fields, found, source)):
+        found["count"] = column
     if found["model_a"] == found["model_b"]:
         raise OptionError("columns", "both models are in one column", "Name two columns")
     if "judge" in found and fields.is_nested(found["judge"]):
         # MT-Bench lists the model that judged, and then its prompt's template.
         found["judge"] = fields.find(f"{found['judge']}.0") or found["judge"]
     return found
+
+
+def _tally(fields: Fields, found: Mapping[str, str], source: str) -> str | None:
+    """The column `n`, if it counts votes. It may also number them, or be a setting."""
+    others = [name for name in fields.names if name not in found.values()]
+    column = find_column(others, "n")
+    if column is None or fields.is_nested(column) or found.keys() & {"question", *_KEYS}:
+        return None
+    rows = fields.collect(
+        {role: fields.column(name) for role, name in {**found, "n": column}.items()}
+    )
+    n = loose_numbers(rows["n"]).drop_nulls()
+    numbers_rows = len(n) > 3 and n[0] <= 1 and (n.diff().drop_nulls() == 1).all()
+    if n.is_empty() or (n == 1).all() or (n % 1 != 0).any() or numbers_rows:
+        return None
+    if not rows.drop("n").is_duplicated().any():
+        return column
+    if n.n_unique() == 1:
+        return None
+    remedy = f"If it does, add {option('columns', {'count': column})}; if not, rename it"
+    raise InputError(
+        source, f"column {column!r} may count the votes that each row stands for", remedy
+    )
 
 
 def _battles(fields: Fields, source: str, options: BattleOptions) -> Battles:
@@ -352,9 +390,14 @@ def _seat_words(names: Sequence[str], found: Mapping[str, str]) -> dict[str, flo
     return words | {header_key(found["model_a"]): 1.0, header_key(found["model_b"]): 0.0}
 
 
+def _word(label: str) -> str:
+    """`[[A > B]]` is `a>b`."""
+    return header_key(re.sub(r"^\[\[|\]\]$|\s+(?=[<=>])|(?<=[<=>])\s+", "", label))
+
+
 def _looked_up(labels: pl.Series, values: Mapping[str, float]) -> pl.Series:
     distinct = labels.unique().drop_nulls()
-    meant = pl.Series([values.get(header_key(label)) for label in distinct], dtype=pl.Float64)
+    meant = pl.Series([values.get(_word(label)) for label in distinct], dtype=pl.Float64)
     codes = labels.to_physical()
     return codes.replace_strict(distinct.to_physical(), meant, default=None).cast(pl.Float64)
 
