@@ -37,6 +37,10 @@ _NO_MODEL = re.compile(
 )
 # A judge's marks are no share of the questions.
 _MARKS = r"(?i)\bmt[\W_]?bench|(/|out of |\b[01] ?[-–] ?)(5|10)\b"
+_GRADED = (
+    r"(?i)(^|[^a-z])(coherence|fluency|grade|helpfulness|likert|mos|naturalness|quality|rating"
+    r"|relevance|stars)($|[^a-z])"
+)
 # Rates that papers hold down, besides the losses that any table of scores may have.
 _UNWANTED = re.compile(
     r"\b(asr|eer|mce|over ?refusals?|false (positive|negative)s?)\b|\berr(ors?)?( \d+)?$"
@@ -55,7 +59,7 @@ _MOST_QUESTIONS = {
     r"humaneval(plus)?": 164,
     r"gpqa(d|diamond)": 198,
     r"math500|swebenchverified": 500,
-    r"ifeval": 541,
+    r"ifeval": 834,  # Its instructions, of which a prompt may have several.
     r"gpqa": 546,
     r"mbpp(plus)?": 974,
     r"gsm8k": 1319,
@@ -102,6 +106,7 @@ def read_accuracies(
             f"{option('columns', {'eval': 'NAME'})}. For a row a question, use tealeaves noise"
         )
         raise InputError(table.source, f"{twice[0]!r} has more than one row", remedy)
+    _check_not_grades(rows, found.get("accuracy"), table.source)
     return rows.select("eval", "model", "accuracy", "questions"), _scale(rows, table.source)
 
 
@@ -355,6 +360,25 @@ def _check_not_counts(rows: pl.DataFrame, column: str, source: str) -> None:
     if rows.select(fits.all() & (score > 1).any()).item():
         cause = f"column {column!r} could hold percentages, or numbers of correct answers"
         raise InputError(source, cause, "Write each result as a percentage, with a % sign")
+
+
+def _check_not_grades(rows: pl.DataFrame, column: str | None, source: str) -> None:
+    """7.9 may be a mean grade out of ten, unless a name or another result shows percentages."""
+    score, name = pl.col("accuracy"), pl.col("eval")
+    small = ~pl.col("percent") & (score <= 10)
+    graded = name.str.contains(_GRADED) | bool(re.search(f"{_GRADED}|{_MARKS[4:]}", column or ""))
+    unnamed = column is None or header_key(_bare(column)) in _MAYBE_ACCURACY
+    doubtful = (graded & small.all().over("eval")) | (
+        pl.lit(unnamed) & (small & (score >= 1)).all()
+    )
+    if len(odd := rows.filter(doubtful, score > 1)):
+        eval_name, model, value = odd.select("eval", "model", "accuracy").row(0)
+        raise InputError(
+            source,
+            f"{model}'s {value:g} on {eval_name} could be {value:g}% or a mean grade",
+            "Write percentages with a % sign. Remove grades, whose noise a mean does not show; for "
+            "a row a question, use tealeaves noise",
+        )
 
 
 def _scale(rows: pl.DataFrame, source: str) -> float:
