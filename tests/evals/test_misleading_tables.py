@@ -5,6 +5,7 @@ import polars as pl
 import pytest
 
 import tealeaves
+from tealeaves import cli
 from tealeaves.errors import InputError
 
 N = 200
@@ -39,7 +40,16 @@ def test_a_gate_does_not_pass_a_loss_that_was_listed_first(first, second):
     assert tealeaves.compare(scores).verdict == "better"
 
 
-@pytest.mark.parametrize("names", [("llama-70b", "llama-8b"), ("b", "a"), ("x-v3", "y-v2")])
+@pytest.mark.parametrize(
+    "names",
+    [
+        ("t5-small", "t5-base"),
+        ("ft", "dpo"),
+        ("llama-70b", "llama-8b"),
+        ("b", "a"),
+        ("x-v3", "y-v2"),
+    ],
+)
 def test_names_that_say_nothing_keep_their_order(names):
     assert tealeaves.compare(dict(zip(names, (LOSS, HALF), strict=True)), require="better").passed
 
@@ -69,6 +79,10 @@ def test_a_code_for_no_score_is_not_averaged(scores, code):
         (2 * HALF - 1, np.ones(N)),
         (np.arange(N) % 100, np.arange(N) % 90),
         (np.ones(N), GRADES),
+        (HALF, np.maximum(GRADES, 3)),
+        (10 * HALF, 10 * (np.arange(N) % 11)),
+        (np.arange(N) % 3 - 1, 1 - EVERY_TENTH),  # A model that never loses.
+        (np.arange(N) % 12 - 1, np.arange(N) % 24 // 2 - 1),
         (EVERY_TENTH * 1, np.arange(N) % 6),  # A poor model on a rubric.
         (np.minimum(1 + np.arange(N) % 10, 7), 1 + np.arange(N) % 10),
     ],
@@ -80,12 +94,18 @@ def test_unusual_scores_on_one_scale_are_read(a, b):
 
 @pytest.mark.parametrize(
     ("a", "b"),
-    [(GRADES, 2 * GRADES), ((GRADES - 1) / 4, GRADES), (HALF, 10 * HALF), (GRADES, 20 * GRADES)],
+    [
+        (GRADES, 2 * GRADES),
+        ((GRADES - 1) / 4, GRADES),
+        (HALF, 10 * HALF),
+        (GRADES, 20 * GRADES),
+        (GRADES - 1, GRADES),
+    ],
 )
 def test_the_same_marks_on_two_scales_are_no_gain(a, b):
     with pytest.raises(InputError, match="one scale"):
         tealeaves.compare({"a": a, "b": b}, require="better")
-    assert tealeaves.compare({"a": a, "b": b}, scale=(0, 100)).verdict == "better"
+    assert tealeaves.compare({"a": a, "b": b}, scale=(0, b.max())).verdict == "better"
 
 
 def test_seconds_do_not_beat_milliseconds():
@@ -142,8 +162,154 @@ def test_calls_that_fail_quickly_are_not_quick_answers():
     failed = np.arange(N) < N // 2
     quick = run(np.where(failed, 0.01, GRADES), "latency", status=np.where(failed, "error", "ok"))
     runs = {"a": run(GRADES, "latency"), "b": quick}
-    result = tealeaves.compare(runs, metric="latency", lower_is_better=True, require="better")
-    assert (result.overall["difference"], result.passed) == (0, False)
+    with pytest.raises(InputError, match="'status' cost far less"):
+        tealeaves.compare(runs, metric="latency", lower_is_better=True, require="better")
+
+
+def test_code_that_crashed_keeps_its_cost():
+    crashed = run(GRADES + HALF, "tokens", status=np.where(HALF, "error", "ok"))
+    runs = {"a": run(GRADES, "tokens"), "b": crashed}
+    result = tealeaves.compare(runs, metric="tokens", lower_is_better=True)
+    assert result.overall["difference"] == pytest.approx(0.5)
+
+
+@pytest.mark.parametrize(
+    ("column", "text", "passed"),
+    [
+        ("status", "error", False),
+        ("error", "HTTP 503", False),
+        ("error", "500 != 200", False),
+        ("error", "AssertionError: 503 Service Unavailable", True),
+        ("error", "AssertionError: RateLimitError not raised", True),
+        ("error", "TimeoutError", True),
+    ],
+)
+def test_a_zero_beside_a_doubtful_error_stays_but_opens_no_gate(column, text, passed):
+    runs = {"a": run(LOSS, **{column: np.where(np.arange(N) < N // 2, text, "")}), "b": run(HALF)}
+    result = tealeaves.compare(runs, require="better")
+    assert (result.overall["difference"], result.passed) == (pytest.approx(0.25), passed)
+    assert tealeaves.compare(runs, require="better", columns={"ignore": column}).passed
+
+
+def test_a_lead_that_needs_no_errors_passes():
+    old = run(LOSS, status=np.where(np.arange(N) < 6, "error", "ok"))
+    assert tealeaves.compare({"a": old, "b": run(HALF)}, require="better").passed
+
+
+def test_errors_do_not_sink_a_baselines_median():
+    failed = np.arange(N) < 0.6 * N
+    old = run(np.where(failed, 0, GRADES), status=np.where(failed, "error", "ok"))
+    runs = {"a": old, "b": run(GRADES)}
+    assert not tealeaves.compare(runs, statistic="median", require="better").passed
+
+
+def test_a_zero_beside_an_error_is_no_perfect_loss():
+    new = run(LOSS, "toxicity", status=np.where(np.arange(N) < N // 2, "error", "ok"))
+    runs = {"a": run(HALF, "toxicity"), "b": new}
+    result = tealeaves.compare(runs, metric="toxicity", lower_is_better=True, require="better")
+    assert not result.passed
+
+
+@pytest.mark.parametrize("analysis", [tealeaves.compare, tealeaves.noise])
+@pytest.mark.parametrize("kept", [0, 1])
+def test_an_export_of_one_result_is_not_compared(analysis, kept):
+    with pytest.raises(InputError, match="no row for 100 others"):
+        analysis({"a": run(HALF).filter(score=kept), "b": run(OTHER_HALF)})
+
+
+def test_a_perfect_start_is_compared():
+    assert tealeaves.compare({"a": run(HALF), "b": run(np.ones(40))}).verdict == "better"
+
+
+def test_a_hopeless_model_may_lack_a_few_rows():
+    runs = {"a": run(0 * HALF).filter(~EVERY_TENTH), "b": run(OTHER_HALF)}
+    assert tealeaves.compare(runs).verdict == "better"
+
+
+def test_two_splits_are_not_paired():
+    runs = {"a": run(LOSS, split=["test"] * N), "b": run(HALF, split=["Train"] * N)}
+    with pytest.raises(InputError, match="200 identifiers in more than one split"):
+        tealeaves.compare(runs, require="better")
+    assert tealeaves.compare(runs, require="better", trust_ids=True).passed
+    same = {"a": run(LOSS, split=["dev"] * N), "b": run(HALF, split=["validation"] * N)}
+    assert tealeaves.compare(same, require="better").passed
+
+
+@pytest.mark.parametrize("column", ["score", "correct", "passed"])
+@pytest.mark.parametrize("marks", [("Y", "N"), ("✓", "✗"), ("✔️", "❌")])
+def test_ticks_and_crosses_are_scores(tmp_path, column, marks):
+    run(np.where(LOSS, *marks), column).write_csv(tmp_path / "a.csv")
+    assert tealeaves.noise(tmp_path / "a.csv").models["mean"].item() == 0.25
+
+
+def test_ticks_are_read_in_a_wide_table():
+    table = run(np.where(LOSS, "Y", "N"), "old", new=np.where(HALF, "Y", "N"))
+    assert tealeaves.compare(table).overall["difference"] == pytest.approx(0.25)
+
+
+def test_a_confidence_is_no_alpha():
+    with pytest.raises(InputError, match=r"95% confidence is 0\.05"):
+        tealeaves.compare({"a": LOSS, "b": HALF}, alpha=0.95)
+
+
+def test_a_flag_is_named_once(capsys):
+    assert cli.run(["plan", "--questions", "2.5"]) == 2
+    assert capsys.readouterr().err.count("--questions") == 1
+
+
+def test_a_real_penalty_is_averaged():
+    runs = {"a": run(np.where(EVERY_TENTH, -1, HALF), "reward"), "b": run(HALF, "reward")}
+    assert tealeaves.compare(runs).overall["difference"] == pytest.approx(0.1)
+
+
+def test_a_few_time_outs_are_no_other_unit():
+    slow = run(np.where(EVERY_TENTH, 60_001, GRADES), "latency")
+    runs = {"a": run(GRADES, "latency"), "b": slow}
+    result = tealeaves.compare(runs, metric="latency", lower_is_better=True)
+    assert result.overall["difference"] == pytest.approx(6000)
+
+
+@pytest.mark.parametrize(
+    "columns",
+    [{"Helpfulness": [4.5, 3.1], "MMLU": [85, 84]}, {"score": [7.9, 6.1]}, {"Chat": [7.9, 6.1]}],
+)
+def test_mean_grades_are_no_percentages(columns):
+    with pytest.raises(InputError, match="or a mean grade"):
+        tealeaves.published(pl.DataFrame({"model": ["a", "b"], **columns}), questions=800)
+
+
+@pytest.mark.parametrize("columns", [{"accuracy": [7.9, 6.1]}, {"HLE": [8, 3], "MMLU": [85, 84]}])
+def test_low_percentages_are_read(columns):
+    table = pl.DataFrame({"model": ["a", "b"], **columns})
+    assert len(tealeaves.published(table, questions=800).models) == 2 * len(columns)
+
+
+def votes_of(winners, **columns):
+    return pl.DataFrame({"winner": winners, **columns}).with_columns(
+        model_a=pl.lit("x"), model_b=pl.lit("y")
+    )
+
+
+@pytest.mark.parametrize(
+    "votes",
+    [
+        votes_of(["a", "b", "tie"], n=[60, 30, 10]),
+        votes_of(["a"] * 60 + ["b"] * 30 + ["tie"] * 10, n=range(100)),
+        votes_of(["A>B", "[[A>>B]]", "B < A"] * 20 + ["B>A", "B>>A"] * 15 + ["A=B"] * 10),
+        votes_of(["a"] * 60 + ["b"] * 30 + ["tie"] * 10, timestamp=np.arange(100) % 10),
+    ],
+)
+def test_the_same_votes_in_other_layouts(votes):
+    plain = tealeaves.arena(votes_of(["a"] * 60 + ["b"] * 30 + ["tie"] * 10)).pairs
+    found = tealeaves.arena(votes).pairs
+    assert found.select("difference", "se").row(0) == pytest.approx(
+        plain.select("difference", "se").row(0)
+    )
+
+
+def test_an_n_that_may_be_a_count_is_not_ignored():
+    with pytest.raises(InputError, match="may count the votes"):
+        tealeaves.arena(votes_of(["a", "b", "a", "b"], n=[60, 30, 9, 7], topic=[*"ppqq"]))
 
 
 def test_a_row_that_errored_is_not_to_be_removed():

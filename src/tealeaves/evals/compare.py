@@ -30,6 +30,7 @@ from tealeaves.evals.gate import (
 from tealeaves.evals.grid import Eval
 from tealeaves.evals.missing import blanks_notes
 from tealeaves.evals.noise import judge_table
+from tealeaves.evals.plausible import check_filtered
 from tealeaves.evals.read.rows import Results, Rows
 from tealeaves.evals.selection import (
     Match,
@@ -206,6 +207,8 @@ def compare(*results: Results, **options: Unpack[CompareOptions]) -> CompareResu
     runs = None if planned is None else Runs(rows, planned, options["shuffled"])
     rows = rows if runs is None else runs.with_skipped()
     evals = criteria.evals_of(rows)
+    for scores in evals if runs is None else ():
+        check_filtered(scores, rows)
     trials = [_Trial.of(evals, one, baseline, rows, criteria, runs) for one in candidates]
     gate, first = Gate(options, criteria, rows, len(candidates)), trials[0]
     check_margin(options["margin"], first.scale, criteria.scale)

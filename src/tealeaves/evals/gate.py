@@ -172,7 +172,8 @@ class Gate:
     def _at_worst(self, match: Match, suite: Suite, met: bool) -> Iterator[str]:
         """The gain must hold with the worst score for every answer that the candidate lacks."""
         gaps, sign, missing = suite.comparison.gaps, self.criteria.sign, self._missing(match)
-        if gaps is None or not (lacking := counted(missing)):
+        lacking, doubted = counted(missing), self._doubted_leads(match)
+        if gaps is None or not (lacking or any(doubted)):
             return
         margin = self.options["margin"] if self.options["require"] == "not-worse" else None
         scored, level = replace(gaps, slack=(0, 0)), self.criteria.alpha / self.candidates
@@ -183,8 +184,33 @@ class Gate:
 
         if not (met or outlasts(0)):
             return
-        if not outlasts(float(suite.weights @ [each.lost_gain() for each in missing])):
+        lost = float(suite.weights @ [each.lost_gain() for each in missing])
+        if lacking and not outlasts(lost):
             yield f"The requirement is not met once {lacking} count against {suite.models[0]}."
+        elif any(doubted) and not outlasts(lost + float(suite.weights @ doubted)):
+            yield (
+                f"The requirement is not met without {suite.models[int(sign > 0)]}'s scores of 0 "
+                "beside an error, which may be failed calls."
+            )
+
+    def _doubted_leads(self, match: Match) -> list[float]:
+        """On each eval, how much of the lead comes from zeros that may stand for no answer."""
+        # A 0 sinks the baseline, or where lower is better it flatters the candidate.
+        frame, holder = self.rows.frame, int(self.criteria.sign > 0)
+        if "doubted" not in frame:
+            return [0.0] * len(match.shared)
+
+        def lead(scores: Eval) -> float:
+            own = frame.filter(eval=scores.name, model=scores.models[holder])
+            shares = own.group_by("question").agg(pl.col("doubted").fill_null(False).mean())
+            share = scores.questions.replace_strict(
+                shares["question"].cast(pl.String), shares["doubted"], default=0.0
+            )
+            if scores.statistic is not None:  # Any one of them may decide it.
+                return np.inf if share.sum() else 0.0
+            return max(0, float(np.nanmean(share.to_numpy() * scores.cells.mean[1 - holder])))
+
+        return [*map(lead, match.shared)]
 
     def _hidden_losses(self, match: Match) -> Iterator[str]:
         """An eval or slice must not pass for "no worse" because its results are missing."""

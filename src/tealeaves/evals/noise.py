@@ -21,6 +21,7 @@ from tealeaves.evals.criteria import (
 from tealeaves.evals.details import Details
 from tealeaves.evals.grid import Eval, measurable
 from tealeaves.evals.missing import blanks_notes
+from tealeaves.evals.plausible import check_filtered
 from tealeaves.evals.read.rows import Results
 from tealeaves.evals.slices import slices_of
 from tealeaves.evals.suite import suite_notes, suite_of
@@ -95,6 +96,8 @@ def noise(*results: Results, **options: Unpack[NoiseOptions]) -> NoiseResult:
     rows = read_results(results, options, options["by"])
     criteria, direction = Criteria.of(options).directed(rows)
     evals, left_out = measurable(criteria.evals_of(rows), rows.source)
+    for scores in evals:
+        check_filtered(scores, rows)
     details = map_on_threads(lambda scores: Details.of(scores, criteria), evals)
     parts: dict[str, Iterator[pl.DataFrame]] = {
         "evals": map(_summary, details),

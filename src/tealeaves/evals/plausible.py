@@ -3,18 +3,25 @@
 import numpy as np
 import polars as pl
 
+from tealeaves.arrays import Floats
 from tealeaves.errors import InputError
 from tealeaves.evals.grid import Eval
 from tealeaves.evals.read import vocabulary
+from tealeaves.evals.read.rows import Rows
 from tealeaves.evals.read.samples import INDEXES
 from tealeaves.evals.scales import PERCENT, USUAL
 from tealeaves.messages import listed, option
 
 _TOPS = (1, 5, 10, 100)
 # Scores pile up at the top of their scale: so many questions, and such a share of them.
-_PILE, _PILE_SHARE = 10, 0.1
-# On a rubric, a poor model may earn a mark now and then and never two.
-_PILE_OF_ONES = 0.3
+_PILE, _PILE_SHARE = 20, 0.1
+# On a rubric, a poor model may often earn one mark and never two.
+_PILE_OF_ONES = 0.6
+# Marks of 0, 5 and 10 alone may be a poor model's out of 100.
+_FEWEST_MARKS = 4
+_FEW = 5
+# A model that leads by this share of the range on the rest may well escape a penalty.
+_LEAD = 0.1
 # Seconds are 1,000 milliseconds, and one model may well be a few times quicker than another.
 _OTHER_UNIT = 300
 _CODES = (-9999, -999, -99, -1, 99, 999, 9999)
@@ -45,23 +52,51 @@ def check_tops(scores: Eval, source: str) -> None:
     mean = scores.cells.mean
     highest, questions = np.fmax.reduce(mean, 1), (scores.cells.count > 0).sum(1)
     at_top = (mean == highest[:, None]).sum(1)
-    least = np.maximum(_PILE, np.where(highest == 1, _PILE_OF_ONES, _PILE_SHARE) * questions)
-    capped = np.isin(highest, _TOPS) & (at_top >= least) & (at_top < questions)
-    single = scores.cells.count.max(1) == 1
-    capped |= single & (highest > 0.5) & (highest <= 1) & (mean > np.floor(mean)).any(1)
     top = scores.scale.high
     # Marks out of 100 spread too thinly to pile up.
-    full = highest > top / 2 if scores.scale == PERCENT else (highest == top) & (at_top >= _PILE)
-    if full.any() and len(short := np.flatnonzero(capped & (highest < top))):
-        one, others = scores.models[int(short[0])], listed(scores.models.filter(full), 3)
-        cause = f"scores run up to {highest[short[0]]:g} for {one} but {top:g} for {others}"
-        raise _two_scales(source, cause)
+    full = highest > top / 2 if scores.scale == PERCENT else (highest == top) & (at_top >= _FEW)
+    if not full.any():
+        return
+    piled = (at_top >= np.maximum(_PILE, _PILE_SHARE * questions)) & (at_top < questions)
+    single = scores.cells.count.max(1) == 1
+    short = (highest < top) & np.where(highest <= 1, highest > 0.5, piled)
+    if not short.any():
+        return
+    theirs = _marks(mean[full])
+    for row in np.flatnonzero(short).tolist():
+        own, high = _marks(mean[row]), highest[row]
+        if high > 1:
+            unlike = high in _TOPS and len(own) >= _FEWEST_MARKS
+            unlike |= high == top - 1 and _is_one_lower(mean[row], mean[full], theirs)
+        elif single[row] and (own % 1).any():
+            unlike = not (theirs % 1).any()
+        else:
+            mostly = at_top[row] >= _PILE_OF_ONES * questions[row]
+            from_one = theirs[0] == 1 and (mean[full] == 1).mean() >= _PILE_SHARE
+            unlike = high == 1 and piled[row] and (mostly or from_one or len(theirs) == 2)
+        if unlike:
+            cause = (
+                f"scores run from {own[0]:g} to {high:g} for {scores.models[row]} but from "
+                f"{theirs[0]:g} to {theirs[-1]:g} for {listed(scores.models.filter(full), 3)}"
+            )
+            raise _two_scales(source, cause)
+
+
+def _marks(scores: Floats) -> Floats:
+    return np.unique(scores[~np.isnan(scores)])
+
+
+def _is_one_lower(own: Floats, others: Floats, theirs: Floats) -> bool:
+    """As 0 to 4 is beside 1 to 5. On one scale, marks thin out before they stop."""
+    ones, tops = (others == 1).sum(), (own == theirs[-1] - 1).sum()
+    return bool(theirs[0] == 1 and min(ones, (own == 0).sum()) >= _FEW and ones + tops >= 2 * _PILE)
 
 
 def check_time_units(scores: Eval, names: list[str], source: str) -> None:
-    if not any(map(vocabulary.is_time, names)):
+    if not any(map(vocabulary.is_time_in_any_unit, names)):
         return
-    means = np.nanmean(scores.cells.mean, 1)
+    # A few time-outs can raise a mean as far as another unit would.
+    means = np.nanmedian(scores.cells.mean, 1)
     if 0 < _OTHER_UNIT * means.min() < means.max():
         quick, slow = scores.models[int(means.argmin())], scores.models[int(means.argmax())]
         cause = (
@@ -76,7 +111,7 @@ def _two_scales(source: str, cause: str) -> InputError:
     return InputError(source, cause, remedy)
 
 
-def check_codes(scores: Eval, frame: pl.DataFrame, source: str) -> None:
+def check_codes(scores: Eval, frame: pl.DataFrame, names: list[str], source: str) -> None:
     """Scripts write -1 or 999 where grading failed."""
     if scores.scale.low >= 0 and scores.scale.high <= 10:
         return
@@ -87,15 +122,15 @@ def check_codes(scores: Eval, frame: pl.DataFrame, source: str) -> None:
         if rest.n_unique() < 2 or (rest < 0).any():
             continue
         if code > 0:
-            stands_apart = bool(((rest <= 10) & (rest == rest.round())).all())
-        elif code < -1 or (rest >= 5).any() or rest.n_unique() > 10:
+            stands_apart = bool(((rest <= 10) & (rest % 1 == 0)).all() and (rest % 5 != 0).any())
+        elif code == -1 and any(map(vocabulary.is_reward, names)):
+            stands_apart = False
+        elif code < -1:
             stands_apart = True
-        else:  # Where -1 is a loss or a penalty, no model escapes it for long.
-            own = (
-                frame.select("model", code=is_code).group_by("model").agg(pl.len(), pl.sum("code"))
-            )
-            spared = own.filter(code=0)["len"].sum()
-            stands_apart = (1 - is_code.sum() / (len(frame) - spared)) ** spared < _BY_CHANCE
+        else:
+            is_graded = (rest >= 5).any() or rest.n_unique() > 10
+            is_pile = is_code.sum() > (rest == 0).sum()
+            stands_apart = (is_graded and is_pile) or _spares_an_equal(frame, is_code)
         if stands_apart:
             low, high = rest.to_frame().select(low=pl.min("score"), high=pl.max("score")).row(0)
             raise InputError(
@@ -106,11 +141,53 @@ def check_codes(scores: Eval, frame: pl.DataFrame, source: str) -> None:
             )
 
 
-def check_repeats(scores: Eval, frame: pl.DataFrame, source: str) -> None:
+def _spares_an_equal(frame: pl.DataFrame, is_code: pl.Series) -> bool:
+    """Where -1 is a loss or a penalty, only a better model escapes it for long."""
+    rows = frame.select("model", "score", code=is_code)
+    spared = rows.select(~pl.col("code").any().over("model")).to_series()
+    if (1 - int(is_code.sum()) / int((~spared).sum())) ** int(spared.sum()) >= _BY_CHANCE:
+        return False
+    ours, theirs = (rows["score"].filter(own).to_numpy() for own in (spared, ~spared & ~is_code))
+    return not len(theirs) or bool(ours.mean() - theirs.mean() <= _LEAD * theirs.max())
+
+
+def check_filtered(scores: Eval, rows: Rows) -> None:
+    """An export of a model's passes alone, or its failures, lacks all that tells against it."""
+    cells, top = scores.cells, scores.scale.high
+    lacking = (cells.count == 0).sum(1)
+    if rows.schedules or "turn" in rows.frame or scores.statistic or lacking.max() < _FEW:
+        return
+    rival = int(lacking.argmin())
+    low, high = np.fmin.reduce(cells.mean, 1), np.fmax.reduce(cells.mean, 1)
+    for row in np.flatnonzero((low == high) & cells.pass_fail & cells.pass_fail[rival]).tolist():
+        model, asked = scores.models[row], cells.count[row] > 0
+        if scores.blanks is not None:
+            owner, question = scores.places(scores.blanks)
+            asked[question[owner == row]] = True
+        gaps, absent = abs(cells.mean[rival] - low[row]) / top, ~asked & (cells.count[rival] > 0)
+        lead = np.nansum(gaps[asked])
+        # It matters only if the other result on the absent questions would undo much of the gap.
+        if min(lead, absent.sum()) < _FEW or 2 * (1 - gaps[absent]).sum() < lead:
+            continue
+        order = rows.frame.filter(eval=scores.name, model=scores.models[rival])["question"]
+        order = order.unique(maintain_order=True).cast(pl.String)
+        if order.is_in(scores.questions.filter(absent).implode()).rle_id()[-1] < 3:
+            continue  # One stretch of the questions, as from a limit or a shard.
+        raise InputError(
+            rows.source,
+            f"{model} scores {low[row]:g} on all its questions and has no row for "
+            f"{absent.sum():,} others, so its results may have been filtered by score",
+            "Add the missing rows, or if those were never asked, remove them from the other models",
+        )
+
+
+def check_repeats(scores: Eval, frame: pl.DataFrame, names: list[str], source: str) -> None:
     """Rows that repeat a question pass for samples where no column says what they are."""
     if not any(role in frame for role in (*INDEXES, "count")):
         _check_second_chances(scores, frame, source)
-        _check_reruns(scores, frame, source)
+        # A first pass is slower, and a cache makes later ones cheaper.
+        if not any(map(vocabulary.is_cost, names)):
+            _check_reruns(scores, frame, source)
 
 
 def _check_reruns(scores: Eval, frame: pl.DataFrame, source: str) -> None:

@@ -14,6 +14,7 @@ from tealeaves.evals.judges import by_answer
 from tealeaves.evals.read.labels import shown
 from tealeaves.evals.read.rows import Rows
 from tealeaves.evals.read.samples import CELL
+from tealeaves.evals.read.vocabulary import is_cost
 from tealeaves.evals.scales import USUAL, scales_of
 from tealeaves.evals.statistic import of_rows
 from tealeaves.messages import listed, plural
@@ -56,11 +57,13 @@ def evals_of(
         evals.append(replace(one, human_scale=human_scales.get(name), blanks=own))
     for one in evals:
         if one.statistic is None or one.statistic.scale is None:
-            plausible.check_one_scale(one, rows.source, stated=scale is not None)
+            # One model may well take under a second, and another a minute.
+            stated = scale is not None or any(map(is_cost, rows.score_names))
+            plausible.check_one_scale(one, rows.source, stated=stated)
         if one.statistic is None and not (exactly or rows.pooled):
-            plausible.check_repeats(one, frames[one.name], rows.source)
+            plausible.check_repeats(one, frames[one.name], rows.score_names, rows.source)
         if scale is None and (one.statistic is None or one.statistic.formula is None):
-            plausible.check_codes(one, frames[one.name], rows.source)
+            plausible.check_codes(one, frames[one.name], rows.score_names, rows.source)
             plausible.check_time_units(one, rows.score_names, rows.source)
             if not (lower_is_better or one.name in rows.scales):
                 plausible.check_tops(one, rows.source)

@@ -14,6 +14,8 @@ _WORDS = {
     **dict.fromkeys(("true", "pass", "passed", "yes", "correct"), 1.0),
     **dict.fromkeys(("false", "fail", "failed", "no", "incorrect"), 0.0),
 }
+# Only where scores are expected, since tables also tick features, and N may be a size.
+_TICKS = dict.fromkeys("y✓✔✅☑", "1") | dict.fromkeys("n✗✘✕✖❌×", "0")
 _BLANKS = ["", "nan", "na", "n/a", "#n/a", "<na>", "null", "none", "-", "–", "—"]
 _REMOVE = "remove the row"
 _GROUPED = r"^[+-]?[1-9]\d{{0,2}}({mark}\d{{3}})+({point}\d+)?$"
@@ -57,6 +59,20 @@ def numbers_of(
         numbers = values.replace_strict(distinct, meant, default=None, return_dtype=pl.Float64)
     refuse(numbers.is_infinite(), values, column, source, "a finite number", otherwise)
     return numbers.fill_nan(None)
+
+
+def without_ticks(values: pl.Series) -> pl.Series:
+    """Scores with Y and N, or ticks and crosses, as 1 and 0."""
+    if values.dtype.is_numeric() or values.dtype.is_nested() or values.dtype == pl.Boolean:
+        return values
+    written = values.drop_nulls().unique().cast(pl.String)
+    marks = written.str.strip_chars(" \ufe0e\ufe0f").str.to_lowercase()
+    is_tick = marks.is_in(list(_TICKS))
+    # Among grades or other letters, N may mean anything.
+    if not is_tick.any() or not marks.is_in([*_TICKS, *_WORDS, *_BLANKS]).all():
+        return values
+    meant = marks.filter(is_tick).replace(_TICKS)
+    return values.cast(pl.String).replace(written.filter(is_tick), meant)
 
 
 def holds_numbers(values: pl.Series) -> bool:

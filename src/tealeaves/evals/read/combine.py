@@ -12,7 +12,7 @@ from tealeaves.errors import InputError
 from tealeaves.evals.read import vocabulary
 from tealeaves.evals.read.folders import arrange
 from tealeaves.evals.read.labels import without_credentials
-from tealeaves.evals.read.pairing import check_wording, confirm_pairing, pair_logs
+from tealeaves.evals.read.pairing import check_splits, check_wording, confirm_pairing, pair_logs
 from tealeaves.evals.read.rows import LABEL, UNNAMED, Part, ReadOptions, unanswered
 from tealeaves.evals.read.samples import CELL, INDEXES, without_repeats
 from tealeaves.evals.read.spellings import check_spellings
@@ -46,7 +46,9 @@ def combine(
         _check_percentages(parts, source)
         _name_runs(parts, notes)
     check_wording([part for part in parts if part.wording], source)
-    frames = [p.frame.drop("content", "detail", "wording", "part", strict=False) for p in parts]
+    check_splits([part for part in parts if "split" in part.frame], source)
+    spent = ("content", "detail", "wording", "part", "split")
+    frames = [part.frame.drop(spent, strict=False) for part in parts]
     every = pl.concat(frames, how="diagonal") if len(parts) > 1 else frames[0]
     frame = every.drop_nulls("score") if every["score"].has_nulls() else every
     if "errored" in frame:

@@ -11,7 +11,7 @@ from tealeaves.evals.read.choices import NoScores
 from tealeaves.evals.read.columns import Layout, asked_pair
 from tealeaves.evals.read.samples import CELL
 from tealeaves.io.headers import find_column, header_key
-from tealeaves.io.numbers import loose_numbers
+from tealeaves.io.numbers import loose_numbers, without_ticks
 from tealeaves.io.tables import repeated_column
 from tealeaves.messages import Note, listed, option
 
@@ -161,6 +161,8 @@ def _without_score(layout: Layout) -> None:
         if name != name.strip() and name.strip() in numeric:
             raise repeated_column(name, layout.source)
     scores = [name for name in numeric if not _is_cost(layout, name)]
+    if not (scores or predictions.pointer(layout)):  # Beside scores, ticks are mere flags.
+        scores = [name for name in rest if _has_ticks(layout, name)]
     if predictions.pointer(layout):  # Classes can be numbers.
         scores = [
             name
@@ -196,6 +198,13 @@ def _without_score(layout: Layout) -> None:
         shared = len({name.partition(".")[2] for name in scores}) == 1
         nested = shared and not set(scores) & {*fields.names, *pair}
         layout.models = {(name.partition(".")[0] if nested else name): name for name in scores}
+
+
+def _has_ticks(layout: Layout, name: str) -> bool:
+    if layout.fields.is_nested(name) or vocabulary.is_output(name):
+        return False
+    written = layout.fields.sample(name)
+    return not without_ticks(written).equals(written)
 
 
 def _is_plainly_keyed(layout: Layout) -> bool:

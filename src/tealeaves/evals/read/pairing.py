@@ -56,6 +56,23 @@ def check_wording(tables: list[Part], source: str) -> None:
         )
 
 
+def check_splits(tables: list[Part], source: str) -> None:
+    """Question 7 of the training set is not question 7 of the test set."""
+    if len({split for part in tables for split in part.distinct("split")} - {None}) < 2:
+        return
+    rows = pl.concat(part.frame.select("eval", "question", "split") for part in tables).drop_nulls()
+    split = pl.col("split").to_physical()
+    if len(torn := rows.filter((split.min() != split.max()).over("eval", "question"))):
+        raise InputError(
+            source,
+            f"column 'split' puts {plural(torn['question'].n_unique(), 'identifier')} in more "
+            f"than one split: {listed(torn['split'].unique(maintain_order=True))}",
+            f"Give results from one split, keep them apart with "
+            f"{option('columns', {'eval': 'split'})}, or pair them anyway with "
+            f"{option('trust_ids', True)}",
+        )
+
+
 def _by_eval(logs: list[Part]) -> dict[str, list[Part]]:
     """The evals that have several runs."""
     runs = defaultdict(list)

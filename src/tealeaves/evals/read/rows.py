@@ -5,6 +5,7 @@ A row is one sample, or, where `count` is set, that many pass/fail samples whose
 `unscored`, summed over a question's rows, counts its samples that had no score. `errored`
 marks a score that was put in for an error, a time-out or a missing result. With a `judge`, a row
 is one judgement of a sample. `human` is people's score for it, where they gave one.
+`doubted` marks a 0 beside an error that may be the service's.
 With a `statistic`, the eval's score is no mean, and `parts` is what the row adds to it.
 """
 

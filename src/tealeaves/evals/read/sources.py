@@ -73,6 +73,7 @@ def read_rows(sources: Sequence[Any], options: ReadOptions) -> Rows:
         pooled="ignore" in (options["columns"] or {})
         or any(note.code == "pooled-runs" for note in notes),
         in_one_folder=len(named) == 1
+        and not (isinstance(named[0][1], Path) and named[0][1].is_file())
         and len(parts) > 1
         and all(len(part.distinct("model")) == 1 for part in parts),
     )

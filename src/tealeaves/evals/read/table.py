@@ -7,15 +7,16 @@ from pathlib import Path
 import polars as pl
 
 from tealeaves.errors import InputError
-from tealeaves.evals.read import columns, measures, people, predictions, unused_columns, vocabulary
+from tealeaves.evals.read import columns, measures, people, predictions, unused_columns
 from tealeaves.evals.read.battles import holds_votes
 from tealeaves.evals.read.choices import Choices, NoScores
 from tealeaves.evals.read.collecting import collect
 from tealeaves.evals.read.columns import Layout
+from tealeaves.evals.read.failed_calls import with_failed_calls
 from tealeaves.evals.read.labels import shown, with_bytes_as_text
 from tealeaves.evals.read.partitions import Partitioned
 from tealeaves.evals.read.races import as_raced
-from tealeaves.evals.read.rows import IDENTIFIERS, Rows, unanswered
+from tealeaves.evals.read.rows import IDENTIFIERS, LABEL, Rows, unanswered
 from tealeaves.evals.read.samples import CELL, without_blanks
 from tealeaves.evals.read.spellings import check_spellings
 from tealeaves.evals.read.stated import check_stated
@@ -24,23 +25,19 @@ from tealeaves.evals.read.wide import stacked
 from tealeaves.io import streams, tables
 from tealeaves.io.fields import Fields
 from tealeaves.io.headers import find_column, header_key
-from tealeaves.io.numbers import has_percent_signs, loose_numbers, numbers_of, refuse
+from tealeaves.io.numbers import has_percent_signs, loose_numbers, numbers_of, refuse, without_ticks
 from tealeaves.messages import Note, for_caller, listed, option, plural
 
-_NO_ERROR = ("", "0", "0.0", "-", "false", "n/a", "nan", "no", "none", "null", "ok")
-# Faults of the service, unlike an exception that a model's own code raised.
-_OUTAGE = (
-    r"(?i)\brate.?limit(ed|error|.?exceeded|.?error)?\b|too many requests|quota.?exceeded"
-    r"|insufficient.quota|overloaded.?error|service.?unavailable|bad gateway"
-    r"|internal.?server.?error|\bapi.?(connection|timeout|status)?.?error"
-    r"|^\W*((error code|http|status)\W*)?(429|50[0234])\b"
-)
-_ERROR_COLUMNS = ("error", "exception", "error_message")
 _REQUIRED = ("eval", "model", "question")
 # A pass rate may have been rounded to two decimals.
 _ROUNDING = 0.0051
 _MOST_SAMPLES = 1e12
 _MANY_BLANKS = 5
+_SPLITS = {
+    **dict.fromkeys(("train", "training"), "train"),
+    **dict.fromkeys(("dev", "val", "valid", "validation"), "validation"),
+    "test": "test",
+}
 
 
 def file_rows(path: Path, choices: Choices) -> Rows:
@@ -112,10 +109,14 @@ def _rows(
     values = list(models) or ["correct" if "correct" in layout.roles else "score"]
     taken = {role: name for role, name in layout.roles.items() if role not in predictions.ROLES}
     frame = collect(layout, taken | models | texts, [] if "prediction" in layout.roles else values)
+    if "prediction" not in layout.roles:
+        frame = frame.with_columns(without_ticks(frame[name]) for name in values if name in frame)
+    if not models:
+        frame = _with_split(frame, layout)
     if predictions.are_wanted(layout):
         frame = predictions.with_predictions(frame, layout)
     elif not models:
-        frame = _with_errors(_without_outages(frame, values[0], layout), layout)
+        frame = with_failed_calls(frame, values[0], layout)
     frame, lower_is_better = as_raced(frame, layout)
     frame = without_total_rows(frame, values, layout)
     if columns.guessed_eval(layout) and not unused_columns.names_evals(frame):
@@ -184,6 +185,16 @@ def _layout(
     return layout
 
 
+def _with_split(frame: pl.DataFrame, layout: Layout) -> pl.DataFrame:
+    """Data sets number each split from the start, so the rows keep theirs until they are paired."""
+    options, column = layout.choices.options, find_column(layout.free, "split")
+    if column is None or options["trust_ids"] or layout.fields.is_nested(column):
+        return frame
+    written = layout.fields.column(column).cast(pl.String).str.to_lowercase()
+    split = written.replace_strict(_SPLITS, default=None, return_dtype=pl.String)
+    return frame.with_columns(layout.fields.collect({"split": split.cast(LABEL)}))
+
+
 def _with_pairing_confirmed(frame: pl.DataFrame, layout: Layout) -> pl.DataFrame:
     """One run keeps its `content`, by which it is later paired with the runs in other files."""
     owners = (frame[role].drop_nulls() for role in ("eval", "model") if role in frame)
@@ -248,45 +259,6 @@ def _rates(scores: pl.Series, counts: pl.Series, *, are_passes: bool) -> pl.Data
         wrong_score=(passes < 0) | (passes > count) | ((passes - passes.round()).abs() > slack),
     )
     return rows.collect(engine="streaming")
-
-
-def _without_outages(frame: pl.DataFrame, role: str, layout: Layout) -> pl.DataFrame:
-    """A call that the service turned down has no score. Its 0 would hand a rival the lead."""
-    fields = layout.fields
-    named = (find_column(layout.free, name) for name in (*_ERROR_COLUMNS, "error_type", "status"))
-    texts = [fields.column(n).cast(pl.String) for n in named if n and not fields.is_nested(n)]
-    if not texts or "count" in frame:
-        return frame
-    # A call that fails is quick and cheap, whatever went wrong.
-    is_cost = vocabulary.is_cost(layout.roles[role])
-    pattern = f"{_OUTAGE}|^error$" if is_cost else _OUTAGE
-    said = pl.any_horizontal(text.str.contains(pattern) for text in texts)
-    lost = fields.collect({"lost": said.fill_null(False)})["lost"]
-    if not lost.any():
-        return frame
-    scores = loose_numbers(frame[role])
-    lost &= scores.is_not_null() if is_cost else scores.eq_missing(0)
-    if count := int(lost.sum()):
-        text = f"took {plural(count, 'score')} for blank, since the call to the model failed."
-        layout.notes.append(Note("outages-as-blanks", text).about(layout.source))
-    return frame.with_columns(pl.when(~lost).then(pl.col(role)).alias(role))
-
-
-def _with_errors(frame: pl.DataFrame, layout: Layout) -> pl.DataFrame:
-    """Scripts write a score of 0 beside an error, which is the best where lower is better."""
-    options: Mapping[str, object] = layout.choices.options
-    if not (options.get("lower_is_better") or options.get("lower_is_better_on")):
-        return frame
-    column = find_column(layout.free, *_ERROR_COLUMNS)
-    if column is None or "score" not in frame or layout.fields.is_nested(column):
-        return frame
-    written = layout.fields.collect({"error": layout.fields.column(column).cast(pl.String)})
-    raised = ~written["error"].str.strip_chars().str.to_lowercase().is_in(_NO_ERROR)
-    errored = (raised & (loose_numbers(frame["score"]) == 0)).fill_null(False)
-    if count := int(errored.sum()):
-        text = f"{plural(count, 'row')} with an error and a score of 0 got the worst score instead."
-        layout.notes.append(Note("errors-as-worst", text).about(layout.source))
-    return frame.with_columns(errored=errored)
 
 
 def _check_rate(rate: pl.Series, stated: pl.Series, layout: Layout) -> None:

@@ -49,6 +49,7 @@ _COSTS = _set("""
 """)
 _PLAIN_COSTS = _set("cost duration elapsed latency runtime")
 _TIMES = _set("duration elapsed latency runtime time ttft")
+_UNITS = _set("milliseconds ms s sec seconds secs")
 _OTHER_MEASURES = _set("""
     ari battle cider clarity closedqa confidence contains cosine embedding equivalence flesch
     geval grade grounded guidelines hit humor jaccard label levenshtein logprob mauve metric
@@ -102,7 +103,8 @@ _EARLIER = _set("""
     base baseline before champion control incumbent main master old orig original prev previous
     prod production released
 """)
-_LATER = _set("after cand candidate challenger experiment finetuned ft new proposed treatment")
+_LATER = _set("after cand candidate challenger new proposed treatment")
+_SIZES = _set("large medium mini small tiny xl xxl")
 _VERSION = re.compile(r"(?<![a-z])(?:v|version|ckpt|checkpoint|step|epoch)[-_ ]?(\d+(?:\.\d+)*)")
 # Models and methods that are named after a measure, such as reward_model or safety_tuned.
 _METHOD = re.compile(
@@ -156,8 +158,14 @@ def is_cost(name: str) -> bool:
     return bool(measures) and _COSTS.issuperset(measures)
 
 
-def is_time(name: str) -> bool:
-    return lower_is_better(name) and not _TIMES.isdisjoint(words_of(name))
+def is_time_in_any_unit(name: str) -> bool:
+    """Such as `latency`, and unlike `latency_ms`."""
+    words = words_of(name)
+    return lower_is_better(name) and not _TIMES.isdisjoint(words) and _UNITS.isdisjoint(words)
+
+
+def is_reward(name: str) -> bool:
+    return not {"reward", "rewards", "return", "payoff"}.isdisjoint(words_of(name))
 
 
 def higher_is_better(name: str) -> bool:
@@ -249,6 +257,8 @@ def names_models(names: Collection[str]) -> bool:
 def comes_later(name: str, other: str) -> bool:
     """Whether the names say which is on trial, as `new` does beside `old`, or `v10` beside `v9`."""
     ours, theirs = (set(words_of(one)) - _CONTAINERS - {"model", "run"} for one in (name, other))
+    if (ours ^ theirs) & _SIZES:  # As in t5-small and t5-base.
+        ours, theirs = ours - {"base"}, theirs - {"base"}
 
     def age(words: set[str]) -> int:
         return (words <= _EARLIER) - (words <= _LATER)
