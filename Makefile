@@ -9,7 +9,7 @@ demo: .venv/base
 	$(BIN)/tealeaves coherence examples/python-topics.txt examples/shuffled-topics.txt --corpus .venv/python-docs.txt
 
 test: .venv/test
-	$(BIN)/pytest -n auto
+	$(BIN)/pytest -n auto --dist worksteal
 
 lint: .venv/lint
 	$(BIN)/ruff check .

@@ -37,7 +37,7 @@ def test_equal_models_that_seldom_disagree_are_seldom_told_apart(questions):
     clear = []
     for won, lost in splits:
         scores = np.array([place < won, (won <= place) & (place < won + lost)], float)
-        clear.append(compare_all(Cells.single(scores, Scale(0, 1))).p[0] < 0.05)
+        clear.append(compare_all(Cells.single(scores, Scale(0, 1)), alpha=0.05).p[0] < 0.05)
     counts = np.column_stack([splits, questions - splits.sum(1)])[clear]
     for expected in range(1, 17):
         share = expected / questions

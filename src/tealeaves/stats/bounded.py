@@ -22,7 +22,7 @@ _PADDING = 0.8
 """The variance includes that of this many questions at the far end of the scale."""
 _UNSEEN = 1.71
 """Questions there that may have gone unseen, for each normal deviate: 3.35 for a 95% interval."""
-_NARROWING = 0.65
+_NARROWING = 0.68
 """In standard errors, how far skew is followed towards a smaller variance."""
 
 
