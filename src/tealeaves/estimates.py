@@ -72,3 +72,13 @@ def beta_columns(comparison: Comparison) -> dict[str, Any]:
     rate = np.where(comparison.measured.pass_fail & (prediction > 0), split.mean / top, np.nan)
     size = ratio(prediction, rate * (1 - rate) - prediction)
     return {"beta_a": rate * size, "beta_b": (1 - rate) * size}
+
+
+def undone_leads(pairs: pl.DataFrame) -> pl.DataFrame:
+    """The `leader` and `rival` of each clear lead on the scored answers that blanks undo."""
+    scored = pl.col("scored_verdict") if "scored_verdict" in pairs else pl.col("verdict")
+    undone = pairs.filter(scored.is_in(["better", "worse"]), scored != pl.col("verdict"))
+    ahead = pl.when(scored == "better")
+    return undone.select(
+        leader=ahead.then("a").otherwise("b"), rival=ahead.then("b").otherwise("a")
+    )

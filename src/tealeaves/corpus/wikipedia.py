@@ -60,8 +60,7 @@ def indexed(name: str) -> Path:
     if not _can_keep(folder):
         print(
             f"{name} cannot be kept in {folder.parent}, so it is indexed for this run only. To "
-            "keep "
-            f"it, set {cache.VARIABLE} to another folder.",
+            f"keep it, set {cache.VARIABLE} to another folder.",
             file=sys.stderr,
         )
         folder = _until_exit() / snapshot

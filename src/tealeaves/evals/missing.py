@@ -11,6 +11,7 @@ import numpy as np
 import polars as pl
 
 from tealeaves.arrays import Bools, Floats
+from tealeaves.estimates import undone_leads
 from tealeaves.evals.averaging import averaged
 from tealeaves.evals.criteria import Criteria
 from tealeaves.evals.grid import Eval
@@ -121,16 +122,6 @@ def counted(missing: list[Missing]) -> str:
     questions, samples = sum(m.questions for m in missing), sum(m.samples for m in missing)
     counts = [plural(n, noun) for n, noun in ((questions, "question"), (samples, "sample")) if n]
     return f"the {' and '.join(counts)} with no result" if counts else ""
-
-
-def undone_leads(pairs: pl.DataFrame) -> pl.DataFrame:
-    """The `leader` and `rival` of each clear lead on the scored answers that blanks undo."""
-    scored = pl.col("scored_verdict") if "scored_verdict" in pairs else pl.col("verdict")
-    undone = pairs.filter(scored.is_in(["better", "worse"]), scored != pl.col("verdict"))
-    ahead = pl.when(scored == "better")
-    return undone.select(
-        leader=ahead.then("a").otherwise("b"), rival=ahead.then("b").otherwise("a")
-    )
 
 
 def blanks_remedy() -> str:

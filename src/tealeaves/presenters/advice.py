@@ -1,7 +1,8 @@
 """What to do after comparing one candidate with its baseline."""
 
+from tealeaves.estimates import undone_leads
 from tealeaves.evals.compare import CompareResult
-from tealeaves.evals.missing import blanks_remedy, undone_leads
+from tealeaves.evals.missing import blanks_remedy
 from tealeaves.messages import option, plural
 from tealeaves.presenters import stopping
 from tealeaves.presenters.columns import score_name

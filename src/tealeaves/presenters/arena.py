@@ -6,9 +6,9 @@ import polars as pl
 
 from tealeaves.evals.arena import ArenaResult
 from tealeaves.messages import option, plural
-from tealeaves.presenters import paper
 from tealeaves.presenters.columns import in_words, interval_column, rank_column
 from tealeaves.presenters.pairs import leader_first
+from tealeaves.presenters.paper.evals import of_arena
 from tealeaves.presenters.ranking import MOST_MODELS, Ranking, leader, thinned
 from tealeaves.report import charts
 from tealeaves.report.blocks import Block, Column, Heading, More, Paragraph, Part, Table, Verdict
@@ -65,7 +65,7 @@ class ArenaPresenter(Presenter[ArenaResult]):
         yield from self._slice_tables()
 
     def paper_table(self) -> PaperTable:
-        return paper.of_arena(self.result)
+        return of_arena(self.result)
 
     def method(self) -> Iterator[Paragraph]:
         yield Paragraph(

@@ -8,7 +8,6 @@ import polars as pl
 
 from tealeaves.estimates import NOT_COMPARABLE
 from tealeaves.messages import for_caller, listed, option, plural
-from tealeaves.presenters import paper
 from tealeaves.presenters.columns import Row, precision, rank_column
 from tealeaves.presenters.pairs import (
     MANY_GAPS,
@@ -18,6 +17,7 @@ from tealeaves.presenters.pairs import (
     pair_table,
     place,
 )
+from tealeaves.presenters.paper.topics import of_coherence
 from tealeaves.presenters.ranking import MOST_MODELS, Ranking
 from tealeaves.presenters.topic_rows import STABILITY
 from tealeaves.presenters.weak_topics import WeakTopics
@@ -150,7 +150,7 @@ class CoherencePresenter(Presenter[CoherenceResult]):
         return [*self._opening(), *self.figures(), *tables, *topics]
 
     def paper_table(self) -> PaperTable:
-        return paper.of_coherence(self.result)
+        return of_coherence(self.result)
 
     def subject(self, figure: Figure) -> str:
         has_own = figure.picker and figure.picker.label != "Baseline"

@@ -9,7 +9,7 @@ import polars as pl
 from tealeaves.evals.compare import CompareResult
 from tealeaves.evals.details import Details
 from tealeaves.messages import option, plural
-from tealeaves.presenters import eval_figures, eval_pages, paper, stopping, subjects
+from tealeaves.presenters import eval_figures, eval_pages, stopping, subjects
 from tealeaves.presenters.advice import blanks_decide, next_step
 from tealeaves.presenters.columns import (
     Row,
@@ -22,6 +22,7 @@ from tealeaves.presenters.columns import (
 from tealeaves.presenters.gate import against_floor, all_gates_verdict, gate_verdict
 from tealeaves.presenters.judge import against_people, bias_figure, correction_method, judges_own
 from tealeaves.presenters.pairs import MANY_GAPS, PLAINLY, TOO_CLOSE, gap_chart, verdict_column
+from tealeaves.presenters.paper.evals import of_compare
 from tealeaves.presenters.ranking import MOST_MODELS, thinned
 from tealeaves.presenters.slices import slice_gaps
 from tealeaves.report import charts, theme
@@ -97,7 +98,7 @@ class ComparePresenter(Presenter[CompareResult]):
         yield from (block for block in blocks if not isinstance(block, Verdict | Paragraph))
 
     def paper_table(self) -> PaperTable | None:
-        return paper.of_compare(self.result)
+        return of_compare(self.result)
 
     def subject(self, figure: Figure) -> str:
         return subjects.of_comparison(self.result, self.result.pairs, figure)

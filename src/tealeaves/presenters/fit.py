@@ -9,10 +9,10 @@ from tealeaves.messages import listed, option, plural
 from tealeaves.models.choosing import HEADLINE
 from tealeaves.models.fit import FitResult
 from tealeaves.models.sweep import ITERATIONS
-from tealeaves.presenters import paper
 from tealeaves.presenters.columns import Row, precision
 from tealeaves.presenters.mixtures import best_documents
 from tealeaves.presenters.pairs import turned
+from tealeaves.presenters.paper.topics import of_fit
 from tealeaves.presenters.perplexity import COMPLETION
 from tealeaves.presenters.topic_rows import STABILITY, kinds_explained, words_column
 from tealeaves.report import charts, theme
@@ -95,7 +95,7 @@ class FitPresenter(Presenter[FitResult]):
             yield _stability_figure(self.settings, self.chosen)
 
     def paper_table(self) -> PaperTable:
-        return paper.of_fit(self.result)
+        return of_fit(self.result)
 
     def subject(self, figure: Figure) -> str:
         return f"Coherence is {HEADLINE}." if figure.name in ("trade_off", "coherence") else ""

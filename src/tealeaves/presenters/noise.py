@@ -10,9 +10,10 @@ from tealeaves.evals.details import Details
 from tealeaves.evals.diagnosis import FEWEST_MODELS, KINDS
 from tealeaves.evals.noise import NoiseResult
 from tealeaves.messages import for_caller, plural
-from tealeaves.presenters import eval_figures, eval_pages, paper, subjects
+from tealeaves.presenters import eval_figures, eval_pages, subjects
 from tealeaves.presenters.columns import Row, gap_column, in_words, is_unnamed, score_name
 from tealeaves.presenters.judge import against_people, bias_figure, correction_method
+from tealeaves.presenters.paper.evals import of_noise
 from tealeaves.presenters.ranking import Ranking, leader, leaderboard
 from tealeaves.presenters.slices import slice_leaders, slice_rankings, slice_scores
 from tealeaves.report.blocks import (
@@ -110,7 +111,7 @@ class NoisePresenter(Presenter[NoiseResult]):
             yield from slice_rankings(result.slices, by, alpha, self.unit)
 
     def paper_table(self) -> PaperTable:
-        return paper.of_noise(self.result)
+        return of_noise(self.result)
 
     def subject(self, figure: Figure) -> str:
         return subjects.of_evals(self.result, self.result.evals, figure)

@@ -5,9 +5,9 @@ from dataclasses import replace
 
 from tealeaves.messages import plural
 from tealeaves.models.perplexity import PerplexityResult
-from tealeaves.presenters import paper
 from tealeaves.presenters.columns import interval_column, precision, rank_column
 from tealeaves.presenters.pairs import Contest, leader_first, pair_table
+from tealeaves.presenters.paper.topics import of_perplexity
 from tealeaves.report import charts
 from tealeaves.report.blocks import Block, Column, Heading, More, Paragraph, Part, Table, Verdict
 from tealeaves.report.figure import Figure
@@ -64,7 +64,7 @@ class PerplexityPresenter(Presenter[PerplexityResult]):
         return [*self._opening(), *self.figures(), *self._tables()]
 
     def paper_table(self) -> PaperTable:
-        return paper.of_perplexity(self.result)
+        return of_perplexity(self.result)
 
     def method(self) -> Iterator[Paragraph]:
         yield COMPLETION

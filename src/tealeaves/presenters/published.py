@@ -7,8 +7,9 @@ import polars as pl
 
 from tealeaves.evals.published import PublishedResult
 from tealeaves.messages import plural
-from tealeaves.presenters import eval_pages, paper, subjects
+from tealeaves.presenters import eval_pages, subjects
 from tealeaves.presenters.pairs import TOO_CLOSE
+from tealeaves.presenters.paper.evals import of_published
 from tealeaves.presenters.ranking import Ranking, leader, leaderboard
 from tealeaves.report.blocks import Block, Column, Paragraph, Part, Table, Verdict
 from tealeaves.report.figure import Figure
@@ -53,7 +54,7 @@ class PublishedPresenter(Presenter[PublishedResult]):
         yield from eval_pages.by_eval(names, map(self._section, self.boards))
 
     def paper_table(self) -> PaperTable:
-        return paper.of_published(self.result)
+        return of_published(self.result)
 
     def subject(self, figure: Figure) -> str:
         return subjects.of_evals(self.result, self.result.models, figure)

@@ -6,8 +6,8 @@ import polars as pl
 
 from tealeaves.evals.race import RaceResult
 from tealeaves.messages import plural
-from tealeaves.presenters import paper
 from tealeaves.presenters.columns import in_words
+from tealeaves.presenters.paper.evals import of_race, race_failures
 from tealeaves.presenters.ranking import MOST_MODELS, thinned
 from tealeaves.report import charts, theme
 from tealeaves.report.blocks import Block, Column, Paragraph, Table, Verdict
@@ -43,7 +43,7 @@ class RacePresenter(Presenter[RaceResult]):
         left = tuple(self.models.filter("could_be_first")["model"])
         rule = f"{'Lower' if result.criteria.lower_is_better else 'Higher'} is better."
         why = "as every other is clearly beaten"
-        if failures := paper.race_failures(result):
+        if failures := race_failures(result):
             why, rule = "but only if failed calls are the models' own fault", f"{failures} {rule}"
         if result.best is not None:
             text = f"Stop: {result.best} is the best of {count}, {why}."
@@ -112,7 +112,7 @@ class RacePresenter(Presenter[RaceResult]):
         yield Figure("race", "When each model dropped out", caption, chart)
 
     def paper_table(self) -> PaperTable:
-        return paper.of_race(self.result)
+        return of_race(self.result)
 
     def method(self) -> Iterator[Paragraph]:
         yield Paragraph(

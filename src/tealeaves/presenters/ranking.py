@@ -7,8 +7,7 @@ import numpy as np
 import polars as pl
 
 from tealeaves.arrays import Ints
-from tealeaves.estimates import NOT_COMPARABLE
-from tealeaves.evals.missing import undone_leads
+from tealeaves.estimates import NOT_COMPARABLE, undone_leads
 from tealeaves.presenters.columns import in_words, interval_column, rank_column, score_name
 from tealeaves.presenters.pairs import (
     MANY_GAPS,

@@ -7,10 +7,10 @@ from dataclasses import replace
 import polars as pl
 
 from tealeaves.messages import plural
-from tealeaves.presenters import paper
 from tealeaves.presenters.columns import TOPIC_NAME, Row, interval_column, precision
 from tealeaves.presenters.judge import against_people, correction_method
 from tealeaves.presenters.pairs import Contest, leader_first, pair_table
+from tealeaves.presenters.paper.topics import of_study
 from tealeaves.presenters.topic_rows import words_column
 from tealeaves.report import charts, theme
 from tealeaves.report.blocks import Block, Column, Heading, More, Paragraph, Table, Verdict
@@ -161,7 +161,7 @@ class StudyPresenter(Presenter[StudyResult]):
             yield self._answers("ratings", "Ratings by topic", ratings)
 
     def paper_table(self) -> PaperTable:
-        return paper.of_study(self.result, METRICS, _number)
+        return of_study(self.result, METRICS, _number)
 
     def method(self) -> Iterator[Paragraph]:
         yield Paragraph(

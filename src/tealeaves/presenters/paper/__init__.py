@@ -1,0 +1,1 @@
+"""Each analysis's table for a paper. The marks come from its own verdicts on pairs."""
