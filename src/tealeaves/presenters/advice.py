@@ -88,8 +88,7 @@ def _to_settle(result: CompareResult, number: Precision) -> str:
     if step["detectable"] is None and not row["se"]:
         return (
             "the gap is the same on every question so far, but rare ones could differ. Add "
-            "questions, or check the "
-            f"inputs. {stopping.adding_safely()}"
+            f"questions, or check the inputs. {stopping.adding_safely()}"
         )
     text = "this is too little data to detect any gap reliably."
     if step["detectable"] is not None:

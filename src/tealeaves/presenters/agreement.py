@@ -77,9 +77,8 @@ class AgreementPresenter(Presenter[AgreementResult]):
 
     def method(self) -> Iterator[Paragraph]:
         yield Paragraph(
-            "Spearman's correlation is 1 if a measure ranks the topics just as the raters do, "
-            "and 0 "
-            "if the two rankings are unrelated. Pearson's uses the scores themselves. Intervals "
+            "Spearman's correlation is 1 if a measure ranks the topics just as the raters do, and "
+            "0 if the two rankings are unrelated. Pearson's uses the scores themselves. Intervals "
             "(by Fisher's transform) cover which topics or models happened to be rated. Two "
             "measures are compared on the same topics or models, by a jackknife, with Holm's "
             "adjustment for the number of comparisons."

@@ -46,8 +46,7 @@ class ArenaPresenter(Presenter[ArenaResult]):
         yield self._table(self.result.models)
         yield Paragraph(
             "A model that is rated 100 points higher wins 64% of votes, with a tie as half. Rank "
-            "is the "
-            "range of places that a model could hold."
+            "is the range of places that a model could hold."
         )
         yield from self._slice_tables()
 
@@ -73,9 +72,8 @@ class ArenaPresenter(Presenter[ArenaResult]):
             "400 points is odds of 10 to 1. A tie counts half to each side. Intervals are "
             f"{confidence(self.alpha)} intervals, and allow for votes that share a question, a "
             "cluster or one of several judges (sandwich errors). A model is clearly better or "
-            "worse "
-            f"if the p of the gap is below {self.alpha:g}, after Holm's method allows for the "
-            "number of pairs. Otherwise the gap is too close to call: it may still be real."
+            f"worse if the p of the gap is below {self.alpha:g}, after Holm's method allows for "
+            "the number of pairs. Otherwise the gap is too close to call: it may still be real."
         )
 
     def _opening(self) -> Iterator[Block]:
@@ -102,8 +100,7 @@ class ArenaPresenter(Presenter[ArenaResult]):
         first = self.first
         text = (
             f"Being shown first seems to be worth {self.number(first['advantage'], signed=True)} "
-            "rating "
-            "points"
+            "rating points"
         )
         if first["ci_low"] is not None:
             text += f" ({self._interval(first['ci_low'], first['ci_high'])})"

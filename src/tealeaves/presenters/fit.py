@@ -297,8 +297,7 @@ def _agreement(contested: list[pl.DataFrame], scope: str) -> str:
         )
     return (
         f"Perplexity and coherence clearly disagree{scope}: {predictive} predicts new documents "
-        "better, "
-        f"and {coherent} has the more coherent topics."
+        f"better, and {coherent} has the more coherent topics."
     )
 
 

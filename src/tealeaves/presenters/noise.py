@@ -188,8 +188,7 @@ class NoisePresenter(Presenter[NoiseResult]):
             compare = for_caller(shell="tealeaves compare", python="tealeaves.compare")
             yield Paragraph(
                 "Rank is the range of places that a model could hold. Two models can clearly "
-                "differ "
-                f"even where their intervals overlap: to judge a pair, use {compare}."
+                f"differ even where their intervals overlap: to judge a pair, use {compare}."
             )
 
     def _overview(self) -> Iterator[Block]:
@@ -338,8 +337,7 @@ def _causes(row: Row, models: pl.DataFrame, number: Precision) -> str:
         if size := row.get(f"se_{kind}"):
             text += (
                 f" It also moves by {number.gap(size)} from {eval_figures.CAUSES[kind]}, which "
-                "only "
-                f"{_REMEDIES[kind]} can average away."
+                f"only {_REMEDIES[kind]} can average away."
             )
     return text
 
@@ -374,8 +372,7 @@ def _in_detail(row: Row, models: pl.DataFrame, number: Precision) -> Iterator[Bl
     if row["rule_error"] is not None:
         text += (
             f" The rule of thumb, sqrt(p(1-p)/N), predicts {number.gap(row['se_rule'])} in all, "
-            "and "
-            f"is off by {row['rule_error']:.0%} of the noise for a typical pair."
+            f"and is off by {row['rule_error']:.0%} of the noise for a typical pair."
         )
     if row["signal_to_noise"] is not None:
         text += (

@@ -89,12 +89,10 @@ class PlanPresenter(Presenter[PlanResult]):
         yield Paragraph(
             "With N questions and K samples of each, the variance of a gap is (data + prediction / "
             "K) / N, plus that of training runs. Data noise comes from which questions were "
-            "picked, "
-            "and prediction noise from models answering differently each time. With J judgements "
-            "of "
-            "each sample, the judge's variance over J joins the prediction's. Samples shrink only "
-            "the prediction part; the rest sets the limit. The noise is taken from "
-            f"{self.result.basis}."
+            "picked, and prediction noise from models answering differently each time. With J "
+            "judgements of each sample, the judge's variance over J joins the prediction's. "
+            "Samples shrink only the prediction part; the rest sets the limit. The noise is taken "
+            f"from {self.result.basis}."
         )
 
     def _opening(self) -> Iterator[Block]:
@@ -121,8 +119,7 @@ class PlanPresenter(Presenter[PlanResult]):
         if row["floor"] is not None:
             lines.append(
                 f"With {plural(row['questions'], 'question')}, no number of samples reliably "
-                "detects "
-                f"less than {self._number(row, grid).gap(row['floor'])}."
+                f"detects less than {self._number(row, grid).gap(row['floor'])}."
             )
         lines.append(
             f"Planned from {result.basis}, with a {100 * result.options['alpha']:g}% chance of "
@@ -140,8 +137,7 @@ class PlanPresenter(Presenter[PlanResult]):
         what = "gap, in points," if number.unit.is_percent else "gap"
         yield Heading(
             f"The smallest {what} detected {_percent(grid['power'][0])} of the time, by samples "
-            "per "
-            "question"
+            "per question"
         )
         yield _grid(grid, number)
 
@@ -211,11 +207,10 @@ def _answer(row: Row, number: Precision) -> str:
 def _early_stopping(row: Row) -> str:
     cost = "" if row.get("expected_cost") is None else f" (a cost of {row['expected_cost']:,.2f})"
     return (
-        f"To stop early, run the questions in random order and give compare "
+        "To stop early, run the questions in random order and give compare "
         f"{option('planned', row['questions'])} and {option('shuffled', True)}. On average that "
-        "takes "
-        f"{plural(row['expected_questions'], 'question')}{cost} if the true gap is as planned, "
-        f"{row['expected_questions_if_double']:,} if it is twice that, and "
+        f"takes {plural(row['expected_questions'], 'question')}{cost} if the true gap is as "
+        f"planned, {row['expected_questions_if_double']:,} if it is twice that, and "
         f"{row['expected_questions_if_equal']:,} if there is none. It misses a real gap slightly "
         "more often."
     )

@@ -15,9 +15,8 @@ from tealeaves.stats.sequential import HOPELESS, HOPELESS_GATE
 
 METHOD = Paragraph(
     "The run was planned at a fixed size, and every interval and p allows for looking at it after "
-    "each question. That makes them wider than those of a single look: much wider on the way, "
-    "and a "
-    "little wider at the end. A run that stops early tends to overstate its difference."
+    "each question. That makes them wider than those of a single look: much wider on the way, and "
+    "a little wider at the end. A run that stops early tends to overstate its difference."
 )
 
 

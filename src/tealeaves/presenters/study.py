@@ -238,8 +238,7 @@ def _to_settle(pair: Row, unit: str, voice: str) -> str:
         return "No study of a realistic size would settle a gap this small."
     text = (
         f"If the true gap is this size, {plural(tasks, unit)} from each model would settle it, "
-        "with "
-        f"an {POWER:.0%} chance."
+        f"with an {POWER:.0%} chance."
     )
     if raters is not None:
         return f"{text} So would {plural(raters, voice)} for each of the present {unit}s."

@@ -294,8 +294,7 @@ def _absent_words(
             "not in the corpus",
             (
                 f"Use a {option('corpus')} that has them, such as the text that {own.name} was "
-                "fitted "
-                f"on; or, if they are stems, {option('match', 'stem')}."
+                f"fitted on; or, if they are stems, {option('match', 'stem')}."
             ),
         )
     yield Flaw(

@@ -251,8 +251,8 @@ def _name_runs(parts: list[Part], notes: list[Note]) -> None:
                 "runs-as-models",
                 f"Several runs of {listed(new_names, 3)} answer the same questions, so each is a "
                 "model of its own: "
-                f"{listed([new for names in new_names.values() for new in names])}. "
-                "To name them, or to pool them under one name, write NAME=PATH.",
+                f"{listed([new for names in new_names.values() for new in names])}. To name them, "
+                "or to pool them under one name, write NAME=PATH.",
             )
         )
 

@@ -82,8 +82,7 @@ def with_labels(frame: pl.DataFrame, layout: Layout) -> pl.DataFrame:
         raise InputError(
             layout.source,
             f"{plural(int(unplaced.sum()), 'row')} with a label in {column!r} have no score, and "
-            "match "
-            "no single answer that has one",
+            "match no single answer that has one",
             "Put each label beside the judge's score for that answer",
         )
     frame = frame.with_columns(human=pl.when(rows["several"]).then(human).otherwise(rows["label"]))
