@@ -10,7 +10,7 @@ from typing import NamedTuple
 import numpy as np
 
 from tealeaves.arrays import Bools, Floats
-from tealeaves.corpus.batch import Batch, TokenBatch
+from tealeaves.corpus.batch import BATCH_BYTES, Batch, TokenBatch
 from tealeaves.corpus.matching import Matcher
 from tealeaves.corpus.tokenizers import Tokenizer
 from tealeaves.corpus.tokens import Tokens
@@ -34,6 +34,7 @@ _DOCUMENTS, _RUN = 3, 5
 _STRONG = 0.25
 # With fewer tokens left, smoothing alone would pull every score down.
 _FEWEST_TOKENS = 2000
+_MOST_BYTES = 8 * BATCH_BYTES
 _MIX = np.uint64(0x9E3779B97F4A7C15)
 
 
@@ -53,6 +54,7 @@ class RepeatedText(NamedTuple):
     ) -> "RepeatedText":
         terms, none = terms.top(USUAL_TOP), np.zeros(len(terms.ids))
         whole = _strength(terms, evidence) if evidence else none
+        sample = list(filter(_is_small, sample))
         if whole.max() < _STRONG or not sample:
             return cls(whole, none)
         parts = list(map(tokenizer.tokens, sample))
@@ -78,6 +80,12 @@ class RepeatedText(NamedTuple):
                 f"smooth_npmi of {listed(names)} by {'up to' if names[1:] else 'about'} "
                 f"{gains[flattered].max():.2f}. {REMEDY}",
             )
+
+
+def _is_small(batch: Batch | TokenBatch) -> bool:
+    """A batch that ends in a huge document would cost more to search than the corpus to count."""
+    size = len(batch.data) if isinstance(batch, Batch) else batch.stored_bytes
+    return size <= _MOST_BYTES
 
 
 def _strength(terms: Terms, evidence: Evidence) -> Floats:
