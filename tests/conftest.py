@@ -1,3 +1,4 @@
+import gc
 import json
 import os
 import shutil
@@ -54,6 +55,12 @@ def pytest_collection_modifyitems(items):
     for item in items:
         if "data" in item.fixturenames:
             item.add_marker("public_data")
+
+
+def pytest_collection_finish():
+    # The peers' modules are millions of objects, which every full collection would walk again.
+    gc.freeze()
+    gc.set_threshold(50_000)
 
 
 @dataclass
