@@ -40,3 +40,15 @@ def test_a_wide_lead_from_one_seat_is_not_called_close():
     assert verdict.outcome == "not resolved"
     assert "order in which the answers were shown" in verdict.text
     assert "too close" not in verdict.text
+
+
+TALLY = "model_a,model_b,winner,n\nx,y,x,{}\nx,y,y,20\ny,x,x,60\ny,x,y,15\n".format
+
+
+def test_blank_rows_leave_a_tally_as_it_is(write):
+    result = tealeaves.arena(write("votes.csv", TALLY(70) + "\n,,,\n,,,\n\n"))
+    assert result.models["model", "wins"].rows() == [("x", 130), ("y", 35)]
+
+
+def test_a_tally_with_an_endless_count_is_refused(command, write):
+    assert "'n'" in command("arena", write("votes.csv", TALLY("inf"))).refusal

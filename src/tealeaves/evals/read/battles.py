@@ -267,7 +267,9 @@ def _tally(fields: Fields, found: Mapping[str, str], source: str) -> str | None:
     rows = fields.collect(
         {role: fields.column(name) for role, name in {**found, "n": column}.items()}
     )
-    n = loose_numbers(rows["n"]).drop_nulls()
+    n = loose_numbers(rows["n"])
+    # Blank rows are no repeats, and a bad count is refused later, by its row.
+    rows, n = rows.filter(n.is_finite()), n.filter(n.is_finite())
     numbers_rows = len(n) > 3 and n[0] <= 1 and (n.diff().drop_nulls() == 1).all()
     if n.is_empty() or (n == 1).all() or (n % 1 != 0).any() or numbers_rows:
         return None
