@@ -14,6 +14,7 @@ from tealeaves.evals.criteria import Criteria
 from tealeaves.evals.details import Details
 from tealeaves.evals.statistic import as_array, as_column, named
 from tealeaves.evals.tabulating import with_values
+from tealeaves.stats.quantiles import Quantile
 from tealeaves.stats.split import Scale
 
 TRIALS = int(os.environ.get("TRIALS", 2000))
@@ -83,10 +84,17 @@ def cases(random):
         yield "p95", kind, parts, (75, 150, 1000)
 
 
+def true_value(statistic, parts):
+    weight = np.ones(len(parts))
+    if statistic.formula is None:
+        return Quantile.of(statistic.level, parts[:, 0], weight).value
+    return statistic.formula.of(parts, weight)
+
+
 def coverage(random, name, parts, questions):
     """Of the worse covered model and of the difference, among draws that are not refused."""
     statistic, criteria = named(name), Criteria(0.05)
-    truth = np.array([statistic.of(own, np.ones(len(own))) for own in parts])
+    truth = np.array([true_value(statistic, own) for own in parts])
     blank = noise(np.eye(2, questions)).details["eval"].scores
     cell, scale = np.arange(2 * questions), statistic.scale or Scale(parts.min(), parts.max())
     blank = with_values(replace(blank, scale=scale), cell, np.zeros(len(cell)))
