@@ -366,7 +366,8 @@ def _check_not_grades(rows: pl.DataFrame, column: str | None, source: str) -> No
     """7.9 may be a mean grade out of ten, unless a name or another result shows percentages."""
     score, name = pl.col("accuracy"), pl.col("eval")
     small = ~pl.col("percent") & (score <= 10)
-    graded = name.str.contains(_GRADED) | bool(re.search(f"{_GRADED}|{_MARKS[4:]}", column or ""))
+    in_header = any(re.search(pattern, column or "") for pattern in (_GRADED, _MARKS))
+    graded = name.str.contains(_GRADED) | in_header
     unnamed = column is None or header_key(_bare(column)) in _MAYBE_ACCURACY
     doubtful = (graded & small.all().over("eval")) | (
         pl.lit(unnamed) & (small & (score >= 1)).all()
