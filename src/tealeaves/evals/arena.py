@@ -8,7 +8,8 @@ import polars as pl
 from tealeaves.arrays import Ints
 from tealeaves.errors import InputError, OptionError
 from tealeaves.evals.ratings import Ratings
-from tealeaves.evals.read.battles import SIDES, BattleOptions, read_battles, slice_names
+from tealeaves.evals.read.battles import BattleOptions, read_battles, slice_names
+from tealeaves.evals.read.winners import SIDES
 from tealeaves.messages import Note, listed, option, plural
 from tealeaves.options import Alpha, Input, Option, takes_options
 from tealeaves.result import Result

@@ -19,6 +19,16 @@ from tealeaves.evals.read.in_memory import records_table
 from tealeaves.evals.read.labels import PROSE, label_of, with_bytes_as_text
 from tealeaves.evals.read.rows import LABEL, Columns, Sheet
 from tealeaves.evals.read.spellings import folded, slip
+from tealeaves.evals.read.winners import (
+    BOTH_ORDERS,
+    ONE_HOT,
+    SEATS,
+    SIDES,
+    flags_of,
+    one_hot_scores,
+    seat_words,
+    winner_scores,
+)
 from tealeaves.io import streams, tables
 from tealeaves.io.fields import Fields
 from tealeaves.io.headers import find_column, header_key
@@ -27,8 +37,6 @@ from tealeaves.io.paths import as_path, is_path
 from tealeaves.messages import Note, for_caller, listed, option, plural
 from tealeaves.options import Encoding, Option
 
-SIDES = ("model_a", "model_b")
-_SEATS = (SIDES, ("model_1", "model_2"), ("model1", "model2"), ("left", "right"))
 _ROLES = {
     "model_a": (),
     "model_b": (),
@@ -48,7 +56,6 @@ _ROLES = {
 }
 _MOST_COUNTED = 50_000_000
 _GAMES = ("g1_winner", "g2_winner")
-_ONE_HOT = {"winner_model_a": 1.0, "winner_model_b": 0.0, "winner_tie": 0.5}
 _GROUPS = ("question", "judge", "cluster")
 # With no question, votes that share one of these are on one question, or are copies of one vote.
 _TIMES = ("tstamp", "timestamp")
@@ -61,20 +68,6 @@ _FEWEST_KEYS = 10
 # A few different votes may fall in one second.
 _MOSTLY = 0.9
 
-_SEAT_WORDS = (
-    *_SEATS,
-    ("a", "b"),
-    ("first", "second"),
-    ("response_a", "response_b"),
-    ("answer_a", "answer_b"),
-    # Arena-Hard's verdicts. A strong preference is still one vote.
-    *((f"a{sign}b", f"b{sign}a") for sign in (">", ">>")),
-    *((f"b{sign}a", f"a{sign}b") for sign in ("<", "<<")),
-)
-_BOTH_ORDERS = "tie_(inconsistent)"
-_TIES = ("tie", "draw", "tie_(bothbad)", "both_bad", "bothbad", "both_good", "a=b", _BOTH_ORDERS)
-_NO_VOTE = ("error", "n/a", "#n/a", "na", "nan", "null")
-_FLAGS = {"1": 1.0, "1.0": 1.0, "true": 1.0, "0": 0.0, "0.0": 0.0, "false": 0.0}
 _TEXT_COLUMN = r"(prompt|question|instruction|answer|response|conversation|text|output)s?(_\w)?$"
 
 
@@ -104,7 +97,7 @@ class Battles:
 
 
 def holds_votes(names: Sequence[str]) -> bool:
-    return bool(_seats(names)) and find_column(names, "winner", *_GAMES, *_ONE_HOT) is not None
+    return bool(_seats(names)) and find_column(names, "winner", *_GAMES, *ONE_HOT) is not None
 
 
 def read_battles(sources: Sequence[Any], options: BattleOptions) -> Battles:
@@ -176,7 +169,7 @@ def _unpacked(sources: Sequence[Any]) -> Iterator[Any]:
 def _read(source: Any, options: BattleOptions) -> Battles:
     if is_path(source):
         path = as_path(source)
-        expect = [name for names in (*_SEATS, *_ROLES.values(), _GAMES, _ONE_HOT) for name in names]
+        expect = [name for names in (*SEATS, *_ROLES.values(), _GAMES, ONE_HOT) for name in names]
         expect += _asked(options).values()
         json_of, encoding = None, options["encoding"]
         if streams.format_of(path) in (".json", *streams.JSON_LINES):
@@ -211,7 +204,7 @@ def _asked(options: BattleOptions) -> dict[str, str]:
 
 
 def _seats(names: Sequence[str]) -> tuple[str, ...]:
-    return next((pair for pair in _SEATS if all(find_column(names, one) for one in pair)), ())
+    return next((pair for pair in SEATS if all(find_column(names, one) for one in pair)), ())
 
 
 def _roles(fields: Fields, options: BattleOptions, source: str) -> dict[str, str]:
@@ -233,12 +226,12 @@ def _roles(fields: Fields, options: BattleOptions, source: str) -> dict[str, str
         if role not in found and (column := tables.only_column(free, spellings, source)):
             found[role] = column
     if "winner" not in found:
-        for layout in (_GAMES, _ONE_HOT):
+        for layout in (_GAMES, ONE_HOT):
             columns = {role: column for role in layout if (column := find_column(free, role))}
             if len(columns) == len(layout):
                 found |= columns
                 break
-    for role, *others in (*zip(SIDES), ("winner", *_GAMES, *_ONE_HOT)):
+    for role, *others in (*zip(SIDES), ("winner", *_GAMES, *ONE_HOT)):
         if not found.keys() & {role, *others}:
             remedy = f"Rename one, or add {option('columns', {role: 'NAME'})}"
             if find_column(names, *SPELLINGS["score"], "correct"):
@@ -289,17 +282,17 @@ def _battles(fields: Fields, source: str, options: BattleOptions) -> Battles:
     _check_models(frame, found, source)
     if "count" in found:
         frame = _a_row_a_vote(frame, found["count"], source)
-    words = _seat_words(fields.names, found)
+    words = seat_words(fields.names, found)
     if "winner" in found:
-        frame = frame.with_columns(score=_scores(frame, "winner", words, source))
+        frame = frame.with_columns(score=winner_scores(frame, "winner", words, source))
     elif _GAMES[0] in found:
-        one, two = (_scores(frame, game, words, source) for game in _GAMES)
+        one, two = (winner_scores(frame, game, words, source) for game in _GAMES)
         # The second game shows model 2 first, but still calls its winner by the row's columns.
         swapped = frame.with_columns(model_a="model_b", model_b="model_a", score=1 - two)
         frame = pl.concat([frame.with_columns(score=one), swapped])
     else:
-        frame = frame.with_columns(score=_one_hot_scores(frame, source))
-    in_order = "winner" not in found or _BOTH_ORDERS not in map(
+        frame = frame.with_columns(score=one_hot_scores(frame, source))
+    in_order = "winner" not in found or BOTH_ORDERS not in map(
         header_key, frame["winner"].unique().drop_nulls()
     )
     unusable = {
@@ -307,7 +300,7 @@ def _battles(fields: Fields, source: str, options: BattleOptions) -> Battles:
         "against-itself": (pl.col("model_a") == pl.col("model_b"), "of a model against itself"),
     }
     if "anony" in found:
-        shown = _looked_up(frame["anony"], _FLAGS).eq_missing(0)
+        shown = flags_of(frame["anony"]).eq_missing(0)
         frame = frame.with_columns(anony=shown)
         unusable["not-anonymous"] = pl.col("anony"), "whose judge saw the names (anony is false)"
     notes = []
@@ -338,7 +331,7 @@ def _collect(fields: Fields, found: Mapping[str, str], source: str) -> pl.DataFr
             frame = frame.with_columns(tables.tidy(pl.col(role).cast(pl.String)).cast(LABEL))
     a, b = map(pl.col, SIDES)
     if (headers := frame.select(a.eq(found["model_a"]) & b.eq(found["model_b"])).to_series()).any():
-        winner = next(role for role in ("winner", *_GAMES, *_ONE_HOT) if role in found)
+        winner = next(role for role in ("winner", *_GAMES, *ONE_HOT) if role in found)
         frame = frame.filter(~(headers & (pl.col(winner) == found[winner])).fill_null(False))
     if any(frame[side].has_nulls() for side in SIDES):
         blank = a.is_null() & b.is_null()
@@ -380,63 +373,3 @@ def _check_spellings(frame: pl.DataFrame, source: str) -> None:
     for alike in keyed.filter(pl.col("name").list.len() > 1)["name"].to_list():
         if frame.filter(pl.col(side).is_in(alike) for side in SIDES).is_empty():
             raise slip("model", alike[0], alike[1], source)
-
-
-def _seat_words(names: Sequence[str], found: Mapping[str, str]) -> dict[str, float]:
-    """A winner that is the name of a column means that column, and so no other."""
-    columns = set(map(header_key, names))
-    words: dict[str, float] = {}
-    for pair in _SEAT_WORDS:
-        if not columns.issuperset(pair):
-            words |= dict(zip(pair, (1.0, 0.0), strict=True))
-    return words | {header_key(found["model_a"]): 1.0, header_key(found["model_b"]): 0.0}
-
-
-def _word(label: str) -> str:
-    """`[[A > B]]` is `a>b`."""
-    return header_key(re.sub(r"^\[\[|\]\]$|\s+(?=[<=>])|(?<=[<=>])\s+", "", label))
-
-
-def _looked_up(labels: pl.Series, values: Mapping[str, float]) -> pl.Series:
-    distinct = labels.unique().drop_nulls()
-    meant = pl.Series([values.get(_word(label)) for label in distinct], dtype=pl.Float64)
-    codes = labels.to_physical()
-    return codes.replace_strict(distinct.to_physical(), meant, default=None).cast(pl.Float64)
-
-
-def _scores(frame: pl.DataFrame, role: str, words: Mapping[str, float], source: str) -> pl.Series:
-    """A winner is a side, a tie, or a model's name. Null stands for no vote."""
-    winner = frame[role]
-    neither = dict.fromkeys(_TIES, 0.5) | dict.fromkeys(_NO_VOTE, float("nan"))
-    by_side = _looked_up(winner, {**words, **neither})
-    named = pl.when(pl.col(role) == pl.col("model_a")).then(1.0)
-    by_name = frame.select(named.when(pl.col(role) == pl.col("model_b")).then(0.0)).to_series()
-    scores = by_side.fill_null(by_name)
-    if (unknown := scores.is_null() & winner.is_not_null()).any():
-        row = frame.filter(unknown).row(0, named=True)
-        # Anything longer could be an answer, or a judge's reasons.
-        value = f" {row[role]!r}" if re.fullmatch(r"\S{1,40}( \S{1,12})?", row[role]) else ""
-        cause = f"the winner{value} in row {row['row']:,} is not known"
-        sides = " or ".join(list(words)[-2:])
-        raise InputError(source, cause, f"Write {sides}, tie, or the name of one of its two models")
-    if (by_side != by_name).any():  # A model is called A, say, and sometimes sits second.
-        named_or_tied = by_name.fill_null(_looked_up(winner, neither))
-        all_names, all_sides = (s.count() == winner.count() for s in (named_or_tied, by_side))
-        if all_names == all_sides:
-            cause = f"the winner {winner.filter(by_side != by_name)[0]!r} is a side and a model"
-            raise InputError(source, cause, "Write winners as first or second")
-        scores = named_or_tied if all_names else by_side
-    return scores.fill_nan(None)
-
-
-def _one_hot_scores(frame: pl.DataFrame, source: str) -> pl.Series:
-    flags = pl.DataFrame([_looked_up(frame[role], _FLAGS) for role in _ONE_HOT])
-    marked = flags.sum_horizontal()
-    wrong = marked > 1
-    for role in _ONE_HOT:
-        wrong |= flags[role].is_null() & frame[role].is_not_null()
-    if wrong.any():
-        cause = f"row {frame.filter(wrong)['row'][0]:,} does not mark one winner"
-        raise InputError(source, cause, f"Put 1 in one of {listed(_ONE_HOT)}, and 0 in the others")
-    score = pl.sum_horizontal(pl.col(role) * value for role, value in _ONE_HOT.items())
-    return flags.select(pl.when(marked == 1).then(score)).to_series()
